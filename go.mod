@@ -49,7 +49,7 @@ require (
 	github.com/prometheus/common v0.72.0 // indirect
 	github.com/prometheus/procfs v0.22.0 // indirect
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3 // indirect
-	github.com/spf13/pflag v1.0.10 // indirect
+	github.com/spf13/pflag v1.0.10
 	github.com/theory/jsonpath v0.12.3 // indirect
 	github.com/vearutop/statigz v1.4.0 // indirect
 	go.etcd.io/etcd/api/v3 v3.7.4 // indirect
