@@ -1,0 +1,111 @@
+// Package keyio moves keys in bulk: it reads them from text and JSON, spreads
+// the work on them over every core, and writes their owners and their moves.
+// The server and the command line both use it, so a key list means the same to
+// each.
+//
+// Keys come from a [Source]: a [List] holds a whole request, checked before any
+// of it is used, and a [Reader] streams a file of any size in constant memory.
+// Either way a key is a view into a reused buffer, never an allocation of its
+// own. [Run] takes a source through a function batch by batch, in parallel, and
+// writes the output in the keys' order.
+package keyio
+
+import (
+	"errors"
+	"fmt"
+	"unsafe"
+)
+
+const (
+	// MaxKeyBytes is the length of the longest key, after any decoding.
+	MaxKeyBytes = 64 << 10
+	// MaxKeys is the most keys that a List holds. A Reader has no limit.
+	MaxKeys = 1_000_000
+
+	// maxTotalSize keeps sums of sizes exact in every JSON reader.
+	maxTotalSize = 1<<53 - 1
+)
+
+// A Format says how keys are spelled. The zero value is plain UTF-8.
+type Format struct {
+	// Base64 means that each key is standard, padded base64, and its decoded
+	// bytes are the key. Such keys are written back in base64 too.
+	Base64 bool
+	// Sizes means that each line of text ends in a tab and the size in bytes
+	// of the key's value. JSON carries its sizes in a field of their own.
+	Sizes bool
+}
+
+// A Batch is a run of keys. Its slices and the bytes of its keys are reused:
+// clone a key to keep it past the call that was given the batch.
+type Batch struct {
+	Keys  []string
+	Sizes []int64 // one for each key, or empty
+
+	base64 bool   // the keys arrived in base64
+	plain  bool   // the keys are known to hold plain bytes only
+	text   []byte // backs Keys when the source reuses its own buffer
+}
+
+// A Source hands out keys in order. It is not safe for concurrent use.
+type Source interface {
+	// Next fills b with at most limit keys. It returns io.EOF with the last
+	// batch, which may be empty.
+	Next(b *Batch, limit int) error
+}
+
+// Kinds of [Error] that callers answer differently; match them with errors.Is.
+var (
+	// ErrBinary is a key that text cannot carry. The fix is base64, and the
+	// caller should say how its own users ask for that.
+	ErrBinary = errors.New("the key is not text")
+	// ErrTooLarge is input past MaxKeyBytes or MaxKeys.
+	ErrTooLarge = errors.New("over a limit")
+)
+
+// An Error is a fault in the input.
+type Error struct {
+	Line    int    // in text, counted from 1; otherwise 0
+	Field   string // in JSON or a list of arguments, such as "keys[2]"
+	Message string
+
+	kind error
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.Line > 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Message)
+	case e.Field != "":
+		return e.Field + ": " + e.Message
+	}
+	return e.Message
+}
+
+// Unwrap returns ErrBinary, ErrTooLarge or nil.
+func (e *Error) Unwrap() error { return e.kind }
+
+func fault(kind error, format string, args ...any) *Error {
+	return &Error{Message: fmt.Sprintf(format, args...), kind: kind}
+}
+
+func (e *Error) onLine(line int) *Error {
+	e.Line = line
+	return e
+}
+
+func (e *Error) inField(name string) *Error {
+	e.Field = name
+	return e
+}
+
+func (e *Error) inItem(list string, index int) *Error {
+	return e.inField(fmt.Sprintf("%s[%d]", list, index))
+}
+
+// view returns b as a string without copying it. The string is good until b is
+// next written.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// bytesOf returns the bytes of s, for reading only, without copying them.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

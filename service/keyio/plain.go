@@ -1,0 +1,35 @@
+package keyio
+
+import "math/bits"
+
+// A byte is plain if it is printable ASCII other than a quote or a backslash.
+// Nearly all keys are plain throughout, and those need no checking, unescaping
+// or escaping in any format, so each reader and writer starts by skipping them.
+func isPlain(c byte) bool { return ' ' <= c && c <= '~' && c != '"' && c != '\\' }
+
+// skipPlain returns the index of the first byte at or after i that is not
+// plain, or len(s). It tests eight bytes at a time.
+func skipPlain(s string, i int) int {
+	const ones = 0x0101010101010101
+	for ; i+8 <= len(s); i += 8 {
+		w := word(s[i : i+8])
+		// Each term sets the top bit of the bytes that it names. A carry can
+		// disturb only the bytes after a true match.
+		controlOrQuote := (w ^ 0x02*ones) - 0x21*ones
+		backslash := (w ^ '\\'*ones) - ones
+		pastTilde := w + ones
+		if found := (controlOrQuote | backslash | pastTilde) & (0x80 * ones); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(s) && isPlain(s[i]) {
+		i++
+	}
+	return i
+}
+
+// word compiles to one little-endian load.
+func word(s string) uint64 {
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+}

@@ -1,0 +1,98 @@
+package keyio
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const hexDigits = "0123456789abcdef"
+
+// appendEscaped appends s, which is valid UTF-8, as the inside of a JSON string.
+// Beyond what JSON demands it escapes DEL and the C1 controls, which a terminal
+// would act on.
+func appendEscaped(out []byte, s string) []byte {
+	done := 0
+	for i := skipPlain(s, 0); i < len(s); {
+		c, size := s[i], 1
+		if c == 0xC2 { // opens U+0080 to U+00BF, and the next byte is the code point
+			c, size = s[i+1], 2
+		}
+		if isPlain(c) || c >= utf8.RuneSelf && (size == 1 || c >= 0xA0) {
+			i += size
+			continue
+		}
+		out = appendEscape(append(out, s[done:i]...), c)
+		done = i + size
+		i = skipPlain(s, done)
+	}
+	return append(out, s[done:]...)
+}
+
+func appendEscape(out []byte, c byte) []byte {
+	switch c {
+	case '"', '\\':
+		return append(out, '\\', c)
+	case '\n':
+		return append(out, `\n`...)
+	case '\r':
+		return append(out, `\r`...)
+	case '\t':
+		return append(out, `\t`...)
+	}
+	return append(out, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
+}
+
+// AppendString appends s, which is valid UTF-8, as a JSON string.
+func AppendString(out []byte, s string) []byte {
+	return append(appendEscaped(append(out, '"'), s), '"')
+}
+
+// appendCell appends s as a cell of tab-separated text: as it is where that is
+// safe, otherwise as a JSON string. plain promises that s is plain.
+func appendCell(out []byte, s string, plain bool) []byte {
+	switch {
+	case isFormula(s):
+		// A spreadsheet strips the quotes, so the sign itself has to go.
+		out = appendEscape(append(out, '"'), s[0])
+		return append(appendEscaped(out, s[1:]), '"')
+	case s == "" || !plain && (s[0] == '"' || strings.ContainsFunc(s[skipPlain(s, 0):], unicode.IsControl)):
+		return AppendString(out, s)
+	}
+	return append(out, s...)
+}
+
+// isFormula reports whether a spreadsheet would run s. A signed number is safe.
+func isFormula(s string) bool {
+	if len(s) < 2 {
+		return false
+	}
+	switch s[0] {
+	case '=', '@':
+		return true
+	case '+', '-':
+		return strings.Trim(s[1:], "0123456789.") != ""
+	}
+	return false
+}
+
+// appendJSONKey appends a key of b, without its quotes.
+func (b *Batch) appendJSONKey(out []byte, key string) []byte {
+	if b.base64 {
+		return strictBase64.AppendEncode(out, bytesOf(key))
+	}
+	return appendEscaped(out, key)
+}
+
+// appendCellKey appends a key of b as a cell.
+func (b *Batch) appendCellKey(out []byte, key string) []byte {
+	if !b.base64 {
+		return appendCell(out, key, b.plain)
+	}
+	start := len(out)
+	out = strictBase64.AppendEncode(out, bytesOf(key))
+	if cell := out[start:]; len(cell) == 0 || isFormula(view(cell)) {
+		return appendCell(out[:start], string(cell), true)
+	}
+	return out
+}

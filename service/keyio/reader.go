@@ -1,0 +1,121 @@
+package keyio
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"golang.org/x/text/transform"
+)
+
+// blockBytes is how much a Reader reads at once. The longest legal line fits.
+const blockBytes = 256 << 10
+
+// A Reader streams a text of any length, by the rules of [List.ParseText]. It
+// hands out each line as soon as it has arrived, so it suits a terminal or a
+// slow pipe too.
+type Reader struct {
+	in     io.Reader
+	format Format
+	state  textState
+	err    error // what follows the keys of block
+
+	buffer []byte
+	block  List // the whole lines at the start of buffer
+}
+
+// NewReader returns a Reader of in, which needs no buffering.
+func NewReader(in io.Reader, format Format) *Reader {
+	return &Reader{in: in, format: format}
+}
+
+// Next implements [Source]. The keys before a bad line come before its error.
+func (r *Reader) Next(b *Batch, limit int) error {
+	for r.block.next == r.block.Len() && r.err == nil {
+		r.err = r.readBlock()
+	}
+	spans := r.block.take(b, limit)
+	if len(spans) == 0 {
+		b.Keys = b.Keys[:0]
+		return r.err
+	}
+	// Other goroutines work on the batch while the buffer is refilled.
+	base := spans[0].start
+	b.text = append(b.text[:0], r.buffer[base:spans[len(spans)-1].end]...)
+	b.point(view(b.text), base, spans)
+	if r.block.next == r.block.Len() && errors.Is(r.err, io.EOF) {
+		return io.EOF
+	}
+	return nil
+}
+
+// open chooses the decoding.
+func (r *Reader) open() error {
+	in := bufio.NewReader(r.in)
+	head, err := in.Peek(1)
+	marked, utf16 := sniff(head)
+	r.in, r.state.utf16, r.buffer = in, utf16, make([]byte, 0, blockBytes)
+	if marked {
+		r.in = transform.NewReader(in, newDecoder())
+	}
+	return err
+}
+
+// readBlock drops the lines already parsed, reads once, and parses the lines
+// that are then whole.
+func (r *Reader) readBlock() error {
+	if r.buffer == nil {
+		if err := r.open(); err != nil {
+			return err
+		}
+	}
+	kept := copy(r.buffer, r.buffer[len(r.block.data):])
+	if kept == blockBytes {
+		return tooLong().onLine(r.state.line + 1)
+	}
+	n, readErr := r.in.Read(r.buffer[kept:blockBytes])
+	r.buffer = r.buffer[:kept+n]
+
+	whole := len(r.buffer)
+	if !errors.Is(readErr, io.EOF) {
+		// A CR at the very end may yet turn out to be half of a CRLF.
+		whole = bytes.LastIndexAny(bytes.TrimSuffix(r.buffer, []byte{'\r'}), "\r\n") + 1
+	}
+	totalSize := r.block.totalSize
+	r.block.reset(r.buffer[:whole], r.format)
+	r.block.totalSize = totalSize
+	if err := r.block.parseLines(&r.state); err != nil {
+		return err
+	}
+	return readErr
+}
+
+// Distinct returns a source of each key of src once, with the size that it had
+// first. Its memory grows with the number of different keys.
+func Distinct(src Source) Source {
+	return &distinct{src: src, seen: map[string]struct{}{}}
+}
+
+type distinct struct {
+	src  Source
+	seen map[string]struct{}
+}
+
+func (d *distinct) Next(b *Batch, limit int) error {
+	err := d.src.Next(b, limit)
+	keys, sizes := b.Keys[:0], b.Sizes[:0]
+	for i, key := range b.Keys {
+		if _, repeated := d.seen[key]; repeated {
+			continue
+		}
+		d.seen[strings.Clone(key)] = struct{}{}
+		keys = append(keys, key)
+		if len(b.Sizes) > 0 {
+			sizes = append(sizes, b.Sizes[i])
+		}
+	}
+	b.Keys, b.Sizes = keys, sizes
+	return err
+}

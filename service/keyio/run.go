@@ -1,0 +1,174 @@
+package keyio
+
+import (
+	"context"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+)
+
+const (
+	// batchKeys is the most keys in a batch: enough to make handing it over
+	// cheap, few enough to stay in a core's cache.
+	batchKeys = 4096
+	// outputBytes bounds what a batch writes beside its keys, if it has two.
+	outputBytes = 256 << 10
+	// maxWorkers is past the point where reading and writing, which take turns,
+	// set the pace.
+	maxWorkers = 32
+)
+
+// cores is shared by every long run in the process. With at most one batch in
+// work on each core, a short request never queues behind more than that,
+// however many long ones there are.
+var cores = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// A Work handles one batch and appends what is to be written for it to out.
+type Work func(out []byte, b *Batch) ([]byte, error)
+
+// A Job is what [Run] does with the keys.
+type Job struct {
+	// Start is called once for each goroutine that takes part, never two at a
+	// time. The Work that it returns needs no lock for its own state.
+	Start func() Work
+	// BytesPerKey is the most memory that a key's result takes, the key itself
+	// aside. Batches shrink as it grows.
+	BytesPerKey int
+}
+
+func (j Job) batchLimit() int { return max(1, min(batchKeys, outputBytes/max(1, j.BytesPerKey))) }
+
+func workers() int { return min(cap(cores)+1, maxWorkers) }
+
+// Run takes every key of src through job and writes the output to w in the
+// keys' order. A source of one batch is handled on the calling goroutine, and a
+// longer one on every core. Run stops between batches at the first error or when
+// ctx ends; all that came before the error has then been written. It does not
+// interrupt a call of src or w that blocks.
+func Run(ctx context.Context, w io.Writer, src Source, job Job) error {
+	p := &pipeline{ctx: ctx, w: w, src: src, job: job, spare: workers() - 1}
+	p.turn.L = &p.writing
+	p.work()
+	p.helpers.Wait()
+	return p.err
+}
+
+// In a pipeline each worker reads a batch and draws a ticket, works on the batch
+// alongside the others, and writes when its ticket is called.
+type pipeline struct {
+	ctx     context.Context
+	job     Job
+	helpers sync.WaitGroup
+
+	reading sync.Mutex
+	src     Source
+	drained bool
+	tickets int
+	spare   int // workers that may still be started
+
+	writing sync.Mutex
+	turn    sync.Cond
+	w       io.Writer
+	called  int
+	err     error
+}
+
+type worker struct {
+	batch  Batch
+	out    []byte
+	work   Work
+	ticket int
+	alone  bool // the batch is the only one of its run
+	used   int  // the most keys that batch has held
+}
+
+var idleWorkers = sync.Pool{New: func() any { return new(worker) }}
+
+func (p *pipeline) work() {
+	w := idleWorkers.Get().(*worker)
+	defer w.release()
+	for {
+		ok, err := p.read(w)
+		if !ok {
+			return
+		}
+		w.out = w.out[:0]
+		if err == nil && len(w.batch.Keys) > 0 {
+			err = w.handle()
+		}
+		if !p.write(w, err) {
+			return
+		}
+	}
+}
+
+// read gives w the next batch, if there is one, and starts another worker if
+// more will follow.
+func (p *pipeline) read(w *worker) (bool, error) {
+	p.reading.Lock()
+	defer p.reading.Unlock()
+	if p.drained {
+		return false, nil
+	}
+	err := p.ctx.Err()
+	if err == nil {
+		err = p.src.Next(&w.batch, p.job.batchLimit())
+	}
+	p.drained = err != nil
+	w.ticket, w.alone = p.tickets, p.drained && p.tickets == 0
+	w.used = max(w.used, len(w.batch.Keys))
+	p.tickets++
+	if w.work == nil {
+		w.work = p.job.Start()
+	}
+	if !p.drained && p.spare > 0 {
+		p.spare--
+		p.helpers.Go(p.work)
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return true, err
+}
+
+func (w *worker) handle() (err error) {
+	if !w.alone {
+		cores <- struct{}{}
+		defer func() {
+			<-cores
+			runtime.Gosched() // let a waiting request in now, not at the end of the time slice
+		}()
+	}
+	w.out, err = w.work(w.out, &w.batch)
+	return err
+}
+
+// write waits for w's turn, writes its output or records its error, and reports
+// whether the run goes on.
+func (p *pipeline) write(w *worker, err error) bool {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	for p.called != w.ticket && p.err == nil {
+		p.turn.Wait()
+	}
+	if p.err != nil {
+		return false
+	}
+	if err == nil && len(w.out) > 0 {
+		_, err = p.w.Write(w.out)
+	}
+	p.called++
+	p.err = err
+	p.turn.Broadcast()
+	return err == nil
+}
+
+// release returns w to the pool, holding on to no request and no outsize buffer.
+func (w *worker) release() {
+	clear(w.batch.Keys[:w.used])
+	w.batch.Keys, w.work, w.used = w.batch.Keys[:0], nil, 0
+	if cap(w.out) <= 2*(outputBytes+batchBytes) {
+		idleWorkers.Put(w)
+	}
+}

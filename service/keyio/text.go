@@ -1,0 +1,126 @@
+package keyio
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ParseText reads body as one key a line.
+//
+// The text is UTF-8, or UTF-16 with a byte-order mark. A line ends in LF, CRLF
+// or CR. Lines with nothing but spaces and tabs are skipped; any other line is
+// a key exactly as it stands, untrimmed.
+func (l *List) ParseText(body []byte, format Format) error {
+	var state textState
+	body, state.utf16 = toUTF8(body)
+	l.reset(body, format)
+	return l.parseLines(&state)
+}
+
+// textState is what carries over from one block of a text to the next.
+type textState struct {
+	line  int // lines read so far
+	utf16 bool
+}
+
+// sniff tells from a text's first byte whether it may open with a byte-order
+// mark, and whether that would be UTF-16's. Other texts, which is nearly all of
+// them, are spared a copy through the decoder.
+func sniff(text []byte) (marked, utf16 bool) {
+	if len(text) == 0 {
+		return false, false
+	}
+	utf16 = text[0] >= 0xFE
+	return utf16 || text[0] == 0xEF, utf16
+}
+
+func newDecoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+func toUTF8(body []byte) (text []byte, utf16 bool) {
+	marked, utf16 := sniff(body)
+	if marked {
+		body, _, _ = transform.Bytes(newDecoder(), body) // this decoder replaces; it never fails
+	}
+	return body, utf16
+}
+
+// checkDecoded refuses what the UTF-16 decoder puts in place of a lone
+// surrogate or half a character: it would silently be another key.
+func checkDecoded(text string) *Error {
+	if strings.Contains(text, string(utf8.RuneError)) {
+		return fault(ErrBinary, "the key holds U+FFFD or broken UTF-16")
+	}
+	return nil
+}
+
+// parseLines adds the keys of l.data, which ends at the end of a line.
+func (l *List) parseLines(state *textState) error {
+	text := view(l.data)
+	lines := max(bytes.Count(l.data, []byte{'\n'}), bytes.Count(l.data, []byte{'\r'})) + 1
+	l.expect(lines)
+	if l.format.Sizes {
+		l.sizes = slices.Grow(l.sizes, min(lines, MaxKeys))
+	}
+	for start := 0; start < len(text); {
+		state.line++
+		plainEnd := skipPlain(text, start)
+		end := lineEnd(text, plainEnd)
+		if err := l.addLine(start, plainEnd, end, state.utf16); err != nil {
+			return err.onLine(state.line)
+		}
+		start = end + 1
+		if start < len(text) && text[end] == '\r' && text[start] == '\n' {
+			start++
+		}
+	}
+	return nil
+}
+
+func lineEnd(text string, i int) int {
+	for i < len(text) && text[i] != '\n' && text[i] != '\r' {
+		i++
+	}
+	return i
+}
+
+// addLine adds the line data[start:end], whose bytes up to plainEnd are plain.
+func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
+	line := view(l.data[start:end])
+	if line == "" || line[0] <= ' ' && strings.Trim(line, " \t") == "" {
+		return nil
+	}
+	if l.format.Sizes {
+		tab := strings.LastIndexByte(line, '\t')
+		if tab < 0 {
+			return fault(nil, "expected a key, a tab and a size in bytes, not %s", excerpt(line))
+		}
+		if err := l.addSize(strings.Trim(line[tab+1:], " ")); err != nil {
+			return err
+		}
+		line, end = line[:tab], start+tab
+	}
+	if plainEnd < end {
+		l.plain = false
+		if err := checkText(line, utf16); err != nil {
+			return err
+		}
+	}
+	return l.add(start, end)
+}
+
+func checkText(key string, utf16 bool) *Error {
+	switch {
+	case !utf8.ValidString(key):
+		return notUTF8()
+	case key[0] == 0 || key[len(key)-1] == 0:
+		return fault(ErrBinary, "the key starts or ends with a NUL byte, as in UTF-16 with no byte-order mark; save the list as UTF-8")
+	case utf16:
+		return checkDecoded(key)
+	}
+	return nil
+}
