@@ -1,0 +1,116 @@
+// Package engine says what a placement algorithm is made of: a description,
+// the checks that follow from it, and the lookup that it builds.
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/berth/registry/topology"
+)
+
+// NoOwner stands for the owner of a key that has no fixed one.
+const NoOwner = -1
+
+// MaxPoints limits the points on one ring.
+const MaxPoints = 1 << 23
+
+// An Engine locates keys in one topology. It is safe for concurrent use,
+// allocates nothing for a key and keeps none.
+type Engine interface {
+	// Locate writes [Width] node indexes for each key into owners, which has
+	// exactly that length.
+	Locate(owners []int32, keys []string)
+	// Owner returns a key's first owner.
+	Owner(key string) int32
+	// Size returns the bytes that the engine holds, at most.
+	Size() int64
+}
+
+// A Viewer is an Engine that can answer for other replicas, and with more
+// nodes down, without being built again.
+type Viewer interface {
+	// View returns an engine for t that shares the receiver's tables.
+	View(t topology.Topology) Engine
+}
+
+// Arcs is an Engine that cuts the range of a 64-bit key hash into arcs, all
+// keys of one arc having the same owners.
+type Arcs interface {
+	// Space names the key hash. Arcs in the same space can be compared.
+	Space() string
+	// Len returns the number of arcs.
+	Len() int
+	// Read describes len(ends) arcs from number first on: the last hash of
+	// each, and its owners as Locate gives them. Each arc begins just above the
+	// one before it, and the last ends at the largest hash.
+	Read(first int, ends []uint64, owners []int32)
+}
+
+// An Algorithm is one row of the table of algorithms. Its functions get
+// topologies that have their defaults filled in and are within Limits.
+type Algorithm struct {
+	Info
+
+	// Check refuses what Options and Limits cannot express. It must be cheap,
+	// and may be nil.
+	Check func(topology.Topology) error
+	// Build makes the engine for a topology that passed Check.
+	Build func(topology.Topology) Engine
+	// Footprint returns the most bytes that Build holds at once. It may be nil
+	// when those are a few words for each node.
+	Footprint func(topology.Topology) int64
+	// CheckKey refuses a key that the algorithm cannot place. It may be nil.
+	CheckKey func(options topology.Options, key string) error
+
+	// Weight returns the weight that a node counts for when it is up. Nil
+	// means the weight as given.
+	Weight func(topology.Node) float64
+	// Deciding returns what the checksum covers: the nodes, and the fields of
+	// each, that decide placement, in an order that is the same for topologies
+	// that place alike. Nil means [LiveByName].
+	Deciding func(topology.Topology, Engine) []topology.Node
+	// HashTag is set when the algorithm always honours one hash tag.
+	HashTag string
+	// Rendezvous says that nodes race for each key by an exponential draw over
+	// their weight, so that shares and moves have a closed form.
+	Rendezvous bool
+}
+
+// Width returns how many owners each key has: the replicas asked for, or all
+// live nodes when those are fewer, and at least one.
+func Width(t topology.Topology) int {
+	live := 0
+	for _, node := range t.Nodes {
+		if node.Live() {
+			live++
+		}
+	}
+	return max(1, min(t.Replicas, live))
+}
+
+// Live returns the indexes of the live nodes, in list order.
+func Live(t topology.Topology) []int32 {
+	live := make([]int32, 0, len(t.Nodes))
+	for i, node := range t.Nodes {
+		if node.Live() {
+			live = append(live, int32(i))
+		}
+	}
+	return live
+}
+
+// ByName sorts node indexes by the nodes' names, bytewise, and returns them.
+func ByName(t topology.Topology, indexes []int32) []int32 {
+	slices.SortFunc(indexes, func(a, b int32) int { return strings.Compare(t.Nodes[a].Name, t.Nodes[b].Name) })
+	return indexes
+}
+
+// LiveByName returns the name, weight and zone of each live node, by name.
+func LiveByName(t topology.Topology, _ Engine) []topology.Node {
+	var nodes []topology.Node
+	for _, i := range ByName(t, Live(t)) {
+		nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name, Weight: t.Nodes[i].Weight, Zone: t.Nodes[i].Zone})
+	}
+	return nodes
+}

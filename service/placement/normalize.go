@@ -1,0 +1,102 @@
+package placement
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/engine"
+)
+
+// Normalize returns a copy of t with every default filled in, which is the form
+// to store. It makes all of [Compile]'s checks, but builds nothing.
+func Normalize(t topology.Topology) (topology.Topology, error) {
+	t, _, err := normalize(t)
+	return t, err
+}
+
+func normalize(t topology.Topology) (topology.Topology, *engine.Algorithm, error) {
+	if err := t.Check(); err != nil {
+		return topology.Topology{}, nil, err
+	}
+	t = t.Clone()
+	t.Algorithm = cmp.Or(t.Algorithm, DefaultAlgorithm)
+	t.Replicas = max(t.Replicas, 1)
+	for i, node := range t.Nodes {
+		t.Nodes[i].Weight = new(math.Abs(node.EffectiveWeight())) // -0 is 0
+		if len(node.Labels) == 0 {
+			t.Nodes[i].Labels = nil
+		}
+	}
+	algorithm, err := find(t.Algorithm)
+	if err != nil {
+		return topology.Topology{}, nil, err
+	}
+	if t.Options, err = algorithm.Fill(t.Options); err != nil {
+		return topology.Topology{}, nil, err
+	}
+	if err := check(algorithm, t); err != nil {
+		return topology.Topology{}, nil, err
+	}
+	return t, algorithm, nil
+}
+
+// check holds a topology that has its defaults against its algorithm.
+func check(algorithm *engine.Algorithm, t topology.Topology) error {
+	if err := algorithm.Limits.Check(t); err != nil {
+		return err
+	}
+	weighted, live := 0, 0
+	for _, node := range t.Nodes {
+		if weight(algorithm, node) > 0 {
+			weighted++
+			if !node.Down {
+				live++
+			}
+		}
+	}
+	switch {
+	case weighted == 0:
+		return topology.Errorf("nodes", "every node has weight 0, so no key would have an owner; give one a weight above 0")
+	case live == 0:
+		return topology.Errorf("nodes", "every node with a weight is down or excluded, so no key would have an owner; leave one up")
+	case t.Replicas > weighted:
+		return topology.Errorf("replicas", "%d replicas need as many nodes with a weight above 0, and there are %d; lower replicas or add nodes", t.Replicas, weighted)
+	case algorithm.Check != nil:
+		return algorithm.Check(t)
+	}
+	return nil
+}
+
+func weight(algorithm *engine.Algorithm, node topology.Node) float64 {
+	if algorithm.Weight != nil {
+		return algorithm.Weight(node)
+	}
+	return node.EffectiveWeight()
+}
+
+// Switch returns t under another algorithm: the same nodes and replicas, the
+// same hash tag where the algorithm takes one, and its defaults otherwise.
+// Switching to the algorithm that t has changes nothing. The result is not yet
+// checked, so that its replicas can be changed first.
+func Switch(t topology.Topology, algorithm string) (topology.Topology, error) {
+	from, err := find(cmp.Or(t.Algorithm, DefaultAlgorithm))
+	if err != nil {
+		return topology.Topology{}, err
+	}
+	to, err := find(algorithm)
+	if err != nil || to == from {
+		return t, err
+	}
+	tag := hashTag(from, t)
+	t.Algorithm, t.Options = algorithm, topology.Options{}
+	if tag != "" && slices.ContainsFunc(to.Options, func(o Option) bool { return o.Name == engine.HashTag.Name }) {
+		t.Options[engine.HashTag.Name] = tag
+	}
+	return t, nil
+}
+
+func hashTag(algorithm *engine.Algorithm, t topology.Topology) string {
+	return cmp.Or(algorithm.HashTag, t.Options.Text(engine.HashTag.Name))
+}

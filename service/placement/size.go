@@ -1,0 +1,63 @@
+package placement
+
+import (
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/engine"
+)
+
+// Estimates of what Go holds beside the text itself.
+const (
+	nodeBytes    = 96  // a topology.Node and its weight
+	tableBytes   = 160 // an engine's words for one node
+	labelsBytes  = 272 // an empty map
+	labelBytes   = 64
+	minimalBytes = 1024
+)
+
+// Footprint estimates the most bytes that [Compile] holds at once, without
+// taking them. It is 0 for a topology that Compile would refuse.
+func Footprint(t topology.Topology) int64 {
+	t, algorithm, err := normalize(t)
+	if err != nil {
+		return 0
+	}
+	return topologySize(t) + buildFootprint(algorithm, t)
+}
+
+// WithFootprint is [Footprint] for [Lookup.With].
+func (l *Lookup) WithFootprint(replicas int, exclude []string) int64 {
+	if (replicas == 0 || replicas == l.topology.Replicas) && len(exclude) == 0 {
+		return 0
+	}
+	nodes := int64(len(l.topology.Nodes))
+	if _, ok := l.engine.(engine.Viewer); ok {
+		return nodes * (nodeBytes + tableBytes)
+	}
+	return nodes*nodeBytes + buildFootprint(l.algorithm, l.topology)
+}
+
+// Size estimates the bytes that the Lookup holds. One made by [Lookup.With] may
+// also keep its parent's tables alive, which only the parent counts.
+func (l *Lookup) Size() int64 { return topologySize(l.topology) + l.engine.Size() }
+
+func buildFootprint(algorithm *engine.Algorithm, t topology.Topology) int64 {
+	size := int64(len(t.Nodes)) * tableBytes
+	if algorithm.Footprint != nil {
+		size += algorithm.Footprint(t)
+	}
+	return size
+}
+
+func topologySize(t topology.Topology) int64 {
+	size := minimalBytes
+	for _, node := range t.Nodes {
+		size += nodeBytes + len(node.Name) + len(node.Zone) + len(node.Address)
+		if node.Labels != nil {
+			size += labelsBytes
+		}
+		for label, value := range node.Labels {
+			size += labelBytes + len(label) + len(value)
+		}
+	}
+	return int64(size)
+}

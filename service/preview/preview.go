@@ -1,0 +1,156 @@
+// Package preview says what a change of topology would move, and how evenly a
+// topology spreads keys.
+//
+// [Compare] needs no keys: it picks the best method that the two lookups allow.
+// A [Counter] takes real ones. [Measure] is the one-sided case. Shares run from
+// 0 to 1, and the result types are the shapes of the HTTP API's replies.
+package preview
+
+// A Method says how a result was found.
+type Method string
+
+// The methods.
+const (
+	Counted  Method = "counted"  // supplied keys were located on both sides
+	Exact    Method = "exact"    // the arcs of two rings were added up
+	Analytic Method = "analytic" // the closed form of rendezvous hashing
+	Sampled  Method = "sampled"  // a fixed sample of keys was located on both sides
+)
+
+// A Diff says what moves between two topologies.
+type Diff struct {
+	// Set, From, To and Stale are the caller's to fill.
+	Set   string `json:"set,omitzero"`
+	From  int64  `json:"from,omitzero"`
+	To    int64  `json:"to,omitzero"`
+	Stale bool   `json:"stale,omitzero"`
+
+	Method Method `json:"method"`
+	// Margin is the 95% bound on the error of Moved. It is 0 unless sampled.
+	Margin float64 `json:"margin"`
+	// Moved is the share of keys whose first owner changes.
+	Moved float64 `json:"moved"`
+	// Copied is the share of all copies afterwards that are new to their node.
+	Copied float64 `json:"copied"`
+	// Dropped is the share of all copies before that their node loses.
+	Dropped float64 `json:"dropped"`
+	// Ideal is what a perfectly balanced scheme would have to move.
+	Ideal float64 `json:"ideal"`
+	// Nodes lists the nodes of both sides, by name.
+	Nodes []NodeDiff `json:"nodes"`
+	// Flows holds the largest flows, largest first; FlowsOmitted counts the rest.
+	Flows        []Flow `json:"flows"`
+	FlowsOmitted int    `json:"flows_omitted"`
+	// Keys is set when keys were counted.
+	Keys     *KeyTotals `json:"keys,omitzero"`
+	Warnings []Warning  `json:"warnings"`
+	// Moves is the caller's to fill, from [Counter.Add].
+	Moves []Move `json:"moves,omitzero"`
+}
+
+// A Change says what happened to a node. Of several, the first listed counts.
+type Change string
+
+// The changes.
+const (
+	Added      Change = "added"
+	Removed    Change = "removed"
+	Down       Change = "down"
+	Up         Change = "up"
+	Reweighted Change = "reweighted"
+	Rezoned    Change = "rezoned"
+	Unchanged  Change = "unchanged"
+)
+
+// A NodeDiff is one node's part in a Diff.
+type NodeDiff struct {
+	Name   string `json:"name"`
+	Change Change `json:"change"`
+	// Before and After are the node's shares of all copies on each side.
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+	// Gained and Lost are its parts of the Diff's Copied and Dropped.
+	Gained float64 `json:"gained"`
+	Lost   float64 `json:"lost"`
+	// Holds is the share of keys that have a copy on the node afterwards.
+	Holds float64 `json:"holds"`
+	// BytesGained and BytesLost are set when keys came with sizes.
+	BytesGained int64 `json:"bytes_gained,omitzero"`
+	BytesLost   int64 `json:"bytes_lost,omitzero"`
+}
+
+// A Flow is the part of Copied that goes to one node in place of another. A
+// copy that replaces none comes from its key's first owner.
+type Flow struct {
+	From  string  `json:"from"`
+	To    string  `json:"to"`
+	Share float64 `json:"share"`
+}
+
+// KeyTotals adds up supplied keys, each repeat counting.
+type KeyTotals struct {
+	Total int64 `json:"total"`
+	// Moved counts the keys whose list of owners differs in any way.
+	Moved int64 `json:"moved"`
+	// BytesTotal counts each key's size once; BytesCopied once for each new copy.
+	BytesTotal  int64 `json:"bytes_total"`
+	BytesCopied int64 `json:"bytes_copied"`
+}
+
+// A Move is a key whose owners differ, with its owners on each side.
+type Move struct {
+	Key  string   `json:"key"`
+	From []string `json:"from"`
+	To   []string `json:"to"`
+}
+
+// A Warning names something that an operator would regret.
+type Warning struct {
+	Code    WarningCode `json:"code"`
+	Message string      `json:"message"`
+}
+
+// A WarningCode is the stable name of a kind of Warning.
+type WarningCode string
+
+// The warnings.
+const (
+	NeedlessMoves   WarningCode = "needless_moves"   // keys move between unchanged nodes
+	NoOwnerKept     WarningCode = "no_owner_kept"    // keys keep none of several owners
+	FewZones        WarningCode = "few_zones"        // there are fewer live zones than replicas
+	Imbalance       WarningCode = "imbalance"        // a node is far from its weight's share
+	NodeRevived     WarningCode = "node_revived"     // a node that was down is up
+	Degraded        WarningCode = "degraded"         // there are fewer live nodes than replicas
+	NoFixedOwner    WarningCode = "no_fixed_owner"   // the algorithm leaves some keys to chance
+	HashTagChanged  WarningCode = "hash_tag_changed" // what moves depends on which keys hold a tag
+	FlowsIncomplete WarningCode = "flows_incomplete" // there were too many flows to follow each
+)
+
+// A Balance says how evenly one topology spreads keys.
+type Balance struct {
+	// Set, Version and Stale are the caller's to fill.
+	Set     string `json:"set,omitzero"`
+	Version int64  `json:"version,omitzero"`
+	Stale   bool   `json:"stale,omitzero"`
+
+	Method Method `json:"method"`
+	// Margin is the 95% bound on the error of the least certain node's Keys.
+	Margin float64 `json:"margin"`
+	// Nodes and Zones are sorted by name. Zones is empty without zones.
+	Nodes    []Share   `json:"nodes"`
+	Zones    []Share   `json:"zones"`
+	Warnings []Warning `json:"warnings"`
+}
+
+// A Share is what one node or zone holds.
+type Share struct {
+	Name string `json:"name"`
+	// Zone is set for a node that has one.
+	Zone string `json:"zone,omitzero"`
+	// Weight is its share of the live weight.
+	Weight float64 `json:"weight"`
+	// Keys is the share of keys that it is the first owner of.
+	Keys float64 `json:"keys"`
+	// Copies is its share of all copies.
+	Copies float64 `json:"copies"`
+}
