@@ -193,7 +193,11 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/AlgorithmList" }
               example:
-                algorithms: []
+                algorithms:
+                  - name: hrw
+                    description: Weighted rendezvous hashing.
+                    options: [{ name: hash_tag, type: string, description: Hash only the part of a key between these two characters. }]
+                    limits: { max_nodes: 50000, max_replicas: 50000, min_weight: 0, max_weight: 1.0e+15, whole_weights: false, down: true }
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -284,7 +288,7 @@ paths:
           schema: { type: boolean }
         - name: comment
           in: query
-          description: Why, for the history.
+          description: Why, for the history. At most 4,096 bytes.
           schema: { type: string }
           example: Add cache-b
         - name: expect
@@ -335,7 +339,12 @@ paths:
               schema: { $ref: "#/components/schemas/VersionPage" }
               example:
                 versions:
-                  - { version: 1, created: "2026-03-02T09:30:00Z", comment: First nodes, checksum: 5d1c0a7be3f49286, algorithm: hrw, replicas: 1, nodes: 2 }
+                  - version: 1
+                    created: "2026-03-02T09:30:00Z"
+                    comment: First nodes
+                    checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
+                    algorithm: hrw
+                    nodes: 2
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -420,8 +429,8 @@ paths:
               schema: { $ref: "#/components/schemas/ActivationPage" }
               example:
                 activations:
-                  - { revision: 2, version: 2, from: 1, rollback: false, time: "2026-03-02T10:00:00Z", comment: Add cache-c }
-                  - { revision: 1, version: 1, rollback: false, time: "2026-03-02T09:30:00Z", comment: First nodes }
+                  - { revision: 2, version: 2, from: 1, kind: activate, time: "2026-03-02T10:00:00Z", comment: Add cache-c }
+                  - { revision: 1, version: 1, kind: activate, time: "2026-03-02T09:30:00Z", comment: First nodes }
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -532,7 +541,7 @@ components:
       name: set
       in: path
       required: true
-      description: The set's name.
+      description: The set's name, of up to 128 letters, digits, dots, hyphens and underscores. It starts with a letter or digit.
       schema: { type: string }
       example: cache
     SetQuery:
@@ -572,7 +581,7 @@ components:
           example:
             set: cache
             version: 1
-            checksum: 5d1c0a7be3f49286
+            checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
             results: [{ key: "user:42", nodes: [cache-b, cache-a] }]
         text/tab-separated-values:
           schema: { type: string, description: "A line for each key, with the key and then its owners. Ask for it with `Accept`." }
@@ -593,8 +602,8 @@ components:
             dropped: 0.5
             ideal: 0.5
             nodes:
-              - { name: cache-a, change: unchanged, before: 1, after: 0.5, gained: 0, lost: 0.5 }
-              - { name: cache-b, change: added, before: 0, after: 0.5, gained: 0.5, lost: 0 }
+              - { name: cache-a, change: unchanged, before: 1, after: 0.5, gained: 0, lost: 0.5, holds: 0.5 }
+              - { name: cache-b, change: added, before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
             flows: [{ from: cache-a, to: cache-b, share: 0.5 }]
             flows_omitted: 0
             warnings: []
@@ -652,7 +661,7 @@ components:
         revision: 1
         created: "2026-03-02T09:30:00Z"
         comment: First nodes
-        checksum: 5d1c0a7be3f49286
+        checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
         topology:
           algorithm: hrw
           replicas: 1
@@ -805,9 +814,46 @@ components:
           items: { $ref: "#/components/schemas/Algorithm" }
     Algorithm:
       type: object
-      required: [name]
+      required: [name, description, options, limits]
       properties:
         name: { $ref: "#/components/schemas/AlgorithmName" }
+        description: { type: string }
+        options:
+          type: array
+          items: { $ref: "#/components/schemas/Option" }
+        limits: { $ref: "#/components/schemas/Limits" }
+    Option:
+      description: An option that an algorithm takes.
+      type: object
+      required: [name, type, description]
+      properties:
+        name: { type: string }
+        type: { type: string, enum: [string, number, integer, boolean] }
+        description: { type: string }
+        default: { type: [string, number, boolean] }
+        choices:
+          description: The only values that it takes.
+          type: array
+          items: { type: string }
+        maximum: { type: number }
+    Limits:
+      description: Which topologies an algorithm takes.
+      type: object
+      required: [max_nodes, max_replicas, min_weight, max_weight, whole_weights, down]
+      properties:
+        max_nodes: { type: integer }
+        max_replicas: { type: integer }
+        max_points:
+          description: The most points on its ring, if it has one.
+          type: integer
+        min_weight:
+          description: It and `max_weight` are both 1 for an algorithm without weights.
+          type: number
+        max_weight: { type: number }
+        whole_weights: { type: boolean }
+        down:
+          description: Whether a node can be down or excluded.
+          type: boolean
 
     KeyList:
       type: object
@@ -873,7 +919,7 @@ components:
     Diff:
       description: Every share is from 0 to 1.
       type: object
-      required: [method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
+      required: [set, from, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
       properties:
         set: { type: string }
         from: { $ref: "#/components/schemas/VersionNumber" }
@@ -905,7 +951,7 @@ components:
         flows_omitted:
           description: How many smaller flows `limit` left out.
           type: integer
-        keys: { $ref: "#/components/schemas/KeyCounts" }
+        keys: { $ref: "#/components/schemas/KeyTotals" }
         moves:
           description: With supplied keys, every one whose owners differ.
           type: array
@@ -921,22 +967,45 @@ components:
       enum: [counted, exact, analytic, sampled]
     NodeDiff:
       type: object
-      required: [name, change, before, after, gained, lost]
+      required: [name, change, before, after, gained, lost, holds]
       properties:
         name: { type: string }
-        change: { type: string }
-        before: { type: number }
-        after: { type: number }
-        gained: { type: number }
-        lost: { type: number }
+        change:
+          description: What happened to the node. Of several, the first listed counts.
+          type: string
+          enum: [added, removed, down, up, reweighted, rezoned, unchanged]
+        before:
+          description: Its share of all copies before.
+          type: number
+        after:
+          description: Its share of all copies afterwards.
+          type: number
+        gained:
+          description: Its part of `copied`.
+          type: number
+        lost:
+          description: Its part of `dropped`.
+          type: number
+        holds:
+          description: The share of keys that have a copy on it afterwards.
+          type: number
+        bytes_gained:
+          description: With `sizes`, the bytes to copy to it.
+          type: integer
+          format: int64
+        bytes_lost:
+          description: With `sizes`, the bytes that it can drop.
+          type: integer
+          format: int64
     Flow:
+      description: The part of `copied` that goes to one node in place of another. A copy that replaces none comes from its key's first owner.
       type: object
       required: [from, to, share]
       properties:
         from: { type: string }
         to: { type: string }
         share: { type: number }
-    KeyCounts:
+    KeyTotals:
       description: Totals over the supplied keys.
       type: object
       required: [total, moved, bytes_total, bytes_copied]
@@ -957,11 +1026,22 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: { type: string }
+        code:
+          type: string
+          enum:
+            - needless_moves
+            - no_owner_kept
+            - few_zones
+            - imbalance
+            - node_revived
+            - degraded
+            - no_fixed_owner
+            - hash_tag_changed
+            - flows_incomplete
         message: { type: string }
     Balance:
       type: object
-      required: [method, margin, nodes, warnings]
+      required: [set, version, method, margin, nodes, zones, warnings]
       properties:
         set: { type: string }
         version: { $ref: "#/components/schemas/VersionNumber" }
@@ -1009,7 +1089,7 @@ components:
           format: int64
         revision: { $ref: "#/components/schemas/Revision" }
         updated:
-          description: When the set last changed.
+          description: When the revision last rose.
           type: string
           format: date-time
         stale: { $ref: "#/components/schemas/Stale" }
@@ -1040,14 +1120,13 @@ components:
         stale: { $ref: "#/components/schemas/Stale" }
     VersionSummary:
       type: object
-      required: [version, created, comment, checksum, algorithm, replicas, nodes]
+      required: [version, created, comment, checksum, algorithm, nodes]
       properties:
         version: { $ref: "#/components/schemas/VersionNumber" }
         created: { type: string, format: date-time }
         comment: { type: string }
         checksum: { $ref: "#/components/schemas/Checksum" }
         algorithm: { $ref: "#/components/schemas/AlgorithmName" }
-        replicas: { type: integer }
         nodes:
           description: How many nodes it has.
           type: integer
@@ -1074,11 +1153,11 @@ components:
         expect: { $ref: "#/components/schemas/Revision" }
         max_moved: { $ref: "#/components/schemas/Budget" }
         comment:
-          description: Why, for the history.
+          description: Why, for the history. At most 4,096 bytes.
           type: string
     Activation:
       type: object
-      required: [revision, version, rollback, time, comment]
+      required: [revision, kind, version, time, comment]
       properties:
         revision: { $ref: "#/components/schemas/Revision" }
         version: { $ref: "#/components/schemas/VersionNumber" }
@@ -1086,9 +1165,14 @@ components:
           description: The version that was active before, if any.
           type: integer
           format: int64
-        rollback: { type: boolean }
+        kind: { $ref: "#/components/schemas/ActivationKind" }
         time: { type: string, format: date-time }
         comment: { type: string }
+    ActivationKind:
+      description: What raised the revision. A `restore` leaves the active version as it was.
+      type: string
+      enum: [activate, rollback, restore]
+      x-enum-varnames: [Activated, RolledBack, Restored]
     ActivationPage:
       type: object
       required: [activations]
@@ -1110,7 +1194,7 @@ components:
       type: object
       required: [status]
       properties:
-        status: { type: string, enum: [ok] }
+        status: { type: string }
         stale: { $ref: "#/components/schemas/Stale" }
     Problem:
       description: An error, as RFC 9457 describes.
@@ -1143,9 +1227,11 @@ components:
         | `no-rollback` | 409 | No activation is left to undo |
         | `too-large` | 413 | The request is past a limit, which `detail` names |
         | `unsupported-media-type` | 415 | The route does not read this kind of body |
-        | `internal` | 500 | A fault in the server or its store, such as a full disk |
+        | `internal` | 500 | A fault in the server |
+        | `damaged` | 500 | A stored record fails its checksum |
         | `overloaded` | 503 | The server's memory is in use |
         | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
+        | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
       type: string
       enum:
         - urn:berth:problem:invalid-request
@@ -1162,8 +1248,10 @@ components:
         - urn:berth:problem:too-large
         - urn:berth:problem:unsupported-media-type
         - urn:berth:problem:internal
+        - urn:berth:problem:damaged
         - urn:berth:problem:overloaded
         - urn:berth:problem:unavailable
+        - urn:berth:problem:cannot-write
       x-enum-varnames:
         - InvalidRequest
         - InvalidTopology
@@ -1179,5 +1267,7 @@ components:
         - TooLarge
         - UnsupportedMediaType
         - Internal
+        - Damaged
         - Overloaded
         - Unavailable
+        - CannotWrite

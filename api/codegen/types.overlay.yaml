@@ -1,0 +1,30 @@
+overlay: 1.0.0
+info:
+  title: Go types for the contract, which itself stays free of Go
+  version: "1"
+actions:
+  # A shape that a pure package defines is an alias of that package's type.
+  - target: $.components.schemas.Topology
+    update: { x-go-type: topology.Topology, x-go-type-import: { path: example.com/berth/registry/topology } }
+  - target: $.components.schemas.Node
+    update: { x-go-type: topology.Node, x-go-type-import: { path: example.com/berth/registry/topology } }
+  - target: $.components.schemas.Algorithm
+    update: { x-go-type: placement.Algorithm, x-go-type-import: { path: example.com/berth/service/placement } }
+  - target: $.components.schemas.Diff
+    update: { x-go-type: preview.Diff, x-go-type-import: { path: example.com/berth/service/preview } }
+  - target: $.components.schemas.Balance
+    update: { x-go-type: preview.Balance, x-go-type-import: { path: example.com/berth/service/preview } }
+  - target: $.components.schemas['Topology','Algorithm','Diff','Balance'].properties
+    remove: true
+  - target: $.components.schemas['Options','Option','Limits','Method','NodeDiff','Flow','KeyTotals','Move','Warning','Share']
+    remove: true
+
+  # An algorithm's name is a plain string, as in a topology.
+  - target: $.components.schemas.AlgorithmName.enum
+    remove: true
+
+  # Where leaving a field out means the same as its zero value, it needs no pointer.
+  - target: $.components.schemas['Located','Set','SetPage','Version','VersionPage','Activation','ActivationPage','Status','Problem'].properties.*
+    update: { x-go-type-skip-optional-pointer: true }
+  - target: $.components.schemas.ActivationRequest.properties['rollback','comment']
+    update: { x-go-type-skip-optional-pointer: true }

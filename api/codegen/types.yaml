@@ -1,0 +1,8 @@
+package: api
+output: types.gen.go
+generate:
+  models: true
+output-options:
+  prefer-skip-optional-pointer-on-container-types: true
+  overlay:
+    path: codegen/types.overlay.yaml

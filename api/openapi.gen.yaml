@@ -1,0 +1,1273 @@
+openapi: 3.1.0
+info:
+  title: Berth
+  version: "1"
+  summary: Which nodes own this key, and what will move if I change them?
+  description: |
+    A **topology** says how keys are placed on nodes. A **set** has numbered, immutable **versions**,
+    each holding a topology, and one of them is **active**. Store a version, preview it with `/diff`,
+    then activate it.
+
+    A set's **revision** rises whenever its active version changes, rollbacks included. Send it back as
+    `expect` to write only if nobody else has. No revision or version number is ever used twice.
+
+    The query says what to ask, and the body carries the data. Unknown or repeated parameters and
+    fields, and invalid UTF-8, are refused. Every error is an RFC 9457 problem.
+  license:
+    name: MIT
+    identifier: MIT
+servers:
+  - url: /
+    description: The server that sent this document. By default, `berth serve` listens on 127.0.0.1:7654.
+tags:
+  - name: Lookups
+    description: Find the owners of keys.
+  - name: Previews
+    description: See what a change would move, before making it.
+  - name: Sets
+    description: Store versions, activate them and read their history.
+  - name: Operations
+    description: Probes, metrics and backups.
+security:
+  - bearer: [read]
+
+paths:
+  /locate:
+    parameters:
+      - $ref: "#/components/parameters/SetQuery"
+      - $ref: "#/components/parameters/VersionQuery"
+      - name: replicas
+        in: query
+        description: How many owners to give each key, instead of the topology's `replicas`.
+        schema: { type: integer, minimum: 1 }
+      - name: exclude
+        in: query
+        description: Nodes to treat as down. An unknown name is refused.
+        schema: { type: array, items: { type: string } }
+      - name: algorithm
+        in: query
+        description: Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
+        schema: { $ref: "#/components/schemas/AlgorithmName" }
+      - name: compare
+        in: query
+        description: A second version. Each result then also has `compared`, its owners there, for reading through a migration.
+        schema: { $ref: "#/components/schemas/VersionNumber" }
+      - name: details
+        in: query
+        description: Add the record of each node that the results name.
+        schema: { type: boolean }
+      - $ref: "#/components/parameters/Encoding"
+    get:
+      operationId: locate
+      tags: [Lookups]
+      summary: Locate a few keys
+      description: Gives the owners of the keys in the query, best first.
+      parameters:
+        - name: key
+          in: query
+          required: true
+          description: The keys. Repeat the parameter for each.
+          schema: { type: array, items: { type: string } }
+          example: ["user:42"]
+      responses:
+        "200": { $ref: "#/components/responses/Located" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    post:
+      operationId: locateBatch
+      tags: [Lookups]
+      summary: Locate a batch of keys
+      description: |
+        Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
+        most 10,000,000 owners in all. The whole request is checked before the reply starts.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/KeyList" }
+            example: { keys: ["user:42", "user:43"] }
+          text/plain:
+            schema: { type: string, description: One key a line. }
+            example: "user:42\nuser:43\n"
+      responses:
+        "200": { $ref: "#/components/responses/Located" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /diff:
+    parameters:
+      - $ref: "#/components/parameters/SetQuery"
+      - name: from
+        in: query
+        description: The version before the change. The default is the active one.
+        schema: { $ref: "#/components/schemas/VersionNumber" }
+      - name: to
+        in: query
+        description: The version after the change.
+        schema: { $ref: "#/components/schemas/VersionNumber" }
+        example: 2
+      - name: exclude
+        in: query
+        description: Preview an outage of these nodes.
+        schema: { type: array, items: { type: string } }
+      - name: algorithm
+        in: query
+        description: Preview a switch to this algorithm.
+        schema: { $ref: "#/components/schemas/AlgorithmName" }
+      - name: limit
+        in: query
+        description: How many of the largest flows to list.
+        schema: { type: integer, minimum: 0, maximum: 100000, default: 1000 }
+    get:
+      operationId: diff
+      tags: [Previews]
+      summary: Preview a change
+      description: Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+      responses:
+        "200": { $ref: "#/components/responses/Diff" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    post:
+      operationId: diffWith
+      tags: [Previews]
+      summary: Preview a proposal, or a change to your own keys
+      description: |
+        Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+        keys in the body, the figures are counted over those keys, and the reply lists each that moves.
+      parameters:
+        - $ref: "#/components/parameters/Encoding"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/DiffRequest" }
+            example:
+              proposal:
+                nodes: [{ name: cache-a }, { name: cache-b }, { name: cache-c }]
+          text/plain:
+            schema: { type: string, description: One key a line. }
+            example: "user:42\nuser:43\n"
+      responses:
+        "200": { $ref: "#/components/responses/Diff" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /balance:
+    get:
+      operationId: balance
+      tags: [Previews]
+      summary: See how evenly keys spread
+      description: Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+      responses:
+        "200":
+          description: The shares.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Balance" }
+              example:
+                set: cache
+                version: 1
+                method: analytic
+                margin: 0
+                nodes:
+                  - { name: cache-a, weight: 0.5, keys: 0.5, copies: 0.5 }
+                  - { name: cache-b, weight: 0.5, keys: 0.5, copies: 0.5 }
+                zones: []
+                warnings: []
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /algorithms:
+    get:
+      operationId: listAlgorithms
+      tags: [Lookups]
+      summary: List the algorithms
+      description: Gives each value of `algorithm`, with its options, their defaults, and its limits.
+      responses:
+        "200":
+          description: The algorithms, the default first.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/AlgorithmList" }
+              example:
+                algorithms:
+                  - name: hrw
+                    description: Weighted rendezvous hashing.
+                    options: [{ name: hash_tag, type: string, description: Hash only the part of a key between these two characters. }]
+                    limits: { max_nodes: 50000, max_replicas: 50000, min_weight: 0, max_weight: 1.0e+15, whole_weights: false, down: true }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets:
+    get:
+      operationId: listSets
+      tags: [Sets]
+      summary: List the sets
+      description: Gives one page of sets, in order of name.
+      parameters:
+        - name: after
+          in: query
+          description: Start after this name. Pass the `next` of the page before.
+          schema: { type: string }
+        - $ref: "#/components/parameters/PageSize"
+      responses:
+        "200":
+          description: A page of sets.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/SetPage" }
+              example:
+                sets:
+                  - { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T09:30:00Z" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+    get:
+      operationId: getSet
+      tags: [Sets]
+      summary: Read a set, or wait for it to change
+      description: |
+        With `after` and `wait`, the reply comes as soon as the set's revision differs from `after`, or
+        when the time is up. It is 200 either way, so compare the revision. `after=0` waits for a set to be made.
+      parameters:
+        - name: after
+          in: query
+          description: The revision that you last saw.
+          schema: { $ref: "#/components/schemas/Revision" }
+        - name: wait
+          in: query
+          description: How many seconds to wait for another revision than `after`.
+          schema: { type: integer, minimum: 0, maximum: 300 }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    delete:
+      operationId: deleteSet
+      tags: [Sets]
+      summary: Delete a set
+      description: Removes the set with all its versions and history. A new set of the same name carries on its numbering.
+      security:
+        - bearer: [write]
+      parameters:
+        - name: expect
+          in: query
+          required: true
+          description: The set's current revision.
+          schema: { $ref: "#/components/schemas/Revision" }
+          example: 2
+      responses:
+        "204":
+          description: The set is gone.
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/versions:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+    post:
+      operationId: storeVersion
+      tags: [Sets]
+      summary: Store a version
+      description: |
+        Fills in the topology's defaults and stores it as the set's next version. A set's first version makes
+        the set and becomes active; later ones become active only with `activate=true`. A refusal, such as a
+        409 for a stale `expect` or a change over `max_moved`, stores nothing.
+      security:
+        - bearer: [write]
+      parameters:
+        - name: activate
+          in: query
+          description: Also make this the active version.
+          schema: { type: boolean }
+        - name: comment
+          in: query
+          description: Why, for the history. At most 4,096 bytes.
+          schema: { type: string }
+          example: Add cache-b
+        - name: expect
+          in: query
+          description: Store only if this is the set's revision. 0 means that the set must not exist.
+          schema: { $ref: "#/components/schemas/Revision" }
+        - name: max_moved
+          in: query
+          description: Refuse if going from the active version to this one would move, copy or drop a larger share.
+          schema: { $ref: "#/components/schemas/Budget" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/Topology" }
+            example:
+              nodes: [{ name: cache-a }, { name: cache-b }]
+      responses:
+        "200":
+          description: The topology equals the latest version's, so nothing was stored. `activate` was still honoured.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Version" }
+              examples:
+                first: { $ref: "#/components/examples/Version" }
+        "201":
+          description: The new version, which is on disk.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Version" }
+              examples:
+                first: { $ref: "#/components/examples/Version" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    get:
+      operationId: listVersions
+      tags: [Sets]
+      summary: List a set's versions
+      description: Gives one page of versions, newest first, without their topologies.
+      parameters:
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/PageSize"
+      responses:
+        "200":
+          description: A page of versions.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/VersionPage" }
+              example:
+                versions:
+                  - version: 1
+                    created: "2026-03-02T09:30:00Z"
+                    comment: First nodes
+                    checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
+                    algorithm: hrw
+                    nodes: 2
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/versions/active:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+    get:
+      operationId: getActiveVersion
+      tags: [Sets]
+      summary: Read the active version
+      description: Gives the active version with the set's `revision`, read together, so that an edit of it can be stored with `expect`.
+      responses:
+        "200": { $ref: "#/components/responses/Version" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/versions/{version}:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+      - name: version
+        in: path
+        required: true
+        description: The version's number.
+        schema: { $ref: "#/components/schemas/VersionNumber" }
+        example: 1
+    get:
+      operationId: getVersion
+      tags: [Sets]
+      summary: Read a version
+      description: Gives a stored version with its topology. It never changes.
+      responses:
+        "200": { $ref: "#/components/responses/Version" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/active:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+    put:
+      operationId: activate
+      tags: [Sets]
+      summary: Activate a version, or roll back
+      description: |
+        Makes a stored version the active one. Once the reply is sent, no new lookup on this server sees the
+        older version. Activating the version that is already active changes nothing. A stale `expect` and a
+        change over `max_moved` each give 409, with a problem type of their own.
+      security:
+        - bearer: [write]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ActivationRequest" }
+            examples:
+              activate:
+                summary: Activate version 2 if at most 40% moves
+                value: { version: 2, expect: 1, max_moved: 0.4 }
+              rollback:
+                summary: Undo the last activation
+                value: { rollback: true, comment: cache-c is not ready }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/activations:
+    parameters:
+      - $ref: "#/components/parameters/SetPath"
+    get:
+      operationId: listActivations
+      tags: [Sets]
+      summary: List a set's activations
+      description: Gives one page of the changes of active version, newest first.
+      parameters:
+        - $ref: "#/components/parameters/Before"
+        - $ref: "#/components/parameters/PageSize"
+      responses:
+        "200":
+          description: A page of activations.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ActivationPage" }
+              example:
+                activations:
+                  - { revision: 2, version: 2, from: 1, kind: activate, time: "2026-03-02T10:00:00Z", comment: Add cache-c }
+                  - { revision: 1, version: 1, kind: activate, time: "2026-03-02T09:30:00Z", comment: First nodes }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /access:
+    get:
+      operationId: getAccess
+      tags: [Operations]
+      summary: Check a token
+      description: Says whether the caller may write. A missing or wrong token gives 401, unless the server has no tokens.
+      responses:
+        "200":
+          description: What the caller may do.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Access" }
+              example: { write: false }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /backup:
+    get:
+      operationId: getBackup
+      tags: [Operations]
+      summary: Download a backup
+      description: |
+        Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
+        kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+      security:
+        - bearer: [write]
+      responses:
+        "200":
+          description: The backup.
+          content:
+            application/octet-stream:
+              schema: { type: string, format: binary }
+              example: (the backup's bytes)
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      tags: [Operations]
+      summary: Read the metrics
+      description: Gives requests, latency, keys located, refusals, memory and each set's active version, for Prometheus.
+      responses:
+        "200":
+          description: The metrics, in Prometheus's text format.
+          content:
+            text/plain:
+              schema: { type: string }
+              example: "berth_active_version{set=\"cache\"} 2\n"
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Operations]
+      summary: Probe for life
+      description: Answers 200 while the process serves requests.
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Status" }
+        4XX: { $ref: "#/components/responses/Refused" }
+
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Operations]
+      summary: Probe for readiness
+      description: |
+        Answers 200 while the server can answer lookups, and 503 once it is stopping. A replica that is cut off
+        from its store stays ready, and says `stale`.
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Status" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /openapi.yaml:
+    get:
+      operationId: getContract
+      tags: [Operations]
+      summary: Read this contract
+      description: Gives this document. `/docs` shows it in a browser, and `/` is Berth's own page.
+      security: []
+      responses:
+        "200":
+          description: The contract.
+          content:
+            application/yaml:
+              schema: {}
+              example: { openapi: 3.1.0 }
+        4XX: { $ref: "#/components/responses/Refused" }
+
+components:
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+      description: |
+        The write token may do everything, and the read token only what needs the role `read`. A server that
+        was given no token asks for none.
+
+  parameters:
+    SetPath:
+      name: set
+      in: path
+      required: true
+      description: The set's name, of up to 128 letters, digits, dots, hyphens and underscores. It starts with a letter or digit.
+      schema: { type: string }
+      example: cache
+    SetQuery:
+      name: set
+      in: query
+      required: true
+      description: The set's name.
+      schema: { type: string }
+      example: cache
+    VersionQuery:
+      name: version
+      in: query
+      description: The version to use. The default is the active one.
+      schema: { $ref: "#/components/schemas/VersionNumber" }
+    Encoding:
+      name: encoding
+      in: query
+      description: With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
+      schema: { $ref: "#/components/schemas/KeyEncoding" }
+    PageSize:
+      name: limit
+      in: query
+      description: The most entries on a page.
+      schema: { type: integer, minimum: 1, maximum: 1000, default: 100 }
+    Before:
+      name: before
+      in: query
+      description: Start below this number. Pass the `next` of the page before.
+      schema: { type: integer, format: int64, minimum: 1 }
+
+  responses:
+    Located:
+      description: The owners of each key, all from the one version named, in the order of the request and with its repeats.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Located" }
+          example:
+            set: cache
+            version: 1
+            checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
+            results: [{ key: "user:42", nodes: [cache-b, cache-a] }]
+        text/tab-separated-values:
+          schema: { type: string, description: "A line for each key, with the key and then its owners. Ask for it with `Accept`." }
+          example: "user:42\tcache-b\tcache-a\n"
+    Diff:
+      description: What would move.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Diff" }
+          example:
+            set: cache
+            from: 1
+            to: 2
+            method: analytic
+            margin: 0
+            moved: 0.5
+            copied: 0.5
+            dropped: 0.5
+            ideal: 0.5
+            nodes:
+              - { name: cache-a, change: unchanged, before: 1, after: 0.5, gained: 0, lost: 0.5, holds: 0.5 }
+              - { name: cache-b, change: added, before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
+            flows: [{ from: cache-a, to: cache-b, share: 0.5 }]
+            flows_omitted: 0
+            warnings: []
+    Set:
+      description: The set.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Set" }
+          example: { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T10:00:00Z" }
+    Version:
+      description: The version.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Version" }
+          examples:
+            first: { $ref: "#/components/examples/Version" }
+    Status:
+      description: The server is well.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Status" }
+          example: { status: ok }
+    Refused:
+      description: The request was refused, and nothing changed. `type` says why, and `detail` says what to do.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example:
+            type: urn:berth:problem:invalid-topology
+            title: Invalid topology
+            status: 400
+            detail: 'nodes[2].name: "cache-a" is listed twice'
+            field: nodes[2].name
+    Failed:
+      description: The server could not do it. After a 503, try again when `Retry-After` says.
+      headers:
+        Retry-After:
+          description: With a 503, the seconds to wait.
+          schema: { type: integer }
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+          example:
+            type: urn:berth:problem:overloaded
+            title: Overloaded
+            status: 503
+            detail: the server's memory for requests is in use; try again shortly
+
+  examples:
+    Version:
+      summary: A set's first version
+      value:
+        set: cache
+        version: 1
+        revision: 1
+        created: "2026-03-02T09:30:00Z"
+        comment: First nodes
+        checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
+        topology:
+          algorithm: hrw
+          replicas: 1
+          nodes: [{ name: cache-a, weight: 1 }, { name: cache-b, weight: 1 }]
+
+  schemas:
+    VersionNumber:
+      description: Counts a set's versions, from 1. There may be gaps.
+      type: integer
+      format: int64
+      minimum: 1
+    Revision:
+      description: Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+      type: integer
+      format: int64
+      minimum: 0
+    Budget:
+      description: A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`.
+      type: number
+      format: double
+      minimum: 0
+      maximum: 1
+    KeyEncoding:
+      type: string
+      enum: [base64]
+
+    Topology:
+      description: Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
+      type: object
+      additionalProperties: false
+      required: [nodes]
+      properties:
+        algorithm: { $ref: "#/components/schemas/AlgorithmName" }
+        options: { $ref: "#/components/schemas/Options" }
+        replicas:
+          description: How many owners each key has. The default is 1.
+          type: integer
+          minimum: 1
+        nodes:
+          type: array
+          minItems: 1
+          maxItems: 50000
+          items: { $ref: "#/components/schemas/Node" }
+    Node:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name:
+          description: What is hashed. It is unique, of 1 to 255 bytes, and has no control characters.
+          type: string
+          minLength: 1
+          maxLength: 255
+        weight:
+          description: The node's capacity beside the others', which is 0, or 0.000001 to 10^15. The default is 1.
+          type: number
+          format: double
+          minimum: 0
+          maximum: 1.0e+15
+        zone:
+          description: A key's copies spread over zones. Either every node has one, or none has.
+          type: string
+        address:
+          description: Where the node is. It never affects placement.
+          type: string
+        labels:
+          description: Your own notes. They never affect placement.
+          type: object
+          additionalProperties: { type: string }
+        down:
+          description: A down node owns no keys.
+          type: boolean
+        id:
+          description: The number that `haproxy-consistent` hashes instead of the name.
+          type: integer
+    AlgorithmName:
+      description: |
+        `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
+        baseline. Each of the others gives the same owners as the program that it is named for.
+      type: string
+      enum:
+        - hrw
+        - ring
+        - modulo
+        - nginx-consistent
+        - nginx-hash
+        - haproxy-consistent
+        - varnish-shard
+        - twemproxy-ketama
+        - libmemcached-ketama
+        - go-redis-ring
+        - groupcache
+        - grpc-ringhash
+        - guava-jump
+    Options:
+      description: Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
+      type: object
+      additionalProperties: false
+      properties:
+        hash_tag:
+          description: Two characters, such as `{}`. Only the part of a key between them is hashed. For `hrw`, `ring`, `modulo` and `twemproxy-ketama`.
+          type: string
+        points:
+          description: Points on the ring for each unit of weight. For `ring`, `groupcache` and `varnish-shard`.
+          type: number
+          format: double
+          exclusiveMinimum: 0
+        hash:
+          description: |
+            The hash function. `ring` takes `xxh64` or `md5-int64`; `modulo` also `md5-uint128` or `crc32`;
+            `twemproxy-ketama` takes `fnv1a_64` or `md5`; `haproxy-consistent` takes `sdbm`, `djb2` or `crc32`.
+          type: string
+          enum: [xxh64, md5-int64, md5-uint128, crc32, fnv1a_64, md5, sdbm, djb2]
+        named:
+          description: Node names are aliases, not addresses. For `twemproxy-ketama`.
+          type: boolean
+        balance:
+          description: With `uri`, a key ends at its first `?`. For `haproxy-consistent`.
+          type: string
+          enum: [hash, uri]
+        avalanche:
+          description: Mix the key's hash once more. For `haproxy-consistent`.
+          type: boolean
+        by:
+          description: What the director hashes. For `varnish-shard`.
+          type: string
+          enum: [key, url, hash]
+        host:
+          description: The Host header, when `by` is `hash`. For `varnish-shard`.
+          type: string
+        min_ring_size:
+          description: The least number of points. For `grpc-ringhash`.
+          type: integer
+          minimum: 1
+        max_ring_size:
+          description: The greatest number of points. For `grpc-ringhash`.
+          type: integer
+          minimum: 1
+        key:
+          description: Whether a key is a decimal number, used as it is, or text to hash. For `guava-jump`.
+          type: string
+          enum: [uint64, murmur3_128]
+
+    AlgorithmList:
+      type: object
+      required: [algorithms]
+      properties:
+        algorithms:
+          type: array
+          items: { $ref: "#/components/schemas/Algorithm" }
+    Algorithm:
+      type: object
+      required: [name, description, options, limits]
+      properties:
+        name: { $ref: "#/components/schemas/AlgorithmName" }
+        description: { type: string }
+        options:
+          type: array
+          items: { $ref: "#/components/schemas/Option" }
+        limits: { $ref: "#/components/schemas/Limits" }
+    Option:
+      description: An option that an algorithm takes.
+      type: object
+      required: [name, type, description]
+      properties:
+        name: { type: string }
+        type: { type: string, enum: [string, number, integer, boolean] }
+        description: { type: string }
+        default: { type: [string, number, boolean] }
+        choices:
+          description: The only values that it takes.
+          type: array
+          items: { type: string }
+        maximum: { type: number }
+    Limits:
+      description: Which topologies an algorithm takes.
+      type: object
+      required: [max_nodes, max_replicas, min_weight, max_weight, whole_weights, down]
+      properties:
+        max_nodes: { type: integer }
+        max_replicas: { type: integer }
+        max_points:
+          description: The most points on its ring, if it has one.
+          type: integer
+        min_weight:
+          description: It and `max_weight` are both 1 for an algorithm without weights.
+          type: number
+        max_weight: { type: number }
+        whole_weights: { type: boolean }
+        down:
+          description: Whether a node can be down or excluded.
+          type: boolean
+
+    KeyList:
+      type: object
+      additionalProperties: false
+      required: [keys]
+      properties:
+        keys:
+          type: array
+          maxItems: 1000000
+          items: { type: string }
+    Located:
+      type: object
+      required: [set, version, checksum, results]
+      properties:
+        set: { type: string }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        checksum: { $ref: "#/components/schemas/Checksum" }
+        degraded:
+          description: Present when too few nodes are live to give each key all its owners.
+          type: boolean
+        stale: { $ref: "#/components/schemas/Stale" }
+        results:
+          type: array
+          items: { $ref: "#/components/schemas/Result" }
+        nodes:
+          description: With `details`, the record of each node that the results name.
+          type: array
+          items: { $ref: "#/components/schemas/Node" }
+    Result:
+      type: object
+      required: [key, nodes]
+      properties:
+        key: { type: string }
+        nodes:
+          description: The key's owners, best first. It is empty when the program being modelled gives the key no fixed owner.
+          type: array
+          items: { type: string }
+        compared:
+          description: With `compare`, the key's owners in that version.
+          type: array
+          items: { type: string }
+    Checksum:
+      description: Covers just what decides placement. Topologies that share one give the same owners.
+      type: string
+    Stale:
+      description: Present when the server is cut off from its store, so that a newer version may be active.
+      type: boolean
+
+    DiffRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        proposal: { $ref: "#/components/schemas/Topology" }
+        keys:
+          description: The keys to count. Each repeat counts.
+          type: array
+          maxItems: 1000000
+          items: { type: string }
+        sizes:
+          description: The size of each key's value, in bytes.
+          type: array
+          items: { type: integer, format: int64, minimum: 0 }
+    Diff:
+      description: Every share is from 0 to 1.
+      type: object
+      required: [set, from, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
+      properties:
+        set: { type: string }
+        from: { $ref: "#/components/schemas/VersionNumber" }
+        to: { $ref: "#/components/schemas/VersionNumber" }
+        stale: { $ref: "#/components/schemas/Stale" }
+        method: { $ref: "#/components/schemas/Method" }
+        margin:
+          description: The 95% bound on the error of `moved`. It is 0 unless the method is `sampled`.
+          type: number
+        moved:
+          description: The share of keys whose first owner changes.
+          type: number
+        copied:
+          description: The share of all copies afterwards that are on a node new to their key.
+          type: number
+        dropped:
+          description: The share of all copies before whose node loses the key.
+          type: number
+        ideal:
+          description: The share that a perfectly balanced scheme would have to move.
+          type: number
+        nodes:
+          type: array
+          items: { $ref: "#/components/schemas/NodeDiff" }
+        flows:
+          description: The largest flows, largest first.
+          type: array
+          items: { $ref: "#/components/schemas/Flow" }
+        flows_omitted:
+          description: How many smaller flows `limit` left out.
+          type: integer
+        keys: { $ref: "#/components/schemas/KeyTotals" }
+        moves:
+          description: With supplied keys, every one whose owners differ.
+          type: array
+          items: { $ref: "#/components/schemas/Move" }
+        warnings:
+          type: array
+          items: { $ref: "#/components/schemas/Warning" }
+    Method:
+      description: |
+        How the figures were found: `counted` over your keys, `exact` from the arcs of rings, `analytic` from
+        the weights of `hrw`, or `sampled` from a fixed sample of keys.
+      type: string
+      enum: [counted, exact, analytic, sampled]
+    NodeDiff:
+      type: object
+      required: [name, change, before, after, gained, lost, holds]
+      properties:
+        name: { type: string }
+        change:
+          description: What happened to the node. Of several, the first listed counts.
+          type: string
+          enum: [added, removed, down, up, reweighted, rezoned, unchanged]
+        before:
+          description: Its share of all copies before.
+          type: number
+        after:
+          description: Its share of all copies afterwards.
+          type: number
+        gained:
+          description: Its part of `copied`.
+          type: number
+        lost:
+          description: Its part of `dropped`.
+          type: number
+        holds:
+          description: The share of keys that have a copy on it afterwards.
+          type: number
+        bytes_gained:
+          description: With `sizes`, the bytes to copy to it.
+          type: integer
+          format: int64
+        bytes_lost:
+          description: With `sizes`, the bytes that it can drop.
+          type: integer
+          format: int64
+    Flow:
+      description: The part of `copied` that goes to one node in place of another. A copy that replaces none comes from its key's first owner.
+      type: object
+      required: [from, to, share]
+      properties:
+        from: { type: string }
+        to: { type: string }
+        share: { type: number }
+    KeyTotals:
+      description: Totals over the supplied keys.
+      type: object
+      required: [total, moved, bytes_total, bytes_copied]
+      properties:
+        total: { type: integer, format: int64 }
+        moved: { type: integer, format: int64 }
+        bytes_total: { type: integer, format: int64 }
+        bytes_copied: { type: integer, format: int64 }
+    Move:
+      type: object
+      required: [key, from, to]
+      properties:
+        key: { type: string }
+        from: { type: array, items: { type: string } }
+        to: { type: array, items: { type: string } }
+    Warning:
+      description: Something that an operator may regret.
+      type: object
+      required: [code, message]
+      properties:
+        code:
+          type: string
+          enum:
+            - needless_moves
+            - no_owner_kept
+            - few_zones
+            - imbalance
+            - node_revived
+            - degraded
+            - no_fixed_owner
+            - hash_tag_changed
+            - flows_incomplete
+        message: { type: string }
+    Balance:
+      type: object
+      required: [set, version, method, margin, nodes, zones, warnings]
+      properties:
+        set: { type: string }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        stale: { $ref: "#/components/schemas/Stale" }
+        method: { $ref: "#/components/schemas/Method" }
+        margin:
+          description: The 95% bound on the error of a share. It is 0 unless the method is `sampled`.
+          type: number
+        nodes:
+          type: array
+          items: { $ref: "#/components/schemas/Share" }
+        zones:
+          type: array
+          items: { $ref: "#/components/schemas/Share" }
+        warnings:
+          type: array
+          items: { $ref: "#/components/schemas/Warning" }
+    Share:
+      description: What one node or zone holds, each as a share from 0 to 1.
+      type: object
+      required: [name, weight, keys, copies]
+      properties:
+        name: { type: string }
+        zone: { type: string }
+        weight:
+          description: Its share of the live weight.
+          type: number
+        keys:
+          description: The share of keys that it owns first.
+          type: number
+        copies:
+          description: Its share of all copies.
+          type: number
+
+    Set:
+      type: object
+      required: [set, active, latest, revision, updated]
+      properties:
+        set: { type: string }
+        active: { $ref: "#/components/schemas/VersionNumber" }
+        latest: { $ref: "#/components/schemas/VersionNumber" }
+        previous:
+          description: The version that a rollback would activate, if there is one.
+          type: integer
+          format: int64
+        revision: { $ref: "#/components/schemas/Revision" }
+        updated:
+          description: When the revision last rose.
+          type: string
+          format: date-time
+        stale: { $ref: "#/components/schemas/Stale" }
+    SetPage:
+      type: object
+      required: [sets]
+      properties:
+        sets:
+          type: array
+          items: { $ref: "#/components/schemas/Set" }
+        next:
+          description: Pass this as `after` for the next page. The last page has none.
+          type: string
+    Version:
+      type: object
+      required: [set, version, created, comment, checksum, topology]
+      properties:
+        set: { type: string }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        revision:
+          description: The set's revision. It comes from storing a version that is then active, and from reading the active version.
+          type: integer
+          format: int64
+        created: { type: string, format: date-time }
+        comment: { type: string }
+        checksum: { $ref: "#/components/schemas/Checksum" }
+        topology: { $ref: "#/components/schemas/Topology" }
+        stale: { $ref: "#/components/schemas/Stale" }
+    VersionSummary:
+      type: object
+      required: [version, created, comment, checksum, algorithm, nodes]
+      properties:
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        created: { type: string, format: date-time }
+        comment: { type: string }
+        checksum: { $ref: "#/components/schemas/Checksum" }
+        algorithm: { $ref: "#/components/schemas/AlgorithmName" }
+        nodes:
+          description: How many nodes it has.
+          type: integer
+    VersionPage:
+      type: object
+      required: [versions]
+      properties:
+        versions:
+          type: array
+          items: { $ref: "#/components/schemas/VersionSummary" }
+        next:
+          description: Pass this as `before` for the next page. The last page has none.
+          type: integer
+          format: int64
+    ActivationRequest:
+      description: Give either `version` or `rollback`.
+      type: object
+      additionalProperties: false
+      properties:
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        rollback:
+          description: Undo the last activation still standing. Doing it twice goes back two.
+          type: boolean
+        expect: { $ref: "#/components/schemas/Revision" }
+        max_moved: { $ref: "#/components/schemas/Budget" }
+        comment:
+          description: Why, for the history. At most 4,096 bytes.
+          type: string
+    Activation:
+      type: object
+      required: [revision, kind, version, time, comment]
+      properties:
+        revision: { $ref: "#/components/schemas/Revision" }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        from:
+          description: The version that was active before, if any.
+          type: integer
+          format: int64
+        kind: { $ref: "#/components/schemas/ActivationKind" }
+        time: { type: string, format: date-time }
+        comment: { type: string }
+    ActivationKind:
+      description: What raised the revision. A `restore` leaves the active version as it was.
+      type: string
+      enum: [activate, rollback, restore]
+      x-enum-varnames: [Activated, RolledBack, Restored]
+    ActivationPage:
+      type: object
+      required: [activations]
+      properties:
+        activations:
+          type: array
+          items: { $ref: "#/components/schemas/Activation" }
+        next:
+          description: Pass this as `before` for the next page. The last page has none.
+          type: integer
+          format: int64
+
+    Access:
+      type: object
+      required: [write]
+      properties:
+        write: { type: boolean }
+    Status:
+      type: object
+      required: [status]
+      properties:
+        status: { type: string }
+        stale: { $ref: "#/components/schemas/Stale" }
+    Problem:
+      description: An error, as RFC 9457 describes.
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: { $ref: "#/components/schemas/ProblemType" }
+        title: { type: string }
+        status: { type: integer }
+        detail:
+          description: What is wrong, and what to do about it.
+          type: string
+        field:
+          description: The parameter or field at fault, such as `nodes[2].weight`.
+          type: string
+    ProblemType:
+      description: |
+        | `urn:berth:problem:` | Status | Meaning |
+        |---|---|---|
+        | `invalid-request` | 400 | A parameter, a key or the body is wrong |
+        | `invalid-topology` | 400 | The topology is wrong, or cannot do what was asked of it |
+        | `unauthorized` | 401 | The token is missing or wrong |
+        | `forbidden` | 403 | The token may only read, or the request came from another site |
+        | `not-found` | 404 | No such set, version or route |
+        | `method-not-allowed` | 405 | `Allow` lists the route's methods |
+        | `not-acceptable` | 406 | `Accept` names no form that the route offers |
+        | `timeout` | 408 | The body came too slowly |
+        | `stale-revision` | 409 | `expect` is not the set's revision |
+        | `over-budget` | 409 | The change moves more than `max_moved` |
+        | `no-rollback` | 409 | No activation is left to undo |
+        | `too-large` | 413 | The request is past a limit, which `detail` names |
+        | `unsupported-media-type` | 415 | The route does not read this kind of body |
+        | `internal` | 500 | A fault in the server |
+        | `damaged` | 500 | A stored record fails its checksum |
+        | `overloaded` | 503 | The server's memory is in use |
+        | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
+        | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
+      type: string
+      enum:
+        - urn:berth:problem:invalid-request
+        - urn:berth:problem:invalid-topology
+        - urn:berth:problem:unauthorized
+        - urn:berth:problem:forbidden
+        - urn:berth:problem:not-found
+        - urn:berth:problem:method-not-allowed
+        - urn:berth:problem:not-acceptable
+        - urn:berth:problem:timeout
+        - urn:berth:problem:stale-revision
+        - urn:berth:problem:over-budget
+        - urn:berth:problem:no-rollback
+        - urn:berth:problem:too-large
+        - urn:berth:problem:unsupported-media-type
+        - urn:berth:problem:internal
+        - urn:berth:problem:damaged
+        - urn:berth:problem:overloaded
+        - urn:berth:problem:unavailable
+        - urn:berth:problem:cannot-write
+      x-enum-varnames:
+        - InvalidRequest
+        - InvalidTopology
+        - Unauthorized
+        - Forbidden
+        - NotFound
+        - MethodNotAllowed
+        - NotAcceptable
+        - Timeout
+        - StaleRevision
+        - OverBudget
+        - NoRollback
+        - TooLarge
+        - UnsupportedMediaType
+        - Internal
+        - Damaged
+        - Overloaded
+        - Unavailable
+        - CannotWrite
