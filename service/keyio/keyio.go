@@ -42,9 +42,10 @@ type Batch struct {
 	Keys  []string
 	Sizes []int64 // one for each key, or empty
 
-	base64 bool   // the keys arrived in base64
-	plain  bool   // the keys are known to hold plain bytes only
-	text   []byte // backs Keys when the source reuses its own buffer
+	base64 bool    // the keys arrived in base64
+	plain  bool    // the keys are known to hold plain bytes only
+	text   []byte  // backs Keys when the source reuses its own buffer
+	owners []int32 // room for the keys' owners
 }
 
 // A Source hands out keys in order. It is not safe for concurrent use.

@@ -41,6 +41,21 @@ func (j Job) batchLimit() int { return max(1, min(batchKeys, outputBytes/max(1, 
 
 func workers() int { return min(cap(cores)+1, maxWorkers) }
 
+// footprint returns the most memory that Run takes for the keys of list.
+func (j Job) footprint(list *List) int64 {
+	keys := min(list.Len(), j.batchLimit())
+	keyBytes := min(len(list.data), 2*batchBytes)
+	if !list.plain {
+		keyBytes *= len(`\u0000`)
+	}
+	running := workers()
+	if keys == list.Len() && len(list.data) <= batchBytes {
+		running = 1
+	}
+	// Twice, for base64 and for the slack in a slice that has grown.
+	return 2 * int64(running) * int64(keys*(j.BytesPerKey+24)+keyBytes)
+}
+
 // Run takes every key of src through job and writes the output to w in the
 // keys' order. A source of one batch is handled on the calling goroutine, and a
 // longer one on every core. Run stops between batches at the first error or when

@@ -1,0 +1,156 @@
+package keyio
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"example.com/berth/service/placement"
+)
+
+// Results writes the owners of keys.
+//
+// As JSON they are an array of {"key": ..., "nodes": [...]}. As tab-separated
+// text they are a line for each key: the key, then a column for each owner. A
+// cell that is empty, holds a control character, starts with a quote or would be
+// a formula in a spreadsheet is written as a JSON string; all others stand as
+// they are. A key with no fixed owner has an empty list, or empty columns.
+type Results struct {
+	Lookup *placement.Lookup
+	// Compared, if set, gives each key a second list of owners: the field
+	// "compared", or further columns.
+	Compared *placement.Lookup
+	TSV      bool
+	// Observe, if set, is shown each batch's owners, from several goroutines.
+	Observe func(owners, compared []int32)
+}
+
+// Write locates the keys of src and writes their results to w, as [Run] does.
+func (r Results) Write(ctx context.Context, w io.Writer, src Source) error {
+	job := r.job()
+	if r.TSV {
+		return Run(ctx, w, src, job)
+	}
+	return runArray(ctx, w, src, job)
+}
+
+// Footprint returns the most memory that Write takes for the keys of list.
+func (r Results) Footprint(list *List) int64 { return r.job().footprint(list) }
+
+func (r Results) job() Job {
+	first, second := newSide(r.Lookup), newSide(r.Compared)
+	return Job{
+		BytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`) + first.bytesPerKey() + second.bytesPerKey(),
+		Start: func() Work {
+			return func(out []byte, b *Batch) ([]byte, error) { return r.work(out, b, first, second) }
+		},
+	}
+}
+
+func (r Results) work(out []byte, b *Batch, first, second side) ([]byte, error) {
+	n := len(b.Keys)
+	b.owners = slices.Grow(b.owners[:0], n*(first.width+second.width))
+	first.owners, second.owners = b.owners[:n*first.width], b.owners[n*first.width:][:n*second.width]
+	if err := first.locate(b.Keys); err != nil {
+		return out, err
+	}
+	if err := second.locate(b.Keys); err != nil {
+		return out, err
+	}
+	if r.Observe != nil {
+		r.Observe(first.owners, second.owners)
+	}
+	if r.TSV {
+		return appendRows(out, b, &first, &second), nil
+	}
+	return appendResults(out, b, &first, &second), nil
+}
+
+func appendResults(out []byte, b *Batch, first, second *side) []byte {
+	for i, key := range b.Keys {
+		out = append(out, `,{"key":"`...)
+		if b.plain && !b.base64 {
+			out = append(out, key...)
+		} else {
+			out = b.appendJSONKey(out, key)
+		}
+		out = first.names.appendArray(append(out, `","nodes":`...), first.of(i))
+		if second.lookup != nil {
+			out = second.names.appendArray(append(out, `,"compared":`...), second.of(i))
+		}
+		out = append(out, '}')
+	}
+	return out
+}
+
+func appendRows(out []byte, b *Batch, first, second *side) []byte {
+	for i, key := range b.Keys {
+		out = first.names.appendCells(b.appendCellKey(out, key), first.of(i))
+		out = append(second.names.appendCells(out, second.of(i)), '\n')
+	}
+	return out
+}
+
+// A side is one lookup, and its owners for the batch in hand. The zero side
+// gives every key no owners.
+type side struct {
+	lookup *placement.Lookup
+	names  *names
+	width  int
+	owners []int32
+}
+
+func newSide(lookup *placement.Lookup) side {
+	if lookup == nil {
+		return side{}
+	}
+	return side{lookup: lookup, names: namesOf(lookup), width: lookup.Width()}
+}
+
+func (s *side) bytesPerKey() int {
+	if s.lookup == nil {
+		return 0
+	}
+	return s.width * (s.names.longest + 4)
+}
+
+func (s *side) locate(keys []string) error {
+	if s.lookup == nil {
+		return nil
+	}
+	if err := s.lookup.CheckKeys(keys); err != nil {
+		return err
+	}
+	s.lookup.Locate(s.owners, keys)
+	return nil
+}
+
+func (s *side) of(key int) []int32 { return s.owners[key*s.width:][:s.width] }
+
+// runArray is Run for a job that writes a comma before each item. It makes a
+// JSON array of them.
+func runArray(ctx context.Context, w io.Writer, src Source, job Job) error {
+	array := arrayWriter{w: w}
+	if err := Run(ctx, &array, src, job); err != nil {
+		return err
+	}
+	end := "[]"
+	if array.opened {
+		end = "]"
+	}
+	_, err := io.WriteString(w, end)
+	return err
+}
+
+// arrayWriter turns the first comma into the opening bracket, in place.
+type arrayWriter struct {
+	w      io.Writer
+	opened bool
+}
+
+func (a *arrayWriter) Write(items []byte) (int, error) {
+	if !a.opened {
+		items[0], a.opened = '[', true
+	}
+	return a.w.Write(items)
+}

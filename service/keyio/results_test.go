@@ -1,0 +1,154 @@
+package keyio_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/keyio"
+	"example.com/berth/service/placement"
+)
+
+func compile(t testing.TB, replicas int, names ...string) *placement.Lookup {
+	t.Helper()
+	top := topology.Topology{Replicas: replicas}
+	for _, name := range names {
+		top.Nodes = append(top.Nodes, topology.Node{Name: name})
+	}
+	lookup, err := placement.Compile(top)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return lookup
+}
+
+func listOf(t testing.TB, format keyio.Format, keys ...string) *keyio.List {
+	t.Helper()
+	var list keyio.List
+	if err := list.ParseArgs("key", keys, format); err != nil {
+		t.Fatal(err)
+	}
+	return &list
+}
+
+func written(t testing.TB, results keyio.Results, src keyio.Source) string {
+	t.Helper()
+	var out bytes.Buffer
+	if err := results.Write(t.Context(), &out, src); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+type result struct {
+	Key      string   `json:"key"`
+	Nodes    []string `json:"nodes"`
+	Compared []string `json:"compared"`
+}
+
+// checkResults holds both forms of the results against one lookup at a time.
+func checkResults(t *testing.T, results keyio.Results, format keyio.Format, keys []string) {
+	t.Helper()
+	spelled := slices.Clone(keys)
+	var want []result
+	var wantRows [][]string
+	for i, key := range keys {
+		if format.Base64 {
+			spelled[i] = base64.StdEncoding.EncodeToString([]byte(key))
+		}
+		r := result{Key: spelled[i], Nodes: results.Lookup.Nodes(key)}
+		if results.Compared != nil {
+			r.Compared = results.Compared.Nodes(key)
+		}
+		want, wantRows = append(want, r), append(wantRows, slices.Concat([]string{r.Key}, r.Nodes, r.Compared))
+	}
+
+	var got []result
+	text := written(t, results, listOf(t, format, spelled...))
+	err := json.Unmarshal([]byte(text), &got, json.RejectUnknownMembers(true))
+	if err != nil || fmt.Sprintf("%q", got) != fmt.Sprintf("%q", want) || strings.ContainsFunc(text, unicode.IsControl) {
+		t.Errorf("JSON: got %.300s, %v; want %.300q", text, err, fmt.Sprint(want))
+	}
+
+	results.TSV = true
+	text = written(t, results, listOf(t, format, spelled...))
+	if rows := readRows(t, text); !slices.EqualFunc(rows, wantRows, slices.Equal) {
+		t.Errorf("TSV: got %.300q; want %.300q", text, fmt.Sprint(wantRows))
+	}
+}
+
+// readRows reads tab-separated results by their documented rule.
+func readRows(t *testing.T, text string) (rows [][]string) {
+	t.Helper()
+	for line := range strings.Lines(text) {
+		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		for i, cell := range cells {
+			if strings.ContainsFunc(cell, unicode.IsControl) {
+				t.Errorf("the cell %q holds a control character", cell)
+			}
+			if strings.HasPrefix(cell, `"`) {
+				if err := json.Unmarshal([]byte(cell), &cells[i]); err != nil {
+					t.Errorf("the cell %q: %v", cell, err)
+				}
+			}
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+func TestResultsOfManyBatches(t *testing.T) {
+	keys := strings.Fields(numbered(10_000))
+	for i := range 300 {
+		keys[i*7] = strings.Repeat("k", i)
+	}
+	one, two := compile(t, 1, "a", `"b`, "=c", strings.Repeat("d", 255)), compile(t, 2, "a", "中", `c\`)
+	for _, results := range []keyio.Results{{Lookup: one}, {Lookup: two}, {Lookup: one, Compared: two}} {
+		checkResults(t, results, keyio.Format{}, nil)
+		checkResults(t, results, keyio.Format{}, keys)
+		checkResults(t, results, keyio.Format{Base64: true}, keys)
+	}
+}
+
+func TestCellsStayText(t *testing.T) {
+	results := keyio.Results{Lookup: compile(t, 1, "a"), TSV: true}
+	for key, want := range map[string]string{
+		`C:\dir "x" é`:  `C:\dir "x" é`,
+		"-12.5":         "-12.5",
+		"":              `""`,
+		`"q"`:           `"\"q\""`,
+		"a\tb\r\n":      `"a\tb\r\n"`,
+		"\x1b[2J\u009b": `"\u001b[2J\u009b"`,
+		"=1+1":          `"\u003d1+1"`,
+		"@SUM(A1)":      `"\u0040SUM(A1)"`,
+		"-2+cmd":        `"\u002d2+cmd"`,
+	} {
+		if got := written(t, results, listOf(t, keyio.Format{}, key)); got != want+"\ta\n" {
+			t.Errorf("%q: got %q, want %s", key, got, want)
+		}
+	}
+}
+
+func FuzzResults(f *testing.F) {
+	for _, key := range []string{"user:42", "", "\"\\\x00\x7f\u0085\u00a0中</script>", "=1", "\xfb\xef\xbe\x01"} {
+		f.Add(key)
+	}
+	results := keyio.Results{Lookup: compile(f, 1, "a", "b", "c")}
+	f.Fuzz(func(t *testing.T, key string) {
+		if len(key) > keyio.MaxKeyBytes {
+			t.Skip("over the limit")
+		}
+		checkResults(t, results, keyio.Format{Base64: true}, []string{key, "a"})
+		if utf8.ValidString(key) {
+			checkResults(t, results, keyio.Format{}, []string{key, "a"})
+		}
+	})
+}

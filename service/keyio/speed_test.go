@@ -1,0 +1,85 @@
+package keyio_test
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"example.com/berth/service/keyio"
+)
+
+const benchKeys = 1000
+
+// variedKeys returns many lists of keys of about 25 bytes, so that the CPU cannot
+// learn their lengths.
+func variedKeys(suffix string) [][]string {
+	random := rand.New(rand.NewPCG(1, 2))
+	prefixes := []string{"user:", "session:eu:", "cart:", "/images/thumbs/", "feed:home:page:"}
+	lists := make([][]string, 32)
+	for i := range lists {
+		for range benchKeys {
+			lists[i] = append(lists[i], fmt.Sprint(prefixes[random.IntN(len(prefixes))], random.Uint64()>>random.IntN(40), suffix))
+		}
+	}
+	return lists
+}
+
+func BenchmarkParse(b *testing.B) {
+	var list keyio.List
+	parseJSON := func(body []byte) error { _, err := list.ParseJSON(body, keyio.Format{}); return err }
+	parseText := func(body []byte) error { return list.ParseText(body, keyio.Format{}) }
+	for _, test := range []struct {
+		name, open, between, end, suffix string
+		parse                            func([]byte) error
+	}{
+		{"json", `{"keys":["`, `","`, `"]}`, "", parseJSON},
+		{"json-spaced", `{"keys": ["`, `", "`, `"]}`, "", parseJSON},
+		{"json-unicode", `{"keys":["`, `","`, `"]}`, "é中", parseJSON},
+		{"json-escaped", `{"keys":["`, `","`, `"]}`, `\u00e9\"`, parseJSON},
+		{"text", "", "\n", "\n", "", parseText},
+		{"text-crlf", "", "\r\n", "\r\n", "", parseText},
+	} {
+		b.Run(test.name, func(b *testing.B) {
+			var bodies []string
+			for _, keys := range variedKeys(test.suffix) {
+				bodies = append(bodies, test.open+strings.Join(keys, test.between)+test.end)
+			}
+			var body []byte
+			for i := 0; b.Loop(); i++ {
+				body = append(body[:0], bodies[i%len(bodies)]...)
+				if err := test.parse(body); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkResults(b *testing.B) {
+	names := strings.Fields(strings.ReplaceAll(numbered(100), "key:", "cache-"))
+	for _, test := range []struct {
+		name, suffix string
+		results      keyio.Results
+	}{
+		{"json", "", keyio.Results{Lookup: compile(b, 1, names...)}},
+		{"json-unicode", "é中", keyio.Results{Lookup: compile(b, 1, names...)}},
+		{"json-replicas", "", keyio.Results{Lookup: compile(b, 3, names...)}},
+		{"tsv", "", keyio.Results{Lookup: compile(b, 1, names...), TSV: true}},
+	} {
+		b.Run(test.name, func(b *testing.B) {
+			var lists []*keyio.List
+			for _, keys := range variedKeys(test.suffix) {
+				lists = append(lists, listOf(b, keyio.Format{}, keys...))
+			}
+			for i := 0; b.Loop(); i++ {
+				list := lists[i%len(lists)]
+				list.Rewind()
+				if err := test.results.Write(b.Context(), io.Discard, list); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
