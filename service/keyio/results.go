@@ -48,9 +48,9 @@ func (r Results) job() Job {
 }
 
 func (r Results) work(out []byte, b *Batch, first, second side) ([]byte, error) {
-	n := len(b.Keys)
-	b.owners = slices.Grow(b.owners[:0], n*(first.width+second.width))
-	first.owners, second.owners = b.owners[:n*first.width], b.owners[n*first.width:][:n*second.width]
+	split, end := len(b.Keys)*first.width, len(b.Keys)*(first.width+second.width)
+	b.owners = slices.Grow(b.owners[:0], end)
+	first.owners, second.owners = b.owners[:split], b.owners[split:end]
 	if err := first.locate(b.Keys); err != nil {
 		return out, err
 	}
