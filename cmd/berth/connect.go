@@ -1,6 +1,10 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"github.com/spf13/cobra"
+
+	"example.com/berth/cmd/berth/internal/remote"
+)
 
 // serverFlags say how to reach a server.
 type serverFlags struct {
@@ -12,4 +16,13 @@ func (f *serverFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.url, "server", "http://localhost:7654", "the server's `URL`")
 	flags.StringVar(&f.token, "token", "", "the server's access `TOKEN`")
 	bindEnv(flags, "server", "token")
+}
+
+// connect returns a client for the server. It sends nothing yet.
+func (f *serverFlags) connect() (*remote.Client, error) {
+	client, err := remote.New(f.url, f.token)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return client, nil
 }

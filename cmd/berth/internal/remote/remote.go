@@ -1,0 +1,82 @@
+// Package remote is what the commands ask of a server, over the generated
+// client. A refusal is an [*api.Problem], whose type errors.Is matches.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"example.com/berth/api"
+	"example.com/berth/registry/topology"
+)
+
+// patience is how long a server may take to begin its reply, so that a
+// pipeline never hangs on one.
+const patience = 2 * time.Minute
+
+// A Client talks to one server.
+type Client struct {
+	API *api.ClientWithResponses
+}
+
+// New returns a Client. It sends nothing yet.
+func New(server, token string) (*Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.ResponseHeaderTimeout = patience
+	client, err := api.Connect(server, token, api.WithHTTPClient(&http.Client{Transport: transport}))
+	if err != nil {
+		return nil, err
+	}
+	return &Client{API: client}, nil
+}
+
+// Set returns a set's record.
+func (c *Client) Set(ctx context.Context, set string) (*api.Set, error) {
+	reply, err := c.API.GetSetWithResponse(ctx, set, nil)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON200, nil
+}
+
+// Version returns a stored version, or for 0 the active one with the set's revision.
+func (c *Client) Version(ctx context.Context, set string, number int64) (*api.Version, error) {
+	if number == 0 {
+		reply, err := c.API.GetActiveVersionWithResponse(ctx, set)
+		if err != nil {
+			return nil, err
+		}
+		return reply.JSON200, nil
+	}
+	reply, err := c.API.GetVersionWithResponse(ctx, set, number)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON200, nil
+}
+
+// Store stores a version.
+func (c *Client) Store(ctx context.Context, set string, t topology.Topology, params api.StoreVersionParams) (*api.Version, error) {
+	reply, err := c.API.StoreVersionWithResponse(ctx, set, &params, t)
+	if err != nil {
+		return nil, err
+	}
+	return cmp.Or(reply.JSON201, reply.JSON200), nil
+}
+
+// Activate changes which version is active.
+func (c *Client) Activate(ctx context.Context, set string, request api.ActivationRequest) (*api.Set, error) {
+	reply, err := c.API.ActivateWithResponse(ctx, set, request)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON200, nil
+}
+
+// Delete removes a set, if it is still at the revision.
+func (c *Client) Delete(ctx context.Context, set string, revision int64) error {
+	_, err := c.API.DeleteSetWithResponse(ctx, set, &api.DeleteSetParams{Expect: revision})
+	return err
+}
