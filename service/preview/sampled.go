@@ -1,0 +1,76 @@
+package preview
+
+import (
+	"context"
+	"math/rand/v2"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// sampleSize returns about a million keys, and fewer where each costs more.
+func sampleSize(p *pair) int {
+	return max(1<<10, min(1<<20, max(1<<16, 1<<28/len(p.names)), 1<<23/p.width()))
+}
+
+// sample counts a fixed series of keys on every core.
+func sample(ctx context.Context, p *pair) (*tally, error) {
+	counter := newCounter(p, Sampled)
+	batches := int64(sampleSize(p) / p.batch())
+	var taken atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			s := newSampler(p)
+			for batch := taken.Add(1); batch <= batches && ctx.Err() == nil; batch = taken.Add(1) {
+				counter.Add(s.batch(uint64(batch)), nil, nil)
+				runtime.Gosched() // short requests go first
+			}
+		})
+	}
+	workers.Wait()
+	return counter.tally, ctx.Err()
+}
+
+// A sampler makes keys. They are random decimal numbers, which every algorithm
+// takes. Where the hash tags differ, each key also holds one of each tag: keys
+// without would hide the move that the change is about.
+type sampler struct {
+	tags []string
+	text []byte
+	ends []int
+	keys []string
+}
+
+func newSampler(p *pair) *sampler {
+	s := &sampler{ends: make([]int, p.batch()), keys: make([]string, p.batch())}
+	before, after := p.before.HashTag(), p.after.HashTag()
+	for _, tag := range []string{before, after} {
+		if tag == "" || before == after {
+			continue
+		}
+		if tagged := []string{"1" + tag}; p.before.CheckKeys(tagged) == nil && p.after.CheckKeys(tagged) == nil {
+			s.tags = append(s.tags, tag)
+		}
+	}
+	return s
+}
+
+// batch returns the same keys for the same number.
+func (s *sampler) batch(number uint64) []string {
+	random := rand.NewPCG(number, number*0x9E3779B97F4A7C15)
+	s.text = s.text[:0]
+	for i := range s.ends {
+		s.text = strconv.AppendUint(s.text, random.Uint64(), 10)
+		for _, tag := range s.tags {
+			s.text = append(strconv.AppendUint(append(s.text, tag[0]), random.Uint64(), 10), tag[1])
+		}
+		s.ends[i] = len(s.text)
+	}
+	text, start := string(s.text), 0
+	for i, end := range s.ends {
+		s.keys[i], start = text[start:end], end
+	}
+	return s.keys
+}

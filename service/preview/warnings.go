@@ -1,0 +1,120 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+type warnings []Warning
+
+func (w *warnings) add(code WarningCode, format string, args ...any) {
+	*w = append(*w, Warning{code, fmt.Sprintf(format, args...)})
+}
+
+// changeWarnings are about the way from one side to the other.
+func (t *tally) changeWarnings() []Warning {
+	w := warnings{}
+	if t.needless > 0 {
+		w.add(NeedlessMoves, "%s of the %s move between nodes that did not change", percent(t.copies(&t.after, t.needless)), t.unit())
+	}
+	if t.orphaned > 0 {
+		w.add(NoOwnerKept, "%s of the keys keep none of their %d owners; make the change in smaller steps, or copy the data first",
+			percent(t.keys(t.orphaned)), t.before.Width())
+	}
+	var revived []string
+	for number, name := range t.names {
+		if t.changes[number] == Up {
+			revived = append(revived, name)
+		}
+	}
+	if len(revived) > 0 {
+		w.add(NodeRevived, "node %q was down and gets keys again%s; mark it down if it is not ready", revived[0], likewise(len(revived)-1))
+	}
+	if before, after := t.before.HashTag(), t.after.HashTag(); before != after && t.method == Sampled {
+		w.add(HashTagChanged, "the hash tag changes from %s to %s; these figures are for keys that hold a tag, so supply your own keys to count them",
+			cmp.Or(before, "none"), cmp.Or(after, "none"))
+	}
+	if t.table.incomplete {
+		w.add(FlowsIncomplete, "keys move between more than %d pairs of nodes; the flows are those met first, and all other figures are complete", maxSparseFlows)
+	}
+	return w
+}
+
+// stateWarnings are about the side afterwards, however it came about.
+func (t *tally) stateWarnings() []Warning {
+	w := warnings{}
+	replicas := t.after.Topology().Replicas
+	if t.after.Degraded() {
+		w.add(Degraded, "keys have %d of their %d replicas, as too few nodes are up", t.after.Width(), replicas)
+	}
+	if zones := t.liveZones(); zones > 0 && zones < replicas {
+		w.add(FewZones, "there are fewer live zones (%d) than replicas (%d), so some of a key's copies share a zone", zones, replicas)
+	}
+	if worst, count := t.imbalance(); count > 0 {
+		held := t.nodes[worst].after
+		detail := ""
+		if t.after.Width() > 1 {
+			detail = fmt.Sprintf(", with a copy of %s of the keys,", percent(t.keys(held)))
+		}
+		w.add(Imbalance, "node %q%s holds %s of the %s for %s of the weight%s",
+			t.names[worst], detail, percent(t.copies(&t.after, held)), t.unit(), percent(t.after.due(worst)), likewise(count-1))
+	}
+	if unowned := t.nodes[t.nobody()].after; unowned > 0 {
+		w.add(NoFixedOwner, "%s of the keys have no fixed owner under %s", percent(t.keys(unowned)), t.after.Topology().Algorithm)
+	}
+	return w
+}
+
+func (t *tally) unit() string {
+	if t.after.Width() > 1 {
+		return "copies"
+	}
+	return "keys"
+}
+
+func likewise(others int) string {
+	switch others {
+	case 0:
+		return ""
+	case 1:
+		return " (and 1 other node likewise)"
+	}
+	return fmt.Sprintf(" (and %d other nodes likewise)", others)
+}
+
+func (t *tally) liveZones() int {
+	zones := map[string]bool{}
+	for number, weight := range t.after.weights {
+		if weight > 0 && t.after.zone(number) != "" {
+			zones[t.after.zone(number)] = true
+		}
+	}
+	return len(zones)
+}
+
+// farOff is the factor by which a node's share may differ from its weight's,
+// either way. A ring's default points stay within it at 10,000 nodes.
+const farOff = 1.25
+
+// imbalance counts the nodes that are far from their weight's share, and finds
+// the furthest. With a sample or real keys, chance alone does not count.
+func (t *tally) imbalance() (worst, count int) {
+	all := (t.total - t.nodes[t.nobody()].after) * float64(t.after.Width())
+	furthest := 0.0
+	for number := range t.names {
+		held, due := t.nodes[number].after, t.after.due(number)*all
+		chance := 0.0
+		if t.method == Sampled || t.method == Counted {
+			chance = 5*math.Sqrt(due) + 5
+		}
+		factor := max(held/due, due/held)
+		if due > 0 && factor > farOff && math.Abs(held-due) > chance {
+			count++
+			if factor > furthest {
+				worst, furthest = number, factor
+			}
+		}
+	}
+	return worst, count
+}
