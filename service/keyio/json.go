@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -21,8 +20,8 @@ type Fields struct {
 // sizes (whole numbers, one for each key) and proposal. It refuses all that
 // strict JSON does, and unknown fields, repeated fields and null lists too.
 //
-// The library's decoder is several times slower on a list of keys, so this walks
-// the object itself, and turns to the library for escapes and the proposal.
+// The library's decoder is many times slower on a list of keys, so this reads the
+// object itself, and turns to the library only for the proposal.
 func (l *List) ParseJSON(body []byte, format Format) (Fields, error) {
 	body, utf16 := toUTF8(body)
 	l.reset(body, format)
@@ -119,7 +118,7 @@ func within(field string, err *Error) *Error {
 
 // keys reads at least one key.
 func (p *jsonParser) keys() *Error {
-	if !p.list.format.Base64 {
+	if p.list.valid && !p.list.format.Base64 {
 		p.plainKeys()
 	}
 	start, end, err := p.str("a string")
@@ -130,70 +129,6 @@ func (p *jsonParser) keys() *Error {
 		return err.inItem("keys", p.list.Len())
 	}
 	return nil
-}
-
-// plainKeys is the fast path: it reads on while it finds a plain key with a
-// comma after it, and stops at the start of any other.
-func (p *jsonParser) plainKeys() {
-	text, at, spans := p.text, p.at, p.list.spans
-	for at < len(text) && text[at] == '"' && len(spans) < MaxKeys {
-		end := skipPlain(text, at+1)
-		if end+1 >= len(text) || text[end:end+2] != `",` || end-at > MaxKeyBytes {
-			break
-		}
-		spans = append(spans, span{uint32(at + 1), uint32(end)})
-		at = skipSpace(text, end+2)
-	}
-	p.at, p.list.spans = at, spans
-}
-
-// str reads a string, unescapes it in place, and returns where its bytes lie.
-func (p *jsonParser) str(what string) (start, end int, err *Error) {
-	if !p.eat('"') {
-		return 0, 0, p.expected(what)
-	}
-	start = p.at
-	end = skipPlain(p.text, start)
-	plainEnd, escaped := end, false
-	for ; end < len(p.text) && p.text[end] != '"' && p.text[end] >= ' '; end++ {
-		if p.text[end] == '\\' {
-			escaped = true
-			end++
-		}
-	}
-	if p.at = min(end, len(p.text)); p.at == len(p.text) || p.text[end] != '"' {
-		return 0, 0, p.expected("a closing quote (control characters must be escaped)")
-	}
-	p.at++
-	if end == plainEnd {
-		return start, end, nil
-	}
-	p.list.plain = false
-	if !utf8.ValidString(p.text[plainEnd:end]) {
-		return 0, 0, notUTF8()
-	}
-	if escaped {
-		end, err = p.unescape(start, end)
-	}
-	return start, end, err
-}
-
-func (p *jsonParser) unescape(start, end int) (int, *Error) {
-	const longestEscape = len(`\u0000`)
-	if end-start > longestEscape*strictBase64.EncodedLen(MaxKeyBytes) {
-		return 0, tooLong()
-	}
-	l := p.list
-	quoted := l.data[start-1 : end+1]
-	unquoted, err := jsontext.AppendUnquote(l.scratch[:0], quoted)
-	if err != nil {
-		if jsontext.Value(quoted).IsValid(jsontext.AllowInvalidUTF8(true)) {
-			return 0, fault(ErrBinary, "the key holds half of a surrogate pair, which UTF-8 cannot spell")
-		}
-		return 0, fault(nil, `%s holds an invalid escape; write a backslash as \\`, excerpt(p.text[start:end]))
-	}
-	l.scratch = unquoted
-	return start + copy(l.data[start:], unquoted), nil
 }
 
 func (p *jsonParser) size() *Error {

@@ -46,7 +46,7 @@ func TestBadJSONNamesItsField(t *testing.T) {
 		{body: `{"keys": ["a",]}`, want: "keys[1]: invalid JSON"},
 		{body: `{"keys": ["a" "b"]}`, want: "expected a comma or ]"},
 		{body: "{\"keys\": [\"a\nb\"]}", want: "control characters must be escaped"},
-		{body: `{"keys": ["C:\dir"]}`, want: `keys[0]: "C:\\dir" holds an invalid escape`},
+		{body: `{"keys": ["C:\dir"]}`, want: `keys[0]: invalid JSON at byte 13: expected an escape (write a backslash as \\)`},
 		{body: `{"keys": ["a", "\ud800"]}`, want: "keys[1]: the key holds half of a surrogate pair", kind: keyio.ErrBinary},
 		{body: "{\"keys\": [\"\xff\"]}", want: "keys[0]: the key is not valid UTF-8", kind: keyio.ErrBinary},
 		{body: `{"keys": ["a"], "sizes": [1.5]}`, want: `sizes[0]: the size must be a whole number`},

@@ -21,9 +21,11 @@ type List struct {
 	sizes []int64
 
 	format    Format
+	valid     bool  // all of data is valid UTF-8, so no key needs checking
 	plain     bool  // every key is plain
 	totalSize int64 // of sizes
 	next      int   // the first key that Next has not handed out
+	scan      scanner
 	scratch   []byte
 }
 
@@ -94,7 +96,11 @@ func (b *Batch) point(text string, base uint32, spans []span) {
 }
 
 func (l *List) reset(data []byte, format Format) {
-	*l = List{data: data, spans: l.spans[:0], sizes: l.sizes[:0], format: format, plain: true, scratch: l.scratch}
+	*l = List{
+		data: data, spans: l.spans[:0], sizes: l.sizes[:0],
+		format: format, valid: utf8.Valid(data), plain: true,
+		scan: scanner{text: view(data), room: l.scan.room}, scratch: l.scratch,
+	}
 }
 
 // expect makes room for n keys at once, so that growing leaves no garbage.

@@ -3,7 +3,6 @@ package keyio
 import (
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 const hexDigits = "0123456789abcdef"
@@ -12,21 +11,20 @@ const hexDigits = "0123456789abcdef"
 // Beyond what JSON demands it escapes DEL and the C1 controls, which a terminal
 // would act on.
 func appendEscaped(out []byte, s string) []byte {
-	done := 0
-	for i := skipPlain(s, 0); i < len(s); {
-		c, size := s[i], 1
-		if c == 0xC2 { // opens U+0080 to U+00BF, and the next byte is the code point
-			c, size = s[i+1], 2
+	for {
+		i := skipPlain(s, 0)
+		if out = append(out, s[:i]...); i == len(s) {
+			return out
 		}
-		if isPlain(c) || c >= utf8.RuneSelf && (size == 1 || c >= 0xA0) {
-			i += size
-			continue
+		switch {
+		case s[i] != 0xC2:
+			out, s = appendEscape(out, s[i]), s[i+1:]
+		case s[i+1] < 0xA0: // after 0xC2 comes the code point itself
+			out, s = appendEscape(out, s[i+1]), s[i+2:]
+		default:
+			out, s = append(out, s[i:i+2]...), s[i+2:]
 		}
-		out = appendEscape(append(out, s[done:i]...), c)
-		done = i + size
-		i = skipPlain(s, done)
 	}
-	return append(out, s[done:]...)
 }
 
 func appendEscape(out []byte, c byte) []byte {

@@ -66,26 +66,51 @@ func (l *List) parseLines(state *textState) error {
 	if l.format.Sizes {
 		l.sizes = slices.Grow(l.sizes, min(lines, MaxKeys))
 	}
-	for start := 0; start < len(text); {
+	// Only such lines can be taken on trust once their ends are known.
+	simple := l.format == Format{} && l.valid && (!state.utf16 || checkDecoded(text) == nil)
+	for start := 0; ; {
+		if simple {
+			start = l.plainLines(start, state)
+		}
+		if start >= len(text) {
+			return nil
+		}
 		state.line++
-		plainEnd := skipPlain(text, start)
-		end := lineEnd(text, plainEnd)
+		plainEnd := l.scan.next(start)
+		end := plainEnd
+		for end < len(text) && text[end] != '\n' && text[end] != '\r' {
+			end = l.scan.next(end + 1)
+		}
 		if err := l.addLine(start, plainEnd, end, state.utf16); err != nil {
 			return err.onLine(state.line)
 		}
-		start = end + 1
-		if start < len(text) && text[end] == '\r' && text[start] == '\n' {
+		if start = end + 1; strings.HasPrefix(text[end:], "\r\n") {
 			start++
 		}
 	}
-	return nil
 }
 
-func lineEnd(text string, i int) int {
-	for i < len(text) && text[i] != '\n' && text[i] != '\r' {
-		i++
+// plainLines is the fast path. It reads on while it finds a plain key that ends
+// in LF or CRLF, and returns the start of the first other line.
+func (l *List) plainLines(start int, state *textState) int {
+	text, marks, spans := view(l.data), l.scan.from(start), l.spans
+	for ; len(marks) >= 2 && len(spans) < MaxKeys; marks = marks[1:] {
+		end := int(marks[0])
+		if text[start] <= ' ' || end-start > MaxKeyBytes {
+			break
+		}
+		if text[end] != '\n' {
+			if text[end:end+2] != "\r\n" {
+				break
+			}
+			marks = marks[1:]
+		}
+		spans = append(spans, span{uint32(start), uint32(end)})
+		start = int(marks[0]) + 1
 	}
-	return i
+	state.line += len(spans) - len(l.spans)
+	l.scan.marks, l.spans = marks, spans
+	return start
 }
 
 // addLine adds the line data[start:end], whose bytes up to plainEnd are plain.
@@ -104,8 +129,8 @@ func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
 		}
 		line, end = line[:tab], start+tab
 	}
-	if plainEnd < end {
-		l.plain = false
+	l.plain = l.plain && plainEnd >= end
+	if plainEnd < end || !l.valid || utf16 {
 		if err := checkText(line, utf16); err != nil {
 			return err
 		}
@@ -117,7 +142,7 @@ func checkText(key string, utf16 bool) *Error {
 	switch {
 	case !utf8.ValidString(key):
 		return notUTF8()
-	case key[0] == 0 || key[len(key)-1] == 0:
+	case strings.HasPrefix(key, "\x00") || strings.HasSuffix(key, "\x00"):
 		return fault(ErrBinary, "the key starts or ends with a NUL byte, as in UTF-16 with no byte-order mark; save the list as UTF-8")
 	case utf16:
 		return checkDecoded(key)

@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package keyio
+
+func findMarks(marks []uint32, text string, start int) int { return findMarksGo(marks, text, start) }

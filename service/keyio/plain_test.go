@@ -1,0 +1,32 @@
+package keyio
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestEveryWayFindsTheSameMarks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		text, density := make([]byte, random.IntN(300)), random.Float64()
+		for i := range text {
+			if text[i] = byte(random.IntN(256)); random.Float64() < density*density {
+				text[i] = "\x00\x1f\"\\\x7f\xc2 !#]~\x80\xc3"[random.IntN(13)]
+			}
+		}
+		start := random.IntN(len(text) + 1)
+		var want []uint32
+		for i := start; i < len(text); i++ {
+			if !isPlain(text[i]) {
+				want = append(want, uint32(i))
+			}
+		}
+		for name, find := range map[string]func([]uint32, string, int) int{"this CPU's": findMarks, "plain Go": findMarksGo} {
+			marks := make([]uint32, len(text)-start+markSlack)
+			if got := marks[:find(marks, string(text), start)]; !slices.Equal(got, want) {
+				t.Fatalf("%s way, %q from %d: got %v, want %v", name, text, start, got, want)
+			}
+		}
+	}
+}
