@@ -29,6 +29,8 @@ type Option struct {
 	// Default is a string, a float64 or a bool, or nil for an option that is
 	// off unless given.
 	Default any `json:"default,omitzero"`
+	// DefaultFor, if set, gives the default in the light of the given options.
+	DefaultFor func(given topology.Options) any `json:"-"`
 	// Choices lists the values of a string option that has only a few.
 	Choices []string `json:"choices,omitzero"`
 	// Maximum limits a number. Zero means no limit of its own.
@@ -49,10 +51,12 @@ func (info Info) Fill(given topology.Options) (topology.Options, error) {
 		names = append(names, option.Name)
 		value, isGiven := given[option.Name]
 		if !isGiven {
-			if option.Default != nil {
-				filled[option.Name] = option.Default
+			if value = option.Default; option.DefaultFor != nil {
+				value = option.DefaultFor(given)
 			}
-			continue
+			if value == nil {
+				continue
+			}
 		}
 		value = widen(value)
 		if want := option.wants(value); want != "" {
