@@ -1,0 +1,158 @@
+package boltstore
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+
+	"example.com/berth/registry"
+)
+
+// FileName is the name of the data file within its directory.
+const FileName = "berth.db"
+
+const (
+	draftPrefix = FileName + ".new-"
+	lockTimeout = 250 * time.Millisecond
+)
+
+// ErrInUse is returned when another process has the data file open.
+var ErrInUse = errors.New("in use by another process")
+
+// Open opens the data file in dir, making both if they do not exist. A file
+// that is not exactly as the last commit left it gives registry.ErrDamaged, and
+// is not written to.
+func Open(dir string) (*Store, error) {
+	if err := create(dir); err != nil {
+		return nil, fmt.Errorf("making the data file in %s: %w", dir, err)
+	}
+	s, err := OpenReadOnly(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Close(); err != nil {
+		return nil, err
+	}
+	if err := s.open(false); err != nil {
+		return nil, err
+	}
+	removeDrafts(dir)
+	return s, nil
+}
+
+// OpenReadOnly is Open for a file that must exist and is never written to.
+func OpenReadOnly(dir string) (*Store, error) {
+	s := &Store{path: filepath.Join(dir, FileName)}
+	file, err := os.Open(s.path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+
+	// Opening takes the lock, so that the file holds still, and reads only the
+	// meta pages. If it fails, the inspection has the better explanation.
+	opening := s.open(true)
+	if errors.Is(opening, ErrInUse) {
+		return nil, opening
+	}
+	if err := inspect(file); err != nil {
+		if opening == nil {
+			_ = s.db.Close() // nothing was written
+		}
+		return nil, registry.Damaged(s, "%v", err)
+	}
+	if opening != nil {
+		return nil, opening
+	}
+	return s, nil
+}
+
+func (s *Store) open(readOnly bool) (err error) {
+	s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{ReadOnly: readOnly, Timeout: lockTimeout, FreelistType: bolt.FreelistMapType})
+	switch {
+	case errors.Is(err, bolterrors.ErrTimeout):
+		return fmt.Errorf("%s is %w", s, ErrInUse)
+	case err != nil:
+		return fmt.Errorf("opening %s: %w", s, err)
+	}
+	return nil
+}
+
+// create makes the data file if there is none. It is built under another name,
+// so that a crash leaves either no data file or a whole one.
+func create(dir string) error {
+	path := filepath.Join(dir, FileName)
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeDir(dir); err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(dir, draftPrefix)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	if err := errors.Join(draft.Close(), initialize(draft.Name())); err != nil {
+		return err
+	}
+	// A link, unlike a rename, never replaces the file of a server that was quicker.
+	if err := os.Link(draft.Name(), path); err != nil {
+		if _, missing := os.Lstat(path); missing != nil {
+			return err
+		}
+	}
+	return syncDir(dir)
+}
+
+func initialize(path string) error {
+	db, err := bolt.Open(path, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	err = db.Update(func(tx *bolt.Tx) error {
+		_, err := tx.CreateBucket(bucketName)
+		return err
+	})
+	return errors.Join(err, db.Close())
+}
+
+// makeDir makes a directory and its parents, and has each of them on disk.
+func makeDir(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(filepath.Clean(dir))
+	if err := makeDir(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return syncDir(parent)
+}
+
+func syncDir(dir string) error {
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}
+
+// removeDrafts clears away what a crash in create left behind, as far as it can.
+func removeDrafts(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if strings.HasPrefix(e.Name(), draftPrefix) {
+			_ = os.Remove(filepath.Join(dir, e.Name()))
+		}
+	}
+}

@@ -1,0 +1,140 @@
+// Package boltstore keeps a registry in one bbolt file, for a single server.
+//
+// bbolt survives crashes, but trusts its file: it takes an emptied one for a
+// new database, a destroyed meta page for a commit that never happened, and a
+// wrong pointer for a reason to panic. So the file appears only when it is
+// whole, and Open inspects all of it before bbolt follows any pointer.
+package boltstore
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+
+	bolt "go.etcd.io/bbolt"
+
+	"example.com/berth/registry"
+)
+
+var bucketName = []byte("berth")
+
+// A Store is a registry.Store in a file that one process has to itself.
+type Store struct {
+	path     string
+	db       *bolt.DB
+	watchers watchers
+	broken   atomic.Pointer[error] // set once bbolt has panicked
+}
+
+func (s *Store) String() string { return s.path }
+
+// Close releases the file.
+func (s *Store) Close() error {
+	if err := s.broken.Load(); err != nil {
+		return *err // the panic may have left bbolt's locks held
+	}
+	return s.db.Close()
+}
+
+// Read implements registry.Store.
+func (s *Store) Read(ctx context.Context, ranges ...registry.Range) ([][]registry.Entry, error) {
+	found := make([][]registry.Entry, len(ranges))
+	err := s.transact(ctx, s.db.View, func(b *bolt.Bucket) error {
+		for i, r := range ranges {
+			c := b.Cursor()
+			for k, v := c.Seek([]byte(r.From)); k != nil && string(k) < r.To; k, v = c.Next() {
+				found[i] = append(found[i], registry.Entry{Key: string(k), Value: bytes.Clone(v)})
+				if len(found[i]) == r.Limit {
+					break
+				}
+			}
+		}
+		return nil
+	})
+	return found, err
+}
+
+// Commit implements registry.Store.
+func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
+	applied := false
+	err := s.transact(ctx, s.db.Update, func(b *bolt.Bucket) error {
+		err := apply(b, txn)
+		applied = err == nil
+		return err
+	})
+	if !applied {
+		return err
+	}
+	// If only the last sync failed, readers see the commit all the same.
+	s.watchers.notify(txn.Put)
+	if err != nil && s.broken.Load() == nil {
+		return fmt.Errorf("%w: writing %s: %w", registry.ErrCannotWrite, s, err)
+	}
+	return err
+}
+
+func apply(b *bolt.Bucket, txn registry.Txn) error {
+	for _, want := range txn.If {
+		if !bytes.Equal(b.Get([]byte(want.Key)), want.Value) {
+			return registry.ErrConflict
+		}
+	}
+	for _, prefix := range txn.Delete {
+		if err := deletePrefix(b, []byte(prefix)); err != nil {
+			return err
+		}
+	}
+	for _, e := range txn.Put {
+		key := []byte(e.Key)
+		if old := b.Get(key); old != nil {
+			if err := count(b, -tally(key, old)); err != nil {
+				return err
+			}
+		}
+		if err := b.Put(key, e.Value); err != nil {
+			return err
+		}
+		if err := count(b, tally(key, e.Value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deletePrefix(b *bolt.Bucket, prefix []byte) error {
+	// A cursor loses its place when keys are deleted under it.
+	var keys [][]byte
+	var sum uint64
+	c := b.Cursor()
+	for k, v := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix); k, v = c.Next() {
+		keys, sum = append(keys, k), sum+tally(k, v)
+	}
+	for _, k := range keys {
+		if err := b.Delete(k); err != nil {
+			return err
+		}
+	}
+	return count(b, -sum)
+}
+
+// transact runs work on the bucket. A file that is cut or overwritten while it
+// is open makes bbolt panic or fault; that becomes an error, for good.
+func (s *Store) transact(ctx context.Context, in func(func(*bolt.Tx) error) error, work func(*bolt.Bucket) error) (err error) {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := s.broken.Load(); err != nil {
+		return *err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if recover() != nil {
+			damage := registry.Damaged(s, "it was cut or overwritten while in use")
+			s.broken.Store(&damage)
+			err = damage
+		}
+	}()
+	return in(func(tx *bolt.Tx) error { return work(tx.Bucket(bucketName)) })
+}

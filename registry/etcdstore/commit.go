@@ -1,0 +1,77 @@
+package etcdstore
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"example.com/berth/registry"
+)
+
+// Commit implements registry.Store.
+func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
+	return s.failure(ctx, s.commit(ctx, txn))
+}
+
+func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
+	var ops []clientv3.Op
+	for _, prefix := range txn.Delete {
+		ops = append(ops,
+			clientv3.OpDelete(s.records+prefix, clientv3.WithPrefix()),
+			clientv3.OpDelete(s.chunks+prefix, clientv3.WithPrefix()))
+	}
+
+	limit, large := timeout, oversized(txn)
+	keys := make([]string, len(txn.Put))
+	for i, e := range txn.Put {
+		keys[i] = e.Key
+		if e.Key != large {
+			ops = append(ops, clientv3.OpPut(s.records+e.Key, inline+string(e.Value)))
+			continue
+		}
+		adopt, release, err := s.stage(ctx, e)
+		if err != nil {
+			return err
+		}
+		defer release()
+		ops = append(ops, adopt...)
+		limit += time.Duration(len(adopt)) * timeout / 10
+	}
+	ops = append(ops, clientv3.OpPut(s.changed, strings.Join(keys, "\n")))
+
+	ctx, cancel := bounded(ctx, limit)
+	defer cancel()
+	reply, err := s.client.Txn(ctx).If(s.conditions(txn.If)...).Then(ops...).Commit()
+	if err == nil && !reply.Succeeded || overtaken(err) {
+		return registry.ErrConflict
+	}
+	return err
+}
+
+func (s *Store) conditions(wanted []registry.Entry) []clientv3.Cmp {
+	conditions := make([]clientv3.Cmp, len(wanted))
+	for i, e := range wanted {
+		if e.Value == nil {
+			conditions[i] = clientv3.Compare(clientv3.CreateRevision(s.records+e.Key), "=", 0)
+		} else {
+			conditions[i] = clientv3.Compare(clientv3.Value(s.records+e.Key), "=", inline+string(e.Value))
+		}
+	}
+	return conditions
+}
+
+// oversized returns the key of the value without which txn fits in one request,
+// or "" if it fits as it is.
+func oversized(txn registry.Txn) string {
+	total := 0
+	for _, e := range slices.Concat(txn.If, txn.Put) {
+		total += len(e.Value)
+	}
+	if total <= registry.BatchBytes {
+		return ""
+	}
+	return slices.MaxFunc(txn.Put, func(a, b registry.Entry) int { return len(a.Value) - len(b.Value) }).Key
+}

@@ -1,0 +1,122 @@
+package registry
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"example.com/berth/registry/topology"
+)
+
+// Set returns a set's record.
+func (r *Registry) Set(ctx context.Context, name string) (Set, error) {
+	v, _, err := lookIn(ctx, r.store, name)
+	if err != nil {
+		return Set{}, err
+	}
+	return v.head.Set, nil
+}
+
+// Summary describes a version without reading its topology. Its Size tells
+// what reading that would take.
+func (r *Registry) Summary(ctx context.Context, name string, number int64) (Summary, error) {
+	summary, _, err := r.summary(ctx, name, number)
+	return summary, err
+}
+
+// Version returns a version with its topology.
+func (r *Registry) Version(ctx context.Context, name string, number int64) (Version, error) {
+	key := topologies.key(name, number)
+	summary, found, err := r.summary(ctx, name, number, Key(key))
+	if err != nil {
+		return Version{}, err
+	}
+	t, err := decodeOne[topology.Topology](r.store, key, found[0])
+	return Version{summary, t}, err
+}
+
+// summary reads a version's summary and, at the same moment, the other ranges.
+func (r *Registry) summary(ctx context.Context, name string, number int64, others ...Range) (Summary, [][]Entry, error) {
+	key := versions.key(name, number)
+	v, found, err := lookIn(ctx, r.store, name, append(others, Key(key))...)
+	if err != nil {
+		return Summary{}, nil, err
+	}
+	h, own := v.head, found[len(others)]
+	if len(own) == 0 && number != h.Active && number != h.Latest {
+		return Summary{}, nil, fmt.Errorf("%w: set %q has no version %d; its latest is %d", ErrNoVersion, name, number, h.Latest)
+	}
+	summary, err := decodeOne[Summary](r.store, key, own)
+	return summary, found, err
+}
+
+// Sets returns up to limit sets in the order of their names, starting after
+// the given name. Next is where the following page starts, or "" at the end.
+func (r *Registry) Sets(ctx context.Context, after string, limit int) (sets []Set, next string, err error) {
+	sets = []Set{}
+	for {
+		page := Prefix(headPrefix)
+		page.From, page.Limit = min(headPrefix+after+"\x00", page.To), limit+1
+		_, heads, err := readHeads(ctx, r.store, page)
+		if err != nil {
+			return nil, "", err
+		}
+		for _, h := range heads {
+			after = h.Name
+			if h.Deleted {
+				continue
+			}
+			if len(sets) == limit {
+				return sets, sets[limit-1].Name, nil
+			}
+			sets = append(sets, h.Set)
+		}
+		if len(heads) < page.Limit {
+			return sets, "", nil
+		}
+	}
+}
+
+// readHeads returns the heads in a range, those of deleted sets too.
+func readHeads(ctx context.Context, store Store, within Range) (view, []head, error) {
+	v, found, err := look(ctx, store, within)
+	if err != nil {
+		return view{}, nil, err
+	}
+	heads, err := decodeAll[head](store, found[0])
+	return v, heads, err
+}
+
+// Versions returns up to limit of a set's versions, newest first, starting
+// below the given number, or at the newest if that is 0. Next is where the
+// following page starts, or 0 at the end.
+func (r *Registry) Versions(ctx context.Context, name string, before int64, limit int) (page []Summary, next int64, err error) {
+	page, more, err := readPage[Summary](ctx, r.store, versions, name, before, limit)
+	if more {
+		next = page[limit-1].Number
+	}
+	return page, next, err
+}
+
+// Activations returns a set's history by revision, paged as Versions is.
+func (r *Registry) Activations(ctx context.Context, name string, before int64, limit int) (page []Activation, next int64, err error) {
+	page, more, err := readPage[Activation](ctx, r.store, activations, name, before, limit)
+	if more {
+		next = page[limit-1].Revision
+	}
+	return page, next, err
+}
+
+func readPage[T any](ctx context.Context, store Store, s shelf, name string, before int64, limit int) (page []T, more bool, err error) {
+	if before <= 0 {
+		before = math.MaxInt64
+	}
+	_, found, err := lookIn(ctx, store, name, s.between(name, before-1, 0, limit+1))
+	if err != nil {
+		return nil, false, err
+	}
+	if page, err = decodeAll[T](store, found[0]); len(page) > limit {
+		return page[:limit], true, nil
+	}
+	return page, false, err
+}

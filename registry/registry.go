@@ -1,0 +1,114 @@
+// Package registry keeps sets, their immutable versions, and the history of
+// which one is active. Its rules are written once, over a [Store] that only
+// holds bytes.
+//
+// Every change reads a set's head record, decides, and commits on the condition
+// that the head is still the same, trying again if it is not. So any number of
+// registries, in any number of processes, can share a Store.
+//
+// The registry knows no algorithm. Callers hand it topologies that they have
+// checked and normalized, and it returns them unchanged in every later release.
+package registry
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"example.com/berth/migrations"
+	"example.com/berth/registry/topology"
+)
+
+// A Set says which of a set's versions is active.
+type Set struct {
+	Name     string    `json:"set"`
+	Active   int64     `json:"active"`
+	Latest   int64     `json:"latest"`
+	Previous int64     `json:"previous,omitzero"` // what a rollback would activate; 0 if nothing
+	Revision int64     `json:"revision"`          // rises when Active changes, and on a delete or a restore
+	Updated  time.Time `json:"updated"`           // when Revision last rose
+
+	// Deleted is true only in what Delete returns and in what a Follower is told.
+	// Then only Name, Revision and Updated have meaning.
+	Deleted bool `json:"deleted,omitzero"`
+}
+
+// A Summary describes a version without its topology.
+type Summary struct {
+	Set       string    `json:"set"`
+	Number    int64     `json:"version"`
+	Created   time.Time `json:"created"`
+	Comment   string    `json:"comment,omitzero"`
+	Checksum  string    `json:"checksum"`
+	Algorithm string    `json:"algorithm"`
+	Nodes     int       `json:"nodes"`
+	Size      int64     `json:"size"` // bytes of the topology as JSON
+}
+
+// A Version is one topology of a set. It never changes, and its set's name and
+// its number never stand for another, so it can be cached under them.
+type Version struct {
+	Summary
+	Topology topology.Topology
+}
+
+// An Activation is one entry in a set's history.
+type Activation struct {
+	Revision int64     `json:"revision"`
+	Kind     Kind      `json:"kind"`
+	Version  int64     `json:"version"`
+	From     int64     `json:"from,omitzero"` // the version active until then; 0 for a new set
+	Time     time.Time `json:"time"`
+	Comment  string    `json:"comment,omitzero"`
+}
+
+// Kind says what raised a set's revision.
+type Kind string
+
+// The kinds of activation.
+const (
+	Activated  Kind = "activate"
+	RolledBack Kind = "rollback"
+	Restored   Kind = "restore" // the active version stayed the same
+)
+
+// A Registry is safe for concurrent use.
+type Registry struct {
+	store Store
+	room  *waitingRoom
+}
+
+// Open brings the store to the latest format and returns its registry. It
+// writes nothing to a store that has this format already, or a newer one.
+// If Open succeeds, closing the Registry closes the store.
+func Open(ctx context.Context, store Store) (*Registry, error) {
+	if err := migrations.Run(ctx, migrating{store}); err != nil {
+		return nil, err
+	}
+	if _, _, err := look(ctx, store); err != nil {
+		return nil, err
+	}
+	r := &Registry{store: store}
+	r.room = newWaitingRoom(r)
+	return r, nil
+}
+
+// Close closes the store. No other call may be running.
+func (r *Registry) Close() error {
+	r.room.close()
+	return r.store.Close()
+}
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+
+// CheckName returns ErrBadName unless name can name a set. Such a name is safe
+// in a URL, a file name, a metric's label and a shell.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("%w %.140q: use 1 to 128 letters, digits, dots, hyphens and underscores, starting with a letter or digit", ErrBadName, name)
+	}
+	return nil
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
