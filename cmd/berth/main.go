@@ -29,6 +29,9 @@ func commands() []*cobra.Command {
 		// Look at sets and files.
 
 		// Run a server.
+		backupCommand(),
+		restoreCommand(),
+		checkCommand(),
 
 		versionCommand(),
 	}
