@@ -6,6 +6,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
+	"example.com/berth/service/placement/internal/profiles"
 	"example.com/berth/service/placement/internal/rendezvous"
 )
 
@@ -23,7 +24,7 @@ type (
 // DefaultAlgorithm places keys when a topology names none.
 const DefaultAlgorithm = "hrw"
 
-var table = []*engine.Algorithm{hrw, ring, modulo}
+var table = append([]*engine.Algorithm{hrw, ring, modulo}, profiles.All...)
 
 var hrw = &engine.Algorithm{
 	Info: engine.Info{
