@@ -1,0 +1,156 @@
+package foreign_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"example.com/berth/cmd/berth/internal/foreign"
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+)
+
+// describe gives what decides placement in a form that is short to write:
+// the algorithm, its options, and each node as NAME*WEIGHT#ID, with ! if down.
+func describe(t topology.Topology) string {
+	words := []string{t.Algorithm}
+	if len(t.Options) > 0 {
+		words = append(words, strings.TrimPrefix(fmt.Sprint(t.Options), "map"))
+	}
+	for _, node := range t.Nodes {
+		word := node.Name
+		if node.EffectiveWeight() != 1 {
+			word += fmt.Sprint("*", node.EffectiveWeight())
+		}
+		if node.ID != 0 {
+			word += fmt.Sprint("#", node.ID)
+		}
+		if node.Down {
+			word += "!"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(words, " ")
+}
+
+// example is a file named "conf", and either its description or a part of its error.
+type example struct {
+	text, pool string
+	files      map[string]string // beside it
+	want, err  string
+}
+
+func run(t *testing.T, examples map[string]example) {
+	t.Helper()
+	for name, e := range examples {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			for path, text := range e.files {
+				if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+					t.Fatal(err)
+				}
+				if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			got, err := foreign.Read("conf", []byte(e.text), e.pool)
+			if e.err != "" {
+				if err == nil || !strings.Contains(err.Error(), e.err) {
+					t.Errorf("%s\ngot %s, error %v\nwant an error with %s", e.text, describe(got), err, e.err)
+				}
+			} else if err != nil || describe(got) != e.want {
+				t.Errorf("%s\ngot %s, error %v\nwant %s", e.text, describe(got), err, e.want)
+			}
+		})
+	}
+}
+
+var samples = map[string]struct{ want, key string }{
+	"testdata/nginx.conf":     {"nginx-consistent a.test:8080*2 b.test c.test:80 unix:/run/d.sock!", "$request_uri"},
+	"testdata/haproxy.cfg":    {"haproxy-consistent [avalanche:true balance:uri hash:sdbm] a*10#7 b*20! c*5 spare*0", "uri"},
+	"testdata/nutcracker.yml": {"twemproxy-ketama [hash:md5 hash_tag:{} named:true] alpha 010*2", ""},
+}
+
+func readSample(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestWholeFilesHoweverSaved(t *testing.T) {
+	for path, sample := range samples {
+		text := readSample(t, path)
+		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for form, text := range map[string]string{
+			"clean":             text,
+			"Windows":           "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+			"UTF-16":            wide,
+			"a Latin-1 comment": "# caf\xe9\n" + text,
+			"no last line feed": strings.TrimSpace(text),
+			"spaced out":        strings.ReplaceAll(text, "\n", "  \n\n"),
+		} {
+			got, err := foreign.Read(path, []byte(text), "")
+			if err != nil || describe(got) != sample.want || foreign.Key(got) != sample.key {
+				t.Errorf("%s, %s: got %s on %q, error %v; want %s on %q", path, form, describe(got), foreign.Key(got), err, sample.want, sample.key)
+			}
+		}
+	}
+}
+
+func TestDetectLeavesNodeFilesAlone(t *testing.T) {
+	for _, text := range []string{
+		"",
+		"upstream\nbackend\nserver\nhttp\nglobal\ndefaults\n",
+		"backend 1\nbackend 2\nserver 3\n",
+		"name;weight\nserver 1;2\ninclude me;1\nupstream a;1\n",
+		"nodes:\n  - name: a\n    labels:\n      servers: # none yet\n",
+		"- name: a\n  servers:\n",
+		`{"nodes": [{"name": "upstream a {"}]}`,
+	} {
+		if foreign.Detect("nodes", []byte(text)) {
+			t.Errorf("%q was taken for another program's configuration", text)
+		}
+	}
+	for path := range samples {
+		if !foreign.Detect("/dev/stdin", []byte(readSample(t, path))) {
+			t.Errorf("%s was not recognised by its content", path)
+		}
+	}
+}
+
+// FuzzRead checks that any input gives an error that names the file, or a topology that compiles.
+func FuzzRead(f *testing.F) {
+	for path := range samples {
+		f.Add(strings.ReplaceAll(readSample(f, path), "include", "#"), "cache")
+	}
+	f.Add("defaults a\n.if 1\n.endif\ndefaults b from a\nmode http\nbackend c from b\nbalance hdr(x)\nhash-type consistent crc32\nserver s 's'\n", "")
+	f.Add("hash $a;\nserver a down;\nserver b;\n", "")
+	f.Fuzz(func(t *testing.T, text, pool string) {
+		if strings.Contains(text, "include") {
+			t.Skip("a made-up include could name any file on this machine")
+		}
+		got, err := foreign.Read("conf", []byte(text), pool)
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "conf:") {
+				t.Errorf("the error does not name the file: %v", err)
+			}
+			return
+		}
+		if placement.Footprint(got) > 1<<20 {
+			return
+		}
+		if _, err := placement.Compile(got); err != nil {
+			t.Errorf("%s does not compile: %v", describe(got), err)
+		}
+	})
+}
