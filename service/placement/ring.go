@@ -59,21 +59,21 @@ func checkRing(t topology.Topology) error {
 			lightest = i
 		}
 	}
-	weight := t.Nodes[lightest].EffectiveWeight()
-	if size := ringSize(t, points); size > engine.MaxPoints {
-		fitting := fittingPoints(t)
-		if pointCount(t.Nodes[lightest], fitting) < 1 {
-			return topology.Errorf("options.points", "the ring would have %.15g points, over the limit of %d, and with few enough points node %q would get none; "+
-				"bring the weights closer together, or use hrw (either moves keys)", size, engine.MaxPoints, t.Nodes[lightest].Name)
-		}
+	light, size := t.Nodes[lightest], ringSize(t, points)
+	if size <= engine.MaxPoints && pointCount(light, points) >= 1 {
+		return nil
+	}
+	fitting := fittingPoints(t)
+	switch {
+	case pointCount(light, fitting) < 1:
+		return t.NodeErrorf(lightest, "weight", "weight %v gets no point on any ring within the limit of %d points; "+
+			"bring the weights closer together, or use hrw (either moves keys)", *light.Weight, engine.MaxPoints)
+	case size > engine.MaxPoints:
 		return topology.Errorf("options.points", "the ring would have %.15g points, over the limit of %d; "+
-			"set the option points to %v or less (changing it moves keys), or use hrw", size, engine.MaxPoints, fitting)
+			"set the option points to %.15g or less (changing it moves keys), or use hrw", size, engine.MaxPoints, fitting)
 	}
-	if pointCount(t.Nodes[lightest], points) < 1 {
-		return t.NodeErrorf(lightest, "weight", "weight %v gets no point on the ring; raise the option points to %.15g or more (changing it moves keys), or use hrw",
-			weight, math.Ceil(1/weight))
-	}
-	return nil
+	return t.NodeErrorf(lightest, "weight", "weight %v gets no point on the ring; raise the option points to %.15g or more (changing it moves keys), or use hrw",
+		*light.Weight, min(fitting, math.Ceil(1 / *light.Weight)))
 }
 
 // fittingPoints returns a round value of the option points, close to the
