@@ -123,7 +123,7 @@ type Activation struct {
 	Comment string `json:"comment"`
 
 	// From The version that was active before, if any.
-	From int64 `json:"from,omitempty"`
+	From int64 `json:"from,omitempty,omitzero"`
 
 	// Kind What raised the revision. A `restore` leaves the active version as it was.
 	Kind ActivationKind `json:"kind"`
@@ -144,13 +144,13 @@ type ActivationPage struct {
 	Activations []Activation `json:"activations"`
 
 	// Next Pass this as `before` for the next page. The last page has none.
-	Next int64 `json:"next,omitempty"`
+	Next int64 `json:"next,omitempty,omitzero"`
 }
 
 // ActivationRequest Give either `version` or `rollback`.
 type ActivationRequest struct {
 	// Comment Why, for the history. At most 4,096 bytes.
-	Comment string `json:"comment,omitempty"`
+	Comment string `json:"comment,omitempty,omitzero"`
 
 	// Expect Rises whenever a set's active version changes. 0 stands for a set that does not exist.
 	Expect *Revision `json:"expect,omitempty"`
@@ -159,7 +159,7 @@ type ActivationRequest struct {
 	MaxMoved *Budget `json:"max_moved,omitempty"`
 
 	// Rollback Undo the last activation still standing. Doing it twice goes back two.
-	Rollback bool `json:"rollback,omitempty"`
+	Rollback bool `json:"rollback,omitempty,omitzero"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
 	Version *VersionNumber `json:"version,omitempty"`
@@ -192,13 +192,13 @@ type Diff = preview.Diff
 // DiffRequest defines model for DiffRequest.
 type DiffRequest struct {
 	// Keys The keys to count. Each repeat counts.
-	Keys []string `json:"keys,omitempty"`
+	Keys []string `json:"keys,omitempty,omitzero"`
 
 	// Proposal Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
 	Proposal *Topology `json:"proposal,omitempty"`
 
 	// Sizes The size of each key's value, in bytes.
-	Sizes []int64 `json:"sizes,omitempty"`
+	Sizes []int64 `json:"sizes,omitempty,omitzero"`
 }
 
 // KeyEncoding defines model for KeyEncoding.
@@ -215,15 +215,15 @@ type Located struct {
 	Checksum Checksum `json:"checksum"`
 
 	// Degraded Present when too few nodes are live to give each key all its owners.
-	Degraded bool `json:"degraded,omitempty"`
+	Degraded bool `json:"degraded,omitempty,omitzero"`
 
 	// Nodes With `details`, the record of each node that the results name.
-	Nodes   []Node   `json:"nodes,omitempty"`
+	Nodes   []Node   `json:"nodes,omitempty,omitzero"`
 	Results []Result `json:"results"`
 	Set     string   `json:"set"`
 
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale Stale `json:"stale,omitempty"`
+	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
 	Version VersionNumber `json:"version"`
@@ -238,7 +238,7 @@ type Problem struct {
 	Detail string `json:"detail"`
 
 	// Field The parameter or field at fault, such as `nodes[2].weight`.
-	Field  string `json:"field,omitempty"`
+	Field  string `json:"field,omitempty,omitzero"`
 	Status int    `json:"status"`
 	Title  string `json:"title"`
 
@@ -290,7 +290,7 @@ type ProblemType string
 // Result defines model for Result.
 type Result struct {
 	// Compared With `compare`, the key's owners in that version.
-	Compared []string `json:"compared,omitempty"`
+	Compared []string `json:"compared,omitempty,omitzero"`
 	Key      string   `json:"key"`
 
 	// Nodes The key's owners, best first. It is empty when the program being modelled gives the key no fixed owner.
@@ -309,14 +309,14 @@ type Set struct {
 	Latest VersionNumber `json:"latest"`
 
 	// Previous The version that a rollback would activate, if there is one.
-	Previous int64 `json:"previous,omitempty"`
+	Previous int64 `json:"previous,omitempty,omitzero"`
 
 	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
 	Revision Revision `json:"revision"`
 	Set      string   `json:"set"`
 
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale Stale `json:"stale,omitempty"`
+	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Updated When the revision last rose.
 	Updated time.Time `json:"updated"`
@@ -325,7 +325,7 @@ type Set struct {
 // SetPage defines model for SetPage.
 type SetPage struct {
 	// Next Pass this as `after` for the next page. The last page has none.
-	Next string `json:"next,omitempty"`
+	Next string `json:"next,omitempty,omitzero"`
 	Sets []Set  `json:"sets"`
 }
 
@@ -335,7 +335,7 @@ type Stale = bool
 // Status defines model for Status.
 type Status struct {
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale  Stale  `json:"stale,omitempty"`
+	Stale  Stale  `json:"stale,omitempty,omitzero"`
 	Status string `json:"status"`
 }
 
@@ -350,11 +350,11 @@ type Version struct {
 	Created  time.Time `json:"created"`
 
 	// Revision The set's revision. It comes from storing a version that is then active, and from reading the active version.
-	Revision int64  `json:"revision,omitempty"`
+	Revision int64  `json:"revision,omitempty,omitzero"`
 	Set      string `json:"set"`
 
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale Stale `json:"stale,omitempty"`
+	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Topology Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
 	Topology Topology `json:"topology"`
@@ -369,7 +369,7 @@ type VersionNumber = int64
 // VersionPage defines model for VersionPage.
 type VersionPage struct {
 	// Next Pass this as `before` for the next page. The last page has none.
-	Next     int64            `json:"next,omitempty"`
+	Next     int64            `json:"next,omitempty,omitzero"`
 	Versions []VersionSummary `json:"versions"`
 }
 
@@ -436,7 +436,7 @@ type DiffParams struct {
 	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
 
 	// Exclude Preview an outage of these nodes.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty"`
+	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
 
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -463,7 +463,7 @@ type DiffWithParams struct {
 	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
 
 	// Exclude Preview an outage of these nodes.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty"`
+	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
 
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -487,7 +487,7 @@ type LocateParams struct {
 	Replicas *int `form:"replicas,omitempty" json:"replicas,omitempty"`
 
 	// Exclude Nodes to treat as down. An unknown name is refused.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty"`
+	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -517,7 +517,7 @@ type LocateBatchParams struct {
 	Replicas *int `form:"replicas,omitempty" json:"replicas,omitempty"`
 
 	// Exclude Nodes to treat as down. An unknown name is refused.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty"`
+	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`

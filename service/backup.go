@@ -1,0 +1,22 @@
+package service
+
+import "net/http"
+
+// backupBytes is what a backup holds at a time: a batch of records, read and encoded.
+const backupBytes = 16 << 20
+
+// GetBackup implements GET /backup.
+func (s *Server) GetBackup(w http.ResponseWriter, r *http.Request) {
+	err := leaseOf(w).Take(backupBytes)
+	if err == nil {
+		w.Header().Set("Content-Type", "application/octet-stream")
+		w.Header().Set("Cache-Control", "no-store")
+		err = s.registry.Backup(r.Context(), w)
+	}
+	if err != nil {
+		s.log.Warn("backup failed", "error", err, "client", r.RemoteAddr)
+		s.fail(w, r, err)
+		return
+	}
+	s.log.Info("backup sent", "client", r.RemoteAddr)
+}

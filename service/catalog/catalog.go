@@ -1,0 +1,180 @@
+// Package catalog holds the versions of a registry compiled, ready to answer.
+//
+// Each set's active version is an immutable snapshot, which a lookup reads with
+// no lock and no disk. A write made through the catalog is published before it
+// returns; those of other servers arrive by following the registry. All other
+// versions, and their variants, are compiled on demand into a cache of bounded size.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+
+	"example.com/berth/registry"
+	"example.com/berth/service/memory"
+)
+
+// A Catalog is safe for concurrent use.
+type Catalog struct {
+	registry *registry.Registry
+	cache    *cache
+	log      *slog.Logger
+	stop     func()
+
+	snapshots  sync.Map // a set's name to its *Snapshot
+	publishing sync.Mutex
+	activeSize atomic.Int64 // of all active versions
+	drafts     sync.Map     // each *placement.Lookup that is being stored
+	stale      atomic.Bool
+}
+
+// A Snapshot is a set at one revision, with its active version. That of a
+// deleted set has no Version, and is kept so that older news cannot revive it.
+type Snapshot struct {
+	Set     registry.Set
+	Version *Version
+}
+
+// before reports whether set is news to the snapshot.
+func (s *Snapshot) before(set registry.Set) bool {
+	return cmp.Or(cmp.Compare(s.Set.Revision, set.Revision), cmp.Compare(s.Set.Latest, set.Latest)) < 0
+}
+
+// Open compiles every active version, and follows the registry until Close.
+// Compiled versions, the active ones included, get limit bytes.
+func Open(ctx context.Context, r *registry.Registry, limit int64, log *slog.Logger) (*Catalog, error) {
+	c := &Catalog{registry: r, cache: newCache(limit), log: log}
+	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	news := &follower{Catalog: c, started: make(chan error, 1)}
+	var running sync.WaitGroup
+	running.Go(func() { r.Follow(following, news) })
+	c.stop = func() {
+		cancel()
+		running.Wait()
+	}
+
+	var err error
+	select {
+	case err = <-news.started:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close stops following the registry, which it leaves open.
+func (c *Catalog) Close() { c.stop() }
+
+// Stale reports whether the store is out of reach, so that other versions than
+// the snapshots' may be active.
+func (c *Catalog) Stale() bool { return c.stale.Load() }
+
+// Size returns the bytes that compiled versions hold.
+func (c *Catalog) Size() int64 { return c.cache.bytes() }
+
+// Snapshots returns those of all sets, in no order.
+func (c *Catalog) Snapshots() iter.Seq[*Snapshot] {
+	return func(yield func(*Snapshot) bool) {
+		for _, value := range c.snapshots.Range {
+			if s := value.(*Snapshot); s.Version != nil && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// Read returns a set as the store has it now, and makes sure that later lookups
+// see no older revision. Cut off from the store, it returns the last that it
+// knew, and true for stale.
+func (c *Catalog) Read(ctx context.Context, name string) (_ *Snapshot, stale bool, _ error) {
+	known := c.snapshot(name)
+	if c.Stale() && known.Version != nil {
+		return known, true, nil
+	}
+	current, err := c.refresh(ctx, name)
+	if errors.Is(err, registry.ErrUnavailable) && known.Version != nil {
+		return known, true, nil
+	}
+	return current, false, err
+}
+
+// refresh publishes a set from the store. It goes round again only if the set
+// was deleted meanwhile, when the store has the last word.
+func (c *Catalog) refresh(ctx context.Context, name string) (*Snapshot, error) {
+	for previous := int64(0); ; {
+		set, err := c.registry.Set(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		err = c.Publish(ctx, set)
+		if s := c.snapshot(name); err == nil && s.Version != nil {
+			return s, nil
+		}
+		if err != nil && !errors.Is(err, registry.ErrNoVersion) {
+			return nil, err
+		}
+		if set.Revision == previous {
+			return nil, errReplaced(name)
+		}
+		previous = set.Revision
+	}
+}
+
+var unknown = &Snapshot{}
+
+// snapshot never returns nil.
+func (c *Catalog) snapshot(name string) *Snapshot {
+	if s, ok := c.snapshots.Load(name); ok {
+		return s.(*Snapshot)
+	}
+	return unknown
+}
+
+// Publish makes lookups see a revision that was read from the registry, unless
+// they see a later one already. An active version has been agreed to, so it is
+// compiled whatever memory is in use.
+func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
+	if !c.snapshot(set.Name).before(set) {
+		return nil
+	}
+	next := &Snapshot{Set: set}
+	if !set.Deleted {
+		lease := memory.Unlimited(ctx)
+		defer lease.Release()
+		var err error
+		if next.Version, err = c.stored(&lease, set.Name, set.Active); err != nil {
+			return err
+		}
+	}
+	c.replace(next)
+	return nil
+}
+
+func (c *Catalog) replace(next *Snapshot) {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	old := c.snapshot(next.Set.Name)
+	if !old.before(next.Set) {
+		return
+	}
+	c.snapshots.Store(next.Set.Name, next)
+	if next.Version != nil {
+		c.cache.pin(next.Version)
+		c.activeSize.Add(next.Version.size)
+	} else {
+		c.cache.forget(next.Set.Name)
+	}
+	if old.Version != nil {
+		c.cache.unpin(old.Version)
+		c.activeSize.Add(-old.Version.size)
+	}
+}
