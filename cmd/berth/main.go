@@ -29,6 +29,7 @@ func commands() []*cobra.Command {
 		// Look at sets and files.
 
 		// Run a server.
+		serveCommand(), probeCommand(),
 		backupCommand(),
 		restoreCommand(),
 		checkCommand(),

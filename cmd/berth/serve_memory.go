@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// limitMemory has the garbage collector keep the process within a size, which
+// the service's budget does for what is live. Calling stop ends its goroutine.
+func limitMemory(size int64) (stop func()) {
+	const outsideHeap = 24 << 20 // the program's code, and the pages of its store
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), size-size/10-outsideHeap))
+	ctx, stop := context.WithCancel(context.Background())
+	go releaseWhenQuiet(ctx)
+	return stop
+}
+
+// releaseWhenQuiet gives memory back after a burst. Left alone, a process that
+// has stopped allocating collects its garbage only every two minutes.
+func releaseWhenQuiet(ctx context.Context) {
+	const (
+		worthwhile = 48 << 20
+		rounds     = 3 // A sync.Pool takes two collections to empty.
+	)
+	samples := []metrics.Sample{
+		{Name: "/gc/cycles/automatic:gc-cycles"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+	}
+	var seen, done uint64
+	for tick := time.Tick(2 * time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
+		}
+		metrics.Read(samples)
+		cycles, held := samples[0].Value.Uint64(), samples[1].Value.Uint64()-samples[2].Value.Uint64()
+		if cycles != seen {
+			seen, done = cycles, 0
+		} else if held > worthwhile && done < rounds {
+			debug.FreeOSMemory()
+			done++
+		}
+	}
+}
