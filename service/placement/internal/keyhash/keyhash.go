@@ -1,4 +1,7 @@
 // Package keyhash turns keys into 64-bit hashes, a batch at a time.
+//
+// Hashing is the floor of every lookup, and on short keys of varied length most of XXH64's time
+// goes to mispredicted branches. So on amd64 a batch goes through kernels that have none there.
 package keyhash
 
 import (
@@ -6,7 +9,11 @@ import (
 	"unsafe"
 
 	"github.com/cespare/xxhash/v2"
+
+	"example.com/berth/service/placement/internal/kernel"
 )
+
+//go:generate go run -C ../asmgen . -out ../keyhash/kernels_amd64.s keyhash
 
 // A Hasher hashes keys with one function and one hash tag.
 type Hasher struct {
@@ -44,8 +51,24 @@ func (h *Hasher) Sum(key string) uint64 {
 
 // SumAll hashes each key into the same place of hashes, which may be on the stack.
 func (h *Hasher) SumAll(hashes []uint64, keys []string) {
-	for i, key := range keys {
-		hashes[i] = h.Sum(key)
+	hashes = hashes[:len(keys)]
+	switch {
+	case h.sum != nil:
+		for i, key := range keys {
+			hashes[i] = h.Sum(key)
+		}
+	case h.tag == "":
+		xxh64(kernel.Best, hashes, keys)
+	default:
+		var parts [32]string
+		for len(keys) > 0 {
+			n := min(len(keys), len(parts))
+			for i, key := range keys[:n] {
+				parts[i] = Tagged(key, h.tag)
+			}
+			xxh64(kernel.Best, hashes[:n], parts[:n])
+			hashes, keys = hashes[n:], keys[n:]
+		}
 	}
 }
 
@@ -63,3 +86,10 @@ func Tagged(key, tag string) string {
 // Bytes returns a key's bytes without copying them, for a hash function that
 // only reads its input.
 func Bytes(key string) []byte { return unsafe.Slice(unsafe.StringData(key), len(key)) }
+
+// hashGo is the twin of the kernels.
+func hashGo(hashes []uint64, keys []string) {
+	for i, key := range keys {
+		hashes[i] = xxhash.Sum64String(key)
+	}
+}

@@ -1,79 +1,118 @@
-// Package rendezvous is the engine of hrw: every live node draws a cost for a
-// key, and the cheapest nodes own it.
+// Package rendezvous is the engine of hrw: every live node draws a cost for a key, and the
+// cheapest nodes own it.
+//
+// The simple version, in package plain, computes every cost and sorts. Here a key takes one of
+// three paths, and all give the same owners:
+//
+//   - With equal weights the highest score wins, so one owner needs no cost at all (this file).
+//   - Otherwise keys go through in rows of 32, ranked by rough costs. Those decide nearly every
+//     key, and show which ones they do not (tickets.go).
+//   - Those keys, and keys that come alone, get true costs for the few nodes that a cheap bound
+//     cannot rule out (exact.go).
+//
+// The loops over nodes are kernels. kernels.go says what each does, in plain Go.
 package rendezvous
 
 import (
-	"cmp"
-	"math"
-	"slices"
-
-	"github.com/cespare/xxhash/v2"
+	"sync"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
+	"example.com/berth/service/placement/internal/kernel"
 	"example.com/berth/service/placement/internal/keyhash"
-	"example.com/berth/service/placement/internal/spread"
 )
 
+//go:generate go run -C ../asmgen . -out ../rendezvous/kernels_amd64.s rendezvous
+
+// batch is the number of keys hashed at once.
+const batch = 4 * rowKeys
+
 type table struct {
-	hasher keyhash.Hasher
-	plan   *spread.Plan
-	nodes  []racer // the live ones, by name
+	hasher     keyhash.Hasher
+	first, all *race // for a key's first owner, and for all of them
 }
 
-type racer struct {
-	index        int32
-	a, b         uint32
-	weight, cost float64
+// scratch is the working memory of one call.
+type scratch struct {
+	hashes     [batch]uint64
+	keys       [batch]uint32
+	zone, best [maxRowWidth + 1]row
+	candidates []candidate
 }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
 
 // New returns the hrw engine for a checked topology.
-func New(t topology.Topology) engine.Engine {
-	e := &table{hasher: keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name)), plan: spread.NewPlan(t)}
-	for _, i := range engine.ByName(t, engine.Live(t)) {
-		hash := xxhash.Sum64String(t.Nodes[i].Name)
-		e.nodes = append(e.nodes, racer{index: i, a: uint32(hash), b: uint32(hash>>32) | 1, weight: t.Nodes[i].EffectiveWeight()})
+func New(t topology.Topology) engine.Engine { return newTable(t, kernel.Best) }
+
+func newTable(t topology.Topology, set kernel.Set) *table {
+	live := engine.ByName(t, engine.Live(t))
+	e := &table{hasher: keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name))}
+	e.first = newRace(t, set, [][]int32{live}, []int32{0, 1})
+	e.all = e.first
+	if engine.Width(t) > 1 {
+		zones, rounds := zonesAndRounds(t)
+		e.all = newRace(t, set, zones, rounds)
 	}
 	return e
 }
 
+// Locate writes each key's owners.
 func (e *table) Locate(owners []int32, keys []string) {
-	picker := e.plan.NewPicker()
-	ranking := make([]racer, len(e.nodes))
-	for i, key := range keys {
-		k := uint32(e.hasher.Sum(key) >> 32)
-		for j, node := range e.nodes {
-			s := (k ^ node.a) * node.b
-			node.cost = draw((s^s>>16)*0x9E3779B1) / node.weight
-			ranking[j] = node
-		}
-		slices.SortStableFunc(ranking, func(a, b racer) int { return cmp.Compare(a.cost, b.cost) })
-		picker.Start(owners[i*e.plan.Width:][:e.plan.Width])
-		for j := 0; !picker.Offer(ranking[j].index); {
-			j++
-		}
+	width := e.all.width
+	if len(keys) == 1 && width == 1 {
+		owners[0] = e.Owner(keys[0])
+		return
 	}
+	s := scratches.Get().(*scratch)
+	for len(keys) > 0 {
+		n := min(len(keys), batch)
+		e.hasher.SumAll(s.hashes[:n], keys[:n])
+		for i, hash := range s.hashes[:n] {
+			s.keys[i] = uint32(hash >> 32)
+		}
+		e.all.locate(s, owners[:n*width], n)
+		owners, keys = owners[n*width:], keys[n:]
+	}
+	scratches.Put(s)
 }
 
+// Owner returns one key's first owner.
 func (e *table) Owner(key string) int32 {
-	owners := make([]int32, e.plan.Width)
-	e.Locate(owners, []string{key})
-	return owners[0]
+	r, k := e.first, uint32(e.hasher.Sum(key)>>32)
+	if r.equal {
+		return winner(r.set, &r.columns, r.n, k)
+	}
+	var owner [1]int32
+	s := scratches.Get().(*scratch)
+	r.exact(s, owner[:], k)
+	scratches.Put(s)
+	return owner[0]
 }
 
-func (e *table) Size() int64 { return int64(len(e.nodes)) * 64 }
+// Size returns the bytes that the engine holds, at most.
+func (e *table) Size() int64 {
+	if e.all == e.first {
+		return e.first.size()
+	}
+	return e.first.size() + e.all.size()
+}
 
-// draw returns -ln((score + 0.5) / 2^32), the same bits on every CPU.
-func draw(score uint32) float64 {
-	f, e := math.Frexp((float64(score) + 0.5) / (1 << 32))
-	if f < 0.7071067811865476 {
-		f, e = 2*f, e-1
+// locate writes the owners of the first n of s.keys.
+func (r *race) locate(s *scratch, owners []int32, n int) {
+	if r.equal && r.width == 1 {
+		rows := n - n%rowKeys
+		winners(r.set, &r.columns, r.n, s.keys[:rows], owners)
+		for i := rows; i < n; i++ {
+			owners[i] = winner(r.set, &r.columns, r.n, s.keys[i])
+		}
+		return
 	}
-	z := (f - 1) / (f + 1)
-	q := float64(z * z)
-	p := 1.0 / 11
-	for _, term := range [...]float64{1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1} {
-		p = float64(p*q) + term
+	i := 0
+	for ; n-i >= r.fewestInRow; i += rowKeys {
+		r.byTickets(s, owners[i*r.width:min(n, i+rowKeys)*r.width], (*row)(s.keys[i:]))
 	}
-	return -(float64(float64(2*z)*p) + float64(float64(e)*0.6931471805599453))
+	for ; i < n; i++ {
+		r.exact(s, owners[i*r.width:][:r.width], s.keys[i])
+	}
 }

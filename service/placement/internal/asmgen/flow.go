@@ -1,0 +1,74 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+var labels int
+
+// label returns a name that no other jump target has.
+func label(name string) string {
+	labels++
+	return fmt.Sprintf("%s%d", name, labels)
+}
+
+// repeat emits: do { body; i += step } while i < end.
+func repeat(i Register, step int, end Op, body func()) {
+	top := label("loop")
+	Label(top)
+	body()
+	ADDQ(U32(step), i)
+	CMPQ(i, end)
+	JLT(LabelRef(top))
+}
+
+// while emits: for ; i < end; i += step { body }.
+func while(i Register, step int, end Op, body func()) {
+	CMPQ(i, end)
+	unless(JGE, func() { repeat(i, step, end, body) })
+}
+
+// unless emits a body that the jump skips.
+func unless(jump func(Op), body func()) {
+	after := label("skip")
+	jump(LabelRef(after))
+	body()
+	Label(after)
+}
+
+func param(name string) Register { return Load(Param(name), GP64()) }
+
+// slice returns the memory of a slice parameter.
+func slice(name string) Mem { return Mem{Base: Load(Param(name).Base(), GP64())} }
+
+func zero() GPVirtual {
+	r := GP64()
+	XORL(r.As32(), r.As32())
+	return r
+}
+
+func copyOf(src Op) GPVirtual {
+	r := GP64()
+	MOVQ(src, r)
+	return r
+}
+
+// plus returns r + n in a new register.
+func plus(r Register, n int) GPVirtual {
+	sum := GP64()
+	LEAQ(Mem{Base: r, Disp: n}, sum)
+	return sum
+}
+
+// address returns the memory of a parameter.
+func address(name string) Mem {
+	resolved, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return resolved.Addr
+}

@@ -1,0 +1,38 @@
+// Asmgen writes the amd64 assembly of the packages keyhash and rendezvous.
+// It is a module of its own, so that avo stays out of Berth's go.mod.
+// Run it through go generate in either package.
+//
+// Each kernel is declared and documented in its package, beside a twin in plain Go.
+// The rendezvous kernels are written once and emitted for AVX2 and for AVX-512;
+// vector.go holds all that differs between the two.
+package main
+
+import (
+	"flag"
+	"log"
+
+	. "github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	flag.Parse()
+	ConstraintExpr("!purego")
+	switch flag.Arg(0) {
+	case "keyhash":
+		hashScalar()
+		hashVector()
+	case "rendezvous":
+		for _, w := range []width{avx2, avx512} {
+			w.winner()
+			w.winners()
+			w.next()
+			w.shortlist("Linear", w.linearDraw)
+			w.shortlist("Log", w.logDraw)
+			w.merge()
+			w.settle()
+		}
+	default:
+		log.Fatal("name the package to generate: keyhash or rendezvous")
+	}
+	Generate()
+}

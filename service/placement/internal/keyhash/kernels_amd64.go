@@ -1,0 +1,39 @@
+//go:build !purego
+
+package keyhash
+
+import (
+	"math/bits"
+
+	"example.com/berth/service/placement/internal/kernel"
+)
+
+// xxh64 hashes each key into the same place of hashes, which is as long.
+func xxh64(set kernel.Set, hashes []uint64, keys []string) {
+	if set == kernel.Go {
+		hashGo(hashes, keys)
+		return
+	}
+	for set == kernel.AVX512 && len(keys) >= 8 {
+		n := min(64, len(keys)&^7)
+		for long := hashAVX512(hashes[:n], keys[:n]); long != 0; {
+			from := bits.TrailingZeros64(long)
+			to := from + bits.TrailingZeros64(^(long >> from))
+			hashScalar(hashes[from:to], keys[from:to])
+			long = long >> to << to
+		}
+		hashes, keys = hashes[n:], keys[n:]
+	}
+	hashScalar(hashes, keys)
+}
+
+// hashScalar hashes any keys.
+//
+//go:noescape
+func hashScalar(hashes []uint64, keys []string)
+
+// hashAVX512 takes a multiple of 8 keys, 64 at most. It hashes those under 32 bytes, and returns
+// a bit for each of the others.
+//
+//go:noescape
+func hashAVX512(hashes []uint64, keys []string) (long uint64)
