@@ -1,0 +1,21 @@
+module example.com/berth/cmd/berth-bench
+
+go 1.26.0
+
+require (
+	example.com/berth v0.0.0
+	github.com/buraksezer/consistent v1.1.0
+	github.com/cespare/xxhash/v2 v2.3.0
+	github.com/dgryski/go-rendezvous v0.0.0-20200823014737-9f7001d12a5f
+	github.com/dustin/go-humanize v1.1.0
+	github.com/golang/groupcache v0.0.0-20241129210726-2c02b8208cf8
+	github.com/klauspost/cpuid/v2 v2.4.2
+)
+
+require (
+	github.com/go-json-experiment/json v1.27.2 // indirect
+	github.com/twmb/murmur3 v1.2.2 // indirect
+	golang.org/x/sys v0.50.0 // indirect
+)
+
+replace example.com/berth => ../..
