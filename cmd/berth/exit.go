@@ -4,10 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 
 	"github.com/spf13/cobra"
 
+	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/keyio"
+	"example.com/berth/service/preview"
 )
 
 // Exit statuses. Pipelines rely on these numbers.
@@ -28,6 +34,12 @@ func (e usageError) Unwrap() error { return e.error }
 func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
+
+// A staleError is a set that is not at the revision that a command relied on.
+type staleError string
+
+func (e staleError) Error() string { return string(e) }
+func (e staleError) Unwrap() error { return api.StaleRevision }
 
 // A hintedError carries what to do next.
 type hintedError struct {
@@ -60,8 +72,22 @@ func complain(cmd *cobra.Command, err error) int {
 
 // classify returns the exit status and the usual hint for a kind of error.
 func classify(cmd *cobra.Command, err error) (status int, hint string) {
-	if errors.As(err, new(usageError)) {
+	switch {
+	case errors.As(err, new(usageError)), errors.As(err, new(edit.SyntaxError)), errors.Is(err, ref.ErrSyntax):
 		return exitUsage, fmt.Sprintf("see '%s --help'", cmd.CommandPath())
+	case errors.As(err, new(*preview.BudgetError)):
+		return exitOverBudget, "make the change in smaller steps, or raise --max-moved"
+	case errors.Is(err, api.StaleRevision):
+		return exitStale, "see what changed with 'berth history SET', then plan again"
+	case errors.Is(err, context.Canceled):
+	case errors.Is(err, api.Unauthorized):
+		hint = "give the server's token in BERTH_TOKEN or with --token"
+	case errors.Is(err, api.NotFound):
+		hint = "'berth sets' lists the sets, and 'berth history SET' their versions"
+	case errors.As(err, new(*url.Error)) && !errors.As(err, new(*api.Problem)):
+		hint = "start a server with 'berth serve', or name one in BERTH_SERVER or with --server"
+	case errors.Is(err, keyio.ErrBinary):
+		hint = "write the keys in base64, and add --base64"
 	}
-	return exitFailed, ""
+	return exitFailed, hint
 }

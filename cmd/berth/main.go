@@ -25,8 +25,22 @@ const (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		// Change a set.
+		planCommand(),
+		applyCommand(),
+		downCommand(),
+		upCommand(),
+		activateCommand(),
+		rollbackCommand(),
+		deleteCommand(),
 
 		// Look at sets and files.
+		locateCommand(),
+		diffCommand(),
+		balanceCommand(),
+		verifyCommand(),
+		showCommand(),
+		historyCommand(),
+		setsCommand(),
 
 		// Run a server.
 		serveCommand(), probeCommand(),
@@ -53,6 +67,10 @@ func rootCommand() *cobra.Command {
 		Long: `Berth says which nodes own a key and, before a topology changes, what would move.
 
 Exit status: 0 done, 1 failed, 2 wrong usage, 3 over the move budget, 4 stale --expect.`,
+		Example: `  berth diff old.yaml new.yaml            what would move; needs no server
+  berth serve                             run a server on this machine
+  berth apply cache nodes.yaml --create   store a set of nodes
+  berth locate cache user:42              which node owns a key`,
 		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -74,6 +92,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	// Whatever fails before a command's own work begins is wrong usage.
 	began := false
 	for _, cmd := range root.Commands() {
+		cmd.Flags().SortFlags = false
 		work := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			began = true

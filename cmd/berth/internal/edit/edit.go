@@ -1,0 +1,122 @@
+// Package edit makes small changes to a list of nodes, as flags ask for them.
+package edit
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/berth/registry/topology"
+)
+
+// A List holds changes as they were typed. Each of Add is NAME or NAME=WEIGHT,
+// then any of ",weight=", ",zone=", ",address=" and ",id=" with a value. Each
+// of Weight is NAME=WEIGHT. The others are names.
+type List struct {
+	Add, Remove, Weight, Down, Up []string
+}
+
+// IsZero reports whether there are no changes.
+func (l List) IsZero() bool {
+	return len(l.Add)+len(l.Remove)+len(l.Weight)+len(l.Down)+len(l.Up) == 0
+}
+
+// A SyntaxError is a change that is not written as it should be.
+type SyntaxError string
+
+func (e SyntaxError) Error() string { return string(e) }
+
+// Apply returns a copy of t with the changes made. It is not yet checked.
+func (l List) Apply(t topology.Topology) (topology.Topology, error) {
+	t = t.Clone()
+	for _, name := range l.Remove {
+		i, err := find(t, name)
+		if err != nil {
+			return t, err
+		}
+		t.Nodes = slices.Delete(t.Nodes, i, i+1)
+	}
+	for _, spec := range l.Add {
+		node, err := parseNode(spec)
+		if err != nil {
+			return t, err
+		}
+		t.Nodes = append(t.Nodes, node)
+	}
+	for _, spec := range l.Weight {
+		name, weight, err := cutWeight(spec)
+		if err != nil {
+			return t, err
+		}
+		i, err := find(t, name)
+		if err != nil {
+			return t, err
+		}
+		t.Nodes[i].Weight = weight
+	}
+	for k, name := range slices.Concat(l.Down, l.Up) {
+		i, err := find(t, name)
+		if err != nil {
+			return t, err
+		}
+		t.Nodes[i].Down = k < len(l.Down)
+	}
+	return t, nil
+}
+
+func find(t topology.Topology, name string) (int, error) {
+	if i := slices.IndexFunc(t.Nodes, func(n topology.Node) bool { return n.Name == name }); i >= 0 {
+		return i, nil
+	}
+	return 0, fmt.Errorf("there is no node %q; the nodes are %s", name, Sample(t))
+}
+
+// Sample names the first few nodes of t, for a message.
+func Sample(t topology.Topology) string {
+	const few = 5
+	var names []string
+	for _, n := range t.Nodes[:min(few, len(t.Nodes))] {
+		names = append(names, strconv.Quote(n.Name))
+	}
+	if len(t.Nodes) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(t.Nodes)-few)
+	}
+	return strings.Join(names, ", ")
+}
+
+func parseNode(spec string) (node topology.Node, err error) {
+	parts := strings.Split(spec, ",")
+	if node.Name = parts[0]; strings.Contains(node.Name, "=") {
+		if node.Name, node.Weight, err = cutWeight(node.Name); err != nil {
+			return node, err
+		}
+	}
+	for _, part := range parts[1:] {
+		switch field, value, _ := strings.Cut(strings.TrimSpace(part), "="); {
+		case field == "weight":
+			_, node.Weight, err = cutWeight(part)
+		case field == "zone" && value != "":
+			node.Zone = value
+		case field == "address" && value != "":
+			node.Address = value
+		case field == "id":
+			node.ID, err = strconv.Atoi(value)
+		default:
+			err = strconv.ErrSyntax
+		}
+		if err != nil {
+			return node, SyntaxError(fmt.Sprintf("cannot read %q in %q; add one node at a time, as NAME,weight=2,zone=ZONE,address=ADDRESS,id=7", part, spec))
+		}
+	}
+	return node, nil
+}
+
+func cutWeight(spec string) (string, *float64, error) {
+	cut := strings.LastIndex(spec, "=")
+	weight, err := strconv.ParseFloat(spec[cut+1:], 64)
+	if cut < 0 || err != nil {
+		return "", nil, SyntaxError(fmt.Sprintf("%q is not NAME=WEIGHT, such as cache-a=2.5", spec))
+	}
+	return spec[:cut], &weight, nil
+}

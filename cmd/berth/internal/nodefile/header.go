@@ -1,0 +1,129 @@
+package nodefile
+
+import (
+	"encoding/csv"
+	"slices"
+	"strings"
+)
+
+// headerLines is how far down a file its header is looked for.
+const headerLines = 50
+
+// A header is the row of a table that names its columns.
+type header struct {
+	line      int
+	separator rune
+	columns   []string // each a field, "labels.NAME", ignored, or as it was typed
+	fields    int      // how many of the columns are fields of a node
+}
+
+// ignored is a column of notes for people.
+const ignored = "notes"
+
+var synonyms = map[string]string{
+	"node": "name", "node name": "name", "node_name": "name",
+	"note": ignored, "comment": ignored, "comments": ignored, "description": ignored,
+}
+
+// column returns what a cell of a header stands for.
+func column(cell string) string {
+	if prefix, label, ok := strings.Cut(cell, "."); ok && strings.EqualFold(prefix, "labels") {
+		return "labels." + label
+	}
+	lower := strings.ToLower(cell)
+	if synonym := synonyms[lower]; synonym != "" {
+		return synonym
+	}
+	if nodeFields[lower] != nil || lower == ignored {
+		return lower
+	}
+	return cell
+}
+
+// findHeader returns the early line that, under some separator, has a name
+// column and the most other fields. It returns nil if there is none.
+func findHeader(lines []string) *header {
+	var best *header
+	for i, line := range lines[:min(len(lines), headerLines)] {
+		for _, separator := range ",;\t|" {
+			h := &header{line: i + 1, separator: separator}
+			for _, cell := range split(line, separator) {
+				h.columns = append(h.columns, column(cell))
+				if nodeFields[column(cell)] != nil {
+					h.fields++
+				}
+			}
+			if slices.Contains(h.columns, "name") && (best == nil || h.fields > best.fields) {
+				best = h
+			}
+		}
+	}
+	return best
+}
+
+// check refuses columns that would be lost, and rows above the header that may
+// be nodes, not a title.
+func (h *header) check(above []string) error {
+	seen := map[string]bool{}
+	for _, name := range h.columns {
+		switch {
+		case name == "" || name == ignored:
+		case nodeFields[name] == nil && !strings.HasPrefix(name, "labels."):
+			return errorf(h.line, "unknown column %q; columns are name, weight, zone, address, down, id, labels.NAME and notes", name)
+		case seen[name]:
+			return errorf(h.line, "there are two %q columns", name)
+		}
+		seen[name] = true
+	}
+	for i, line := range above {
+		if h.fits(split(line, h.separator)) {
+			return errorf(i+1, "this may be a node, but the header is below it, on line %d; move the header up, or put # before a title", h.line)
+		}
+	}
+	return nil
+}
+
+// fits reports whether a row could be a node of this table.
+func (h *header) fits(cells []string) bool {
+	cell := func(field string) string {
+		if i := slices.Index(h.columns, field); i >= 0 && i < len(cells) {
+			return cells[i]
+		}
+		return ""
+	}
+	if name := cell("name"); name == "" || prose(name) || strings.HasPrefix(name, "sep=") {
+		return false
+	}
+	if weight := cell("weight"); weight != "" {
+		return decimal.MatchString(strings.Replace(weight, ",", ".", 1))
+	}
+	return h.fields == 1 || cell("zone") != "" || cell("address") != ""
+}
+
+// prose reports whether text reads as a title or a remark more than as a name.
+func prose(text string) bool {
+	return strings.Contains(text, " ") || strings.HasSuffix(text, ":")
+}
+
+func newCSVReader(text string, separator rune) *csv.Reader {
+	r := csv.NewReader(strings.NewReader(text))
+	r.Comma, r.Comment, r.FieldsPerRecord = separator, '#', -1
+	r.TrimLeadingSpace = separator != '\t' // It would take an empty cell's tab too.
+	return r
+}
+
+// split returns the cells of one line, or none if it is not a row.
+func split(line string, separator rune) []string {
+	cells, err := newCSVReader(line, separator).Read()
+	if err != nil {
+		return nil
+	}
+	return trimmed(cells)
+}
+
+func trimmed(cells []string) []string {
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells
+}

@@ -1,0 +1,169 @@
+// Package nodefile reads the files in which operators keep their nodes: YAML,
+// JSON, a table with a header, plain names, or another program's configuration.
+//
+// Each reader only turns its syntax into a draft, which is the JSON of the API
+// with a note of the line that each field came from. The one strict parser and
+// the algorithms' own checks then judge the draft, so a file and a request are
+// held to the same rules, and the notes turn their complaints into file and line.
+package nodefile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/berth/cmd/berth/internal/foreign"
+	"example.com/berth/registry/topology"
+)
+
+// maxBytes is the size of the largest file, which is that of the largest request.
+const maxBytes = 64 << 20
+
+// A File is a node file as it was read.
+type File struct {
+	path  string
+	said  topology.Topology // only what the file says: no defaults
+	lines map[string]int    // by field, such as "nodes[2].weight"
+}
+
+// An Error is a fault in a node file.
+type Error struct {
+	Path string
+	Line int // 0 when no one line is at fault
+	Err  error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.Path, e.Err)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.Path, e.Line, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// errorf returns an Error that Read has yet to give its path.
+func errorf(line int, format string, args ...any) error {
+	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
+}
+
+// Read reads a node file from r. The path names it in errors, suggests its
+// format, and is where an nginx include is looked for. The pool picks one of
+// several in another program's configuration.
+func Read(r io.Reader, path, pool string) (*File, error) {
+	f := &File{path: path, lines: map[string]int{}}
+	text, err := decode(r)
+	if err != nil {
+		return nil, f.locate(err)
+	}
+	if foreign.Detect(path, text) {
+		if f.said, err = foreign.Read(path, text, pool); err != nil {
+			return nil, err
+		}
+		// A program's configuration is the whole story: it inherits nothing.
+		f.said.Replicas = 1
+		if f.said.Options == nil {
+			f.said.Options = topology.Options{}
+		}
+		return f, nil
+	}
+	if err := f.parse(string(text)); err != nil {
+		return nil, f.locate(err)
+	}
+	return f, nil
+}
+
+// decode returns the text of a file as UTF-8 with Unix line ends.
+func decode(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("a node file may have at most %d MiB", maxBytes>>20)
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+}
+
+func (f *File) parse(text string) error {
+	number := 0
+	for line := range strings.Lines(text) {
+		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return errorf(number, "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as CSV UTF-8)")
+		}
+	}
+	draft, err := readerFor(f.path, text)(text, f.lines)
+	if err != nil {
+		return err
+	}
+	if draft["nodes"] == nil {
+		draft["nodes"] = []any{}
+	}
+	encoded, err := json.Marshal(draft, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	f.said, err = topology.Parse(encoded)
+	return err
+}
+
+// A reader turns one format into a draft, and notes each field's line in lines.
+type reader func(text string, lines map[string]int) (draft map[string]any, err error)
+
+var readers = map[string]reader{".yaml": readYAML, ".yml": readYAML, ".json": readJSON, ".csv": readTable, ".tsv": readTable}
+
+var (
+	// A name such as [::1]:80 does not open a JSON list.
+	looksJSON = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
+	looksYAML = regexp.MustCompile(`(?m)^(---|[ \t]*- |(nodes|algorithm|replicas|options):(\s|$))`)
+)
+
+// readerFor goes by the extension, or by the text where that says nothing, as
+// for a pipe.
+func readerFor(path, text string) reader {
+	switch read := readers[strings.ToLower(filepath.Ext(path))]; {
+	case read != nil:
+		return read
+	case looksJSON.MatchString(text):
+		return readJSON
+	case looksYAML.MatchString(text):
+		return readYAML
+	default:
+		return readTable
+	}
+}
+
+// Suggests reports whether name ends as only the names of node files do.
+func Suggests(name string) bool {
+	ext := strings.ToLower(filepath.Ext(name))
+	return readers[ext] != nil || ext == ".txt" || ext == ".conf" || ext == ".cfg"
+}
+
+// locate gives err the file's path and, where it names a field, the line of
+// that field or of the nearest one around it.
+func (f *File) locate(err error) error {
+	if located, ok := errors.AsType[*Error](err); ok {
+		located.Path = f.path
+		return located
+	}
+	line := 0
+	if bad, ok := errors.AsType[*topology.Error](err); ok {
+		for field := bad.Field; line == 0 && field != ""; field = field[:max(0, strings.LastIndexAny(field, ".["))] {
+			line = f.lines[field]
+		}
+	}
+	return &Error{Path: f.path, Line: line, Err: err}
+}
+
+// nodeField names a node as topology.Error does.
+func nodeField(index int) string { return fmt.Sprintf("nodes[%d]", index) }

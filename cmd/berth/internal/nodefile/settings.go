@@ -1,0 +1,84 @@
+package nodefile
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+)
+
+// Settings are the parts of a topology that a list of nodes may leave unsaid.
+// A zero field says nothing.
+type Settings struct {
+	Algorithm string
+	Replicas  int
+	Options   topology.Options
+}
+
+// IsZero reports whether s says nothing.
+func (s Settings) IsZero() bool { return s.Algorithm == "" && s.Replicas == 0 && len(s.Options) == 0 }
+
+// Over returns t with these settings in place of its own. A change of algorithm
+// keeps only the hash tag of t's options. An option set to "" is taken away.
+func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
+	t, err := placement.Switch(t, cmp.Or(s.Algorithm, t.Algorithm, placement.DefaultAlgorithm))
+	if err != nil {
+		return t, err
+	}
+	t.Replicas = cmp.Or(s.Replicas, t.Replicas)
+	options := topology.Options{}
+	maps.Copy(options, t.Options)
+	maps.Copy(options, s.Options)
+	maps.DeleteFunc(options, func(name string, _ any) bool { return s.Options[name] == "" })
+	t.Options = options
+	return t, nil
+}
+
+// Topology returns the file's topology, normalized. What the file leaves unsaid
+// comes from given, and failing that from base, which may be zero. A file that
+// has options, even none, inherits no others from base.
+func (f *File) Topology(given Settings, base topology.Topology) (topology.Topology, error) {
+	if f.said.Algorithm != "" && given.Algorithm != "" && f.said.Algorithm != given.Algorithm {
+		given.Options = nil // They were meant for the other algorithm.
+	}
+	base.Nodes = f.said.Nodes
+	t, err := Settings{
+		Algorithm: cmp.Or(f.said.Algorithm, given.Algorithm),
+		Replicas:  cmp.Or(f.said.Replicas, given.Replicas),
+		Options:   given.Options,
+	}.Over(base)
+	if err != nil {
+		return t, f.locate(err)
+	}
+	if f.said.Options != nil {
+		maps.DeleteFunc(t.Options, func(name string, _ any) bool { return given.Options[name] == nil })
+		maps.Copy(t.Options, f.said.Options)
+	}
+	if t, err = placement.Normalize(t); err != nil {
+		return t, f.locate(err)
+	}
+	return t, nil
+}
+
+// Contradicts returns an error if the file says otherwise than s, and so would
+// overrule it.
+func (f *File) Contradicts(s Settings) error {
+	clash := func(field string, said, given any) error {
+		return &Error{f.path, f.lines[field], fmt.Errorf("the file sets %s to %v, so it cannot be given as %q", field, said, fmt.Sprint(given))}
+	}
+	if s.Algorithm != "" && f.said.Algorithm != "" && s.Algorithm != f.said.Algorithm {
+		return clash("algorithm", f.said.Algorithm, s.Algorithm)
+	}
+	if s.Replicas != 0 && f.said.Replicas != 0 && s.Replicas != f.said.Replicas {
+		return clash("replicas", f.said.Replicas, s.Replicas)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Options)) {
+		if said, ok := f.said.Options[name]; ok && said != s.Options[name] {
+			return clash("options."+name, said, s.Options[name])
+		}
+	}
+	return nil
+}

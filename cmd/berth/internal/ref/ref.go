@@ -1,0 +1,181 @@
+// Package ref resolves what a command is pointed at (SET, SET@N or a file) to
+// a compiled topology. Past this point nothing differs between the three.
+package ref
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/nodefile"
+	"example.com/berth/cmd/berth/internal/remote"
+	"example.com/berth/registry"
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+)
+
+// A Ref is a topology and where it came from.
+type Ref struct {
+	*placement.Lookup
+	// Label names it in reports: cache@3, or a path.
+	Label string
+	// Set and Version are zero unless it is a stored version.
+	Set     string
+	Version int64
+	// Stale means that the server was cut off from its store.
+	Stale bool
+	// Record is the stored version as the server sent it, or nil.
+	Record *api.Version
+}
+
+// Stored compiles a version.
+func Stored(v *api.Version) (*Ref, error) {
+	label := fmt.Sprintf("%s@%d", v.Set, v.Version)
+	lookup, err := placement.Compile(v.Topology)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", label, err)
+	}
+	return &Ref{Lookup: lookup, Label: label, Set: v.Set, Version: v.Version, Stale: v.Stale, Record: v}, nil
+}
+
+// IsFile reports whether a name stands for a file: one that exists, or a name
+// that only a file would have. A name that ends in @active never does.
+func IsFile(name string) bool {
+	if info, err := os.Stat(name); err == nil && !info.IsDir() {
+		return !strings.HasSuffix(name, "@active")
+	}
+	return name == "-" || strings.ContainsAny(name, `/\`) || nodefile.Suggests(name)
+}
+
+// ErrSyntax is a name that is none of the forms of a REF.
+var ErrSyntax = errors.New("write SET, SET@N, SET@active or the path of a file")
+
+// Split returns the set and the version, or 0 for the active one, that a name
+// which is not a file stands for.
+func Split(name string) (set string, version int64, err error) {
+	set, number, pinned := strings.Cut(name, "@")
+	if pinned && number != "active" {
+		version, err = strconv.ParseInt(number, 10, 64)
+	}
+	if registry.CheckName(set) != nil || err != nil || pinned && number != "active" && version < 1 {
+		return "", 0, fmt.Errorf("%q is neither a file nor a set; %w", name, ErrSyntax)
+	}
+	return set, version, nil
+}
+
+// A Resolver turns names into topologies.
+type Resolver struct {
+	// Connect is called only for a name that is not a file.
+	Connect func() (*remote.Client, error)
+	// Open opens a file, or standard input for "-".
+	Open func(path string) (io.ReadCloser, error)
+	// Pool picks one of several in another program's configuration.
+	Pool string
+	// Settings fill in what files leave unsaid. Where no name is a file, they
+	// replace those of the stored versions.
+	Settings nodefile.Settings
+}
+
+// Resolve returns a Ref for each name. Files inherit from a stored version that
+// is named beside them.
+func (r Resolver) Resolve(ctx context.Context, names ...string) ([]*Ref, error) {
+	refs := make([]*Ref, len(names))
+	var paths []string
+	var base topology.Topology
+	for _, name := range names {
+		if IsFile(name) {
+			paths = append(paths, name)
+		}
+	}
+	for i, name := range names {
+		if IsFile(name) {
+			continue
+		}
+		version, err := r.Fetch(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if base = version.Topology; len(paths) == 0 {
+			if version.Topology, err = r.Settings.Over(version.Topology); err != nil {
+				return nil, err
+			}
+		}
+		if refs[i], err = Stored(version); err != nil {
+			return nil, err
+		}
+	}
+	files, err := r.Files(base, paths...)
+	for i := range refs {
+		if err == nil && refs[i] == nil {
+			refs[i], files = files[0], files[1:]
+		}
+	}
+	return refs, err
+}
+
+// Fetch returns the stored version that SET or SET@N names.
+func (r Resolver) Fetch(ctx context.Context, name string) (*api.Version, error) {
+	set, number, err := Split(name)
+	if err != nil {
+		return nil, err
+	}
+	client, err := r.Connect()
+	if err != nil {
+		return nil, err
+	}
+	version, err := client.Version(ctx, set, number)
+	if err != nil && set == name {
+		return nil, fmt.Errorf("reading %q as a set, since no file has that name: %w", name, err)
+	}
+	return version, err
+}
+
+// Files reads node files against a base, which may be zero. It refuses Settings
+// that every one of the files would overrule.
+func (r Resolver) Files(base topology.Topology, paths ...string) ([]*Ref, error) {
+	var refs []*Ref
+	var overruled []error
+	for _, path := range paths {
+		file, err := r.read(path)
+		if err != nil {
+			return nil, err
+		}
+		if err := file.Contradicts(r.Settings); err != nil {
+			if overruled = append(overruled, err); len(overruled) == len(paths) {
+				return nil, err
+			}
+		}
+		t, err := file.Topology(r.Settings, base)
+		if err != nil {
+			return nil, err
+		}
+		lookup, err := placement.Compile(t)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", Label(path), err)
+		}
+		refs = append(refs, &Ref{Lookup: lookup, Label: Label(path)})
+	}
+	return refs, nil
+}
+
+func (r Resolver) read(path string) (*nodefile.File, error) {
+	in, err := r.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return nodefile.Read(in, Label(path), r.Pool)
+}
+
+// Label names a path in messages.
+func Label(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}

@@ -1,0 +1,205 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/preview"
+)
+
+// A report is short however many nodes there are, unless all are asked for.
+const (
+	shortNodes = 12
+	shortFlows = 6
+	barWidth   = 14
+)
+
+// A Plan is a change of topology, and what it would move.
+type Plan struct {
+	// From and To name the two sides. A new set has no From and no Before.
+	From, To      string
+	Before, After topology.Topology
+	Diff          preview.Diff
+	Budget        *float64
+	// Unknown means that the figures do not hold. A warning says why.
+	Unknown bool
+	// All lists every node and flow, not only those that matter most.
+	All bool
+}
+
+// Page lays the plan out.
+func (p Plan) Page() *Page {
+	page := new(Page)
+	if p.Before.Equal(p.After) {
+		page.paragraph(line{say(bold, "No changes."), say(normal, " "), name(normal, p.To), say(normal, " is the same as "), name(normal, p.From), say(normal, ".")})
+		return page
+	}
+	title := line{say(bold, "Plan: "), name(bold, p.From), say(normal, " → "), name(bold, p.To)}
+	if p.isNew() {
+		title = line{say(bold, "Plan: "), say(normal, "create "), name(bold, p.To)}
+	}
+	page.paragraph(title, algorithmChange(p.Before, p.After))
+	p.nodeChanges(page)
+	switch {
+	case p.isNew():
+		p.shares(page)
+	case p.Unknown:
+		page.paragraph(line{say(red, "Any key may move")})
+	case p.moves():
+		page.paragraph(p.verdict()...)
+		p.shares(page)
+		p.flows(page)
+	default:
+		page.paragraph(p.verdict()...)
+	}
+	page.warnings(p.Diff.Warnings)
+	return page
+}
+
+// Question asks whether to make the change to a set, and repeats its price.
+func (p Plan) Question(set string) string {
+	switch {
+	case p.isNew():
+		return fmt.Sprintf("Create the set %s?", set)
+	case p.Unknown:
+		return fmt.Sprintf("Change %s, which may move every key?", set)
+	}
+	return fmt.Sprintf("Change %s, moving %s?", set, Percent(p.largest()))
+}
+
+func (p Plan) isNew() bool { return len(p.Before.Nodes) == 0 }
+
+// largest is the share that a budget holds.
+func (p Plan) largest() float64 { return max(p.Diff.Moved, p.Diff.Copied, p.Diff.Dropped) }
+
+func (p Plan) moves() bool { return p.largest() >= noise }
+
+func (p Plan) replicated() bool { return max(p.Before.Replicas, p.After.Replicas) > 1 }
+
+// verdict says how much moves, and how that is known.
+func (p Plan) verdict() []line {
+	d := p.Diff
+	lines := []line{{say(bold, "%s of keys move", Percent(d.Moved)), say(normal, " (ideal: %s)", Percent(d.Ideal))}}
+	switch {
+	case !p.moves() && d.Ideal < noise:
+		lines = []line{{say(bold, "No keys move")}}
+	case p.replicated():
+		lines[0][0] = say(bold, "%s of keys get a new first owner", Percent(d.Moved))
+		lines = append(lines, line{say(bold, "%s of copies are new, and %s are dropped", Percent(d.Copied), Percent(d.Dropped))})
+	}
+	if d.Keys != nil {
+		lines = append(lines, line{say(normal, "Counted: the owners differ for %s of %s", whole(d.Keys.Moved), count(d.Keys.Total, "key"))})
+		if d.Keys.BytesTotal > 0 {
+			lines = append(lines, line{say(normal, "To copy: %s, of %s in all", size(d.Keys.BytesCopied), size(d.Keys.BytesTotal))})
+		}
+	} else {
+		lines = append(lines, method(d.Method, d.Margin))
+	}
+	switch {
+	case p.Budget == nil:
+	case d.Within(*p.Budget) == nil:
+		lines = append(lines, line{say(green, "Within the budget of %s", Percent(*p.Budget))})
+	default:
+		lines = append(lines, line{say(red, "Over the budget of %s", Percent(*p.Budget))})
+	}
+	return lines
+}
+
+// method says how figures were found without keys.
+func method(m preview.Method, margin float64) line {
+	switch m {
+	case preview.Exact:
+		return line{say(dim, "Method: exact, from the arcs of the ring")}
+	case preview.Analytic:
+		return line{say(dim, "Method: analytic, from the weights")}
+	}
+	return line{say(dim, "Method: %s, ±%s at 95%% confidence", m, Percent(margin))}
+}
+
+// shares shows each node before and after. Of many, it picks those that changed
+// and then those that gain or lose most.
+func (p Plan) shares(page *Page) {
+	stir := func(n preview.NodeDiff) float64 { return max(n.Gained, n.Lost) }
+	nodes, rest := shorten(p.Diff.Nodes, shortNodes, p.All, func(a, b preview.NodeDiff) int {
+		return cmp.Or(markOf(a.Change).rank-markOf(b.Change).rank, cmp.Compare(coarse(stir(b)), coarse(stir(a))))
+	})
+	b := block{title: "Share of keys", table: p.shareTable(nodes)}
+	if p.replicated() {
+		b.title = "Share of copies"
+	}
+	if len(rest) > 0 {
+		most := slices.MaxFunc(rest, func(a, b preview.NodeDiff) int { return cmp.Compare(stir(a), stir(b)) })
+		b.note = fmt.Sprintf("… and %s, none gaining or losing over %s", count(len(rest), "more node"), Percent(stir(most)))
+	}
+	page.blocks = append(page.blocks, b)
+}
+
+func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
+	t := &table{columns: []column{{"node", false}, {"before", true}, {}, {"after", true}, {}, {"gains", true}, {"loses", true}}}
+	sized := p.Diff.Keys != nil && p.Diff.Keys.BytesTotal > 0
+	if sized {
+		t.columns = append(t.columns, column{"to copy", true}, column{"to drop", true})
+	}
+	largest := 0.0
+	for _, n := range nodes {
+		largest = max(largest, n.Before, n.After)
+	}
+	for _, n := range nodes {
+		m := markOf(n.Change)
+		row := []line{
+			{say(m.style, "%s ", m.sign), name(m.style, n.Name)},
+			cell(Percent(n.Before)), {say(dim, "%s", bar(n.Before, largest, barWidth))},
+			cell(Percent(n.After)), {say(cyan, "%s", bar(n.After, largest, barWidth))},
+			unlessNone(green, n.Gained), unlessNone(red, n.Lost),
+		}
+		if sized {
+			row = append(row, cell(size(n.BytesGained)), cell(size(n.BytesLost)))
+		}
+		t.rows = append(t.rows, row)
+	}
+	return t
+}
+
+func unlessNone(s style, share float64) line {
+	if share < noise {
+		return nil
+	}
+	return line{say(s, "%s", Percent(share))}
+}
+
+func (p Plan) flows(page *Page) {
+	flows, rest := shorten(p.Diff.Flows, shortFlows, p.All, func(_, _ preview.Flow) int { return 0 })
+	if len(flows) == 0 {
+		return
+	}
+	b := block{title: "Largest flows", table: &table{columns: []column{{"from", false}, {}, {"to", false}, {"share", true}}}}
+	for _, f := range flows {
+		b.table.rows = append(b.table.rows, []line{{name(normal, f.From)}, {say(dim, "→")}, {name(normal, f.To)}, cell(Percent(f.Share))})
+	}
+	if omitted := len(rest) + p.Diff.FlowsOmitted; omitted > 0 {
+		b.note = "… and " + count(omitted, "more flow")
+	}
+	page.blocks = append(page.blocks, b)
+}
+
+func (p *Page) warnings(warnings []preview.Warning) {
+	for _, w := range warnings {
+		p.paragraph(line{say(yellow, "Warning: "), say(normal, "%s", w.Message)})
+	}
+}
+
+// shorten returns the items as they are if all are wanted or fit, and otherwise
+// the first few by rank, and the rest.
+func shorten[T any](items []T, limit int, all bool, rank func(a, b T) int) (shown, rest []T) {
+	if all || len(items) <= limit {
+		return items, nil
+	}
+	items = slices.Clone(items)
+	slices.SortStableFunc(items, rank)
+	return items[:limit-1], items[limit-1:]
+}
+
+// coarse keeps rounding from deciding the order of equal shares.
+func coarse(share float64) float32 { return float32(share) }

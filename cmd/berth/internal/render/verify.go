@@ -1,0 +1,46 @@
+package render
+
+import (
+	"strconv"
+
+	"example.com/berth/cmd/berth/internal/verify"
+)
+
+// Verification lays out how well a model agrees with what was observed.
+func Verification(label string, r verify.Report) *Page {
+	page := new(Page)
+	checked := r.Right + r.Wrong
+	lines := []line{{
+		name(bold, label), say(normal, " gets "),
+		say(bold, "%s of %s right", whole(r.Right), count(checked, "pair")), say(normal, " (%s)", Percent(float64(r.Right)/float64(max(checked, 1)))),
+	}}
+	for _, aside := range []struct {
+		count int64
+		what  string
+	}{
+		{r.UnknownNode, "Wrong because the node is not in the model"},
+		{r.NoFixedOwner, "Left out because the key has no fixed owner"},
+		{r.NotObserved, "Left out because no node was observed"},
+	} {
+		if aside.count > 0 {
+			lines = append(lines, line{say(normal, "%s: %s", aside.what, whole(aside.count))})
+		}
+	}
+	page.paragraph(lines...)
+	if len(r.Examples) == 0 {
+		return page
+	}
+	b := block{title: "Wrong", table: &table{columns: []column{{"line", true}, {"observed", false}, {"predicted", false}, {"key", false}}}}
+	for _, e := range r.Examples {
+		predicted := line{name(green, e.Predicted[0])}
+		for _, node := range e.Predicted[1:] {
+			predicted = append(predicted, say(normal, ", "), name(green, node))
+		}
+		b.table.rows = append(b.table.rows, []line{cell(strconv.Itoa(e.Line)), {name(red, e.Observed)}, predicted, {name(normal, e.Key)}})
+	}
+	if more := r.Wrong - int64(len(r.Examples)); more > 0 {
+		b.note = "… and " + count(more, "more pair")
+	}
+	page.blocks = append(page.blocks, b)
+	return page
+}
