@@ -164,6 +164,16 @@ func TestPointsLostAndGainedByRounding(t *testing.T) {
 	}
 }
 
+// Varnish 7.1.1 sends every key to b here.
+func TestVarnishWithTwoPoints(t *testing.T) {
+	lookup := compile(t, list("varnish-shard", options{"points": 1}, "a b"))
+	for i := range 200 {
+		if key := strconv.Itoa(i); lookup.Owner(key) != 1 {
+			t.Fatalf("key %s goes to %v", key, lookup.Nodes(key))
+		}
+	}
+}
+
 func TestMemcachedPortIsANumber(t *testing.T) {
 	for algorithm, spellings := range map[string][2]string{
 		"libmemcached-ketama": {"a:0 b:011211 c:080", "a b c:80"},

@@ -280,14 +280,9 @@ func haproxyTwin(t topology.Topology) twin {
 }
 
 func (r ring) bisect(hash uint64) int {
-	if hash < r[0].value {
-		return 0
-	} else if hash > r[len(r)-1].value {
-		return len(r) - 1
-	}
 	for low, high := 0, len(r); ; {
 		switch m := (low + high) / 2; {
-		case r[m].value == hash:
+		case r[m].value == hash, m == len(r)-1, m == 0 && r[m].value > hash:
 			return m
 		case r[m].value > hash:
 			high = m

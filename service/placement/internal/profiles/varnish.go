@@ -71,6 +71,9 @@ func buildVarnish(t topology.Topology) engine.Engine {
 	points.Sort()
 	skipDown(t, points, everyPoint)
 	beyond := points.Nodes[len(points.Nodes)-1]
+	if len(points.Nodes) == 2 {
+		points.Nodes[0] = beyond // the search starts at the last point, and so ends there
+	}
 	splitShared(points)
 	points.Add(math.MaxUint64, int(beyond)) // there is no wrapping around
 	return arcs.New(varnishHasher(t.Options), points)
