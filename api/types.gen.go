@@ -120,20 +120,19 @@ type Access struct {
 
 // Activation defines model for Activation.
 type Activation struct {
-	Comment string `json:"comment"`
-
-	// From The version that was active before, if any.
-	From int64 `json:"from,omitempty,omitzero"`
+	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
 
 	// Kind What raised the revision. A `restore` leaves the active version as it was.
 	Kind ActivationKind `json:"kind"`
 
-	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
-	Revision Revision  `json:"revision"`
-	Time     time.Time `json:"time"`
-
 	// Version Counts a set's versions, from 1. There may be gaps.
 	Version VersionNumber `json:"version"`
+
+	// From The version that was active before, if any.
+	From    int64     `json:"from,omitempty,omitzero"`
+	Time    time.Time `json:"time"`
+	Comment string    `json:"comment"`
 }
 
 // ActivationKind What raised the revision. A `restore` leaves the active version as it was.
@@ -234,14 +233,6 @@ type Node = topology.Node
 
 // Problem An error, as RFC 9457 describes.
 type Problem struct {
-	// Detail What is wrong, and what to do about it.
-	Detail string `json:"detail"`
-
-	// Field The parameter or field at fault, such as `nodes[2].weight`.
-	Field  string `json:"field,omitempty,omitzero"`
-	Status int    `json:"status"`
-	Title  string `json:"title"`
-
 	// Type | `urn:berth:problem:` | Status | Meaning |
 	// |---|---|---|
 	// | `invalid-request` | 400 | A parameter, a key or the body is wrong |
@@ -262,7 +253,15 @@ type Problem struct {
 	// | `overloaded` | 503 | The server's memory is in use |
 	// | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
 	// | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
-	Type ProblemType `json:"type"`
+	Type   ProblemType `json:"type"`
+	Title  string      `json:"title"`
+	Status int         `json:"status"`
+
+	// Detail What is wrong, and what to do about it.
+	Detail string `json:"detail"`
+
+	// Field The parameter or field at fault, such as `nodes[2].weight`.
+	Field string `json:"field,omitempty,omitzero"`
 }
 
 // ProblemType | `urn:berth:problem:` | Status | Meaning |
@@ -302,6 +301,8 @@ type Revision = int64
 
 // Set defines model for Set.
 type Set struct {
+	Set string `json:"set"`
+
 	// Active Counts a set's versions, from 1. There may be gaps.
 	Active VersionNumber `json:"active"`
 
@@ -313,13 +314,12 @@ type Set struct {
 
 	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
 	Revision Revision `json:"revision"`
-	Set      string   `json:"set"`
-
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Updated When the revision last rose.
 	Updated time.Time `json:"updated"`
+
+	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	Stale Stale `json:"stale,omitempty,omitzero"`
 }
 
 // SetPage defines model for SetPage.
@@ -344,23 +344,24 @@ type Topology = topology.Topology
 
 // Version defines model for Version.
 type Version struct {
-	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
-	Checksum Checksum  `json:"checksum"`
-	Comment  string    `json:"comment"`
-	Created  time.Time `json:"created"`
-
-	// Revision The set's revision. It comes from storing a version that is then active, and from reading the active version.
-	Revision int64  `json:"revision,omitempty,omitzero"`
-	Set      string `json:"set"`
-
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
-	Stale Stale `json:"stale,omitempty,omitzero"`
-
-	// Topology Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
-	Topology Topology `json:"topology"`
+	Set string `json:"set"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
 	Version VersionNumber `json:"version"`
+
+	// Revision The set's revision. It comes from storing a version that is then active, and from reading the active version.
+	Revision int64 `json:"revision,omitempty,omitzero"`
+
+	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	Stale   Stale     `json:"stale,omitempty,omitzero"`
+	Created time.Time `json:"created"`
+	Comment string    `json:"comment"`
+
+	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
+	Checksum Checksum `json:"checksum"`
+
+	// Topology Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
+	Topology Topology `json:"topology"`
 }
 
 // VersionNumber Counts a set's versions, from 1. There may be gaps.
@@ -375,20 +376,20 @@ type VersionPage struct {
 
 // VersionSummary defines model for VersionSummary.
 type VersionSummary struct {
+	// Version Counts a set's versions, from 1. There may be gaps.
+	Version VersionNumber `json:"version"`
+	Created time.Time     `json:"created"`
+	Comment string        `json:"comment"`
+
+	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
+	Checksum Checksum `json:"checksum"`
+
 	// Algorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
 	// baseline. Each of the others gives the same owners as the program that it is named for.
 	Algorithm AlgorithmName `json:"algorithm"`
 
-	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
-	Checksum Checksum  `json:"checksum"`
-	Comment  string    `json:"comment"`
-	Created  time.Time `json:"created"`
-
 	// Nodes How many nodes it has.
 	Nodes int `json:"nodes"`
-
-	// Version Counts a set's versions, from 1. There may be gaps.
-	Version VersionNumber `json:"version"`
 }
 
 // Before defines model for Before.

@@ -41,6 +41,7 @@ func readBody(w http.ResponseWriter, r *http.Request, buffer []byte) ([]byte, er
 			switch {
 			case len(body) > MaxBody:
 			case errors.Is(err, io.EOF):
+				exchangeOf(w).unread = false
 				return body, nil
 			case errors.Is(err, os.ErrDeadlineExceeded):
 				return nil, problemf(api.Timeout, "", "the body came too slowly: it fell %v behind %d KiB a second", maxLag, minRate>>10)

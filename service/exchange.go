@@ -18,7 +18,8 @@ type exchange struct {
 	query  url.Values   // checked against the contract
 	lease  memory.Lease // released when the handler returns
 	meter  *meter
-	status int // 0 until the reply has begun
+	status int  // 0 until the reply has begun
+	unread bool // the request has a body, which has not been read to its end
 	pace   pace
 }
 
@@ -51,9 +52,9 @@ func (x *exchange) Write(p []byte) (written int, err error) {
 
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{ResponseWriter: w, lease: s.memory.Lease(r.Context()), meter: s.metrics.unrouted}
+	x := &exchange{ResponseWriter: w, lease: s.memory.Lease(r.Context()), meter: s.metrics.unrouted, unread: r.ContentLength != 0}
 	s.serve(x, r)
-	if x.status >= http.StatusBadRequest && r.ContentLength != 0 {
+	if x.status >= http.StatusBadRequest && x.unread {
 		discardBody(w, r)
 	}
 }

@@ -121,7 +121,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case problem.Status >= http.StatusInternalServerError:
 		s.log.Error("request failed", "operation", x.meter.operation, "error", err)
 	}
-	if r.ContentLength != 0 {
+	if x.unread {
 		// For discardBody: net/http would otherwise give up on the body now.
 		_ = http.NewResponseController(w).EnableFullDuplex()
 		header.Set("Connection", "close")

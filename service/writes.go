@@ -17,6 +17,9 @@ import (
 	"example.com/berth/service/memory"
 )
 
+// byteOrderMark starts the JSON files that some Windows programs save.
+var byteOrderMark = []byte("\ufeff")
+
 // StoreVersion implements POST /sets/{set}/versions.
 func (s *Server) StoreVersion(w http.ResponseWriter, r *http.Request, set string, params api.StoreVersionParams) {
 	stored, err := s.storeVersion(w, r, set, params)
@@ -56,7 +59,7 @@ func parseTopology(lease *memory.Lease, text []byte) (topology.Topology, error) 
 	if err := lease.Take(catalog.DecodeFootprint(int64(len(text)), nodes)); err != nil {
 		return topology.Topology{}, err
 	}
-	return topology.Parse(text)
+	return topology.Parse(bytes.TrimPrefix(text, byteOrderMark))
 }
 
 // Activate implements PUT /sets/{set}/active.
@@ -107,7 +110,7 @@ func parseActivation(body []byte) (request api.ActivationRequest, _ error) {
 		}
 		return errors.ErrUnsupported
 	})
-	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	body = bytes.TrimPrefix(body, byteOrderMark)
 	err := json.Unmarshal(body, &request, json.RejectUnknownMembers(true), json.WithUnmarshalers(refuseNull))
 
 	var field string

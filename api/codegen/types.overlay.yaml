@@ -28,3 +28,49 @@ actions:
     update: { x-go-type-skip-optional-pointer: true }
   - target: $.components.schemas.ActivationRequest.properties['rollback','comment']
     update: { x-go-type-skip-optional-pointer: true }
+
+  # The server writes fields in the order of the struct, which would be alphabetical.
+  - target: $.components.schemas
+    update:
+      Problem:
+        properties:
+          type: { x-order: 1 }
+          title: { x-order: 2 }
+          status: { x-order: 3 }
+          detail: { x-order: 4 }
+          field: { x-order: 5 }
+      Set:
+        properties:
+          set: { x-order: 1 }
+          active: { x-order: 2 }
+          latest: { x-order: 3 }
+          previous: { x-order: 4 }
+          revision: { x-order: 5 }
+          updated: { x-order: 6 }
+          stale: { x-order: 7 }
+      Version:
+        properties:
+          set: { x-order: 1 }
+          version: { x-order: 2 }
+          revision: { x-order: 3 }
+          stale: { x-order: 4 }
+          created: { x-order: 5 }
+          comment: { x-order: 6 }
+          checksum: { x-order: 7 }
+          topology: { x-order: 8 }
+      VersionSummary:
+        properties:
+          version: { x-order: 1 }
+          created: { x-order: 2 }
+          comment: { x-order: 3 }
+          checksum: { x-order: 4 }
+          algorithm: { x-order: 5 }
+          nodes: { x-order: 6 }
+      Activation:
+        properties:
+          revision: { x-order: 1 }
+          kind: { x-order: 2 }
+          version: { x-order: 3 }
+          from: { x-order: 4 }
+          time: { x-order: 5 }
+          comment: { x-order: 6 }

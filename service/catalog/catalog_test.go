@@ -1,0 +1,263 @@
+package catalog_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"testing"
+
+	"example.com/berth/registry"
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/catalog"
+	"example.com/berth/service/memory"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/servicetest"
+)
+
+// ring returns a ring of 2,048 points whose first node is named for n.
+func ring(n int) topology.Topology {
+	return topology.Topology{Algorithm: "ring", Nodes: []topology.Node{{Name: fmt.Sprintf("n%04d", n)}, {Name: "x"}, {Name: "y"}, {Name: "z"}}}
+}
+
+type fixture struct {
+	*catalog.Catalog
+	t        *testing.T
+	registry *registry.Registry
+	budget   *memory.Budget
+	limit    int64
+}
+
+// open returns a catalog with room for so many rings.
+func open(t *testing.T, r *registry.Registry, rings int64) fixture {
+	t.Helper()
+	one, err := placement.Compile(ring(0))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r == nil {
+		r = servicetest.OpenRegistry(t, servicetest.OpenStore(t))
+	}
+	limit := rings * one.Size()
+	c, err := catalog.Open(t.Context(), r, limit, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return fixture{c, t, r, memory.NewBudget(8<<20, 64<<20), limit}
+}
+
+func (f fixture) put(set string, t topology.Topology, activate bool) error {
+	lease := f.budget.Lease(f.t.Context())
+	defer lease.Release()
+	_, err := f.Put(&lease, set, t, activate, catalog.Terms{})
+	return err
+}
+
+// fill stores versions 1 to n of the set "s".
+func (f fixture) fill(n int) {
+	f.t.Helper()
+	for i := 1; i <= n; i++ {
+		if err := f.put("s", ring(i), false); err != nil {
+			f.t.Fatal(err)
+		}
+	}
+}
+
+// get returns a variant of a version of "s", as one whole request would.
+func (f fixture) get(number int64, variant catalog.Variant) (*catalog.Version, error) {
+	lease := f.budget.Lease(f.t.Context())
+	defer lease.Release()
+	v, err := f.Get(&lease, "s", number)
+	if err != nil {
+		return nil, err
+	}
+	return f.Vary(&lease, v, variant)
+}
+
+func (f fixture) must(number int64, variant catalog.Variant) *catalog.Version {
+	f.t.Helper()
+	v, err := f.get(number, variant)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return v
+}
+
+func TestAnAcknowledgedWriteIsWhatLookupsSee(t *testing.T) {
+	f := open(t, nil, 4)
+	f.Close() // so that nothing but the write itself can publish
+	for n := 1; n <= 20; n++ {
+		if err := f.put("s", ring(n), true); err != nil {
+			t.Fatal(err)
+		}
+		if got := f.must(0, catalog.Variant{}).Stored.Number; got != int64(n) {
+			t.Fatalf("after activating %d, lookups see %d", n, got)
+		}
+	}
+}
+
+func TestOldNewsChangesNothing(t *testing.T) {
+	f := open(t, nil, 4)
+	f.fill(1)
+	old, err := f.registry.Set(t.Context(), "s")
+	if err = errors.Join(err, f.put("s", ring(2), true), f.Publish(t.Context(), old)); err != nil {
+		t.Fatal(err)
+	}
+	if got := f.must(0, catalog.Variant{}).Stored.Number; got != 2 {
+		t.Errorf("lookups see version %d", got)
+	}
+	if err := errors.Join(f.Delete(t.Context(), "s", 2), f.Publish(t.Context(), old)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.get(0, catalog.Variant{}); !errors.Is(err, registry.ErrNoSet) {
+		t.Errorf("a deleted set gives %v", err)
+	}
+}
+
+func TestADeletedSetsVersionsAreGone(t *testing.T) {
+	f := open(t, nil, 4)
+	f.fill(2)
+	f.must(2, catalog.Variant{})
+	if err := errors.Join(f.Delete(t.Context(), "s", 1), f.put("s", ring(3), true)); err != nil {
+		t.Fatal(err)
+	}
+	for number := range int64(2) {
+		if _, err := f.get(number+1, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
+			t.Errorf("version %d gives %v", number+1, err)
+		}
+	}
+}
+
+func TestAnotherServersWritesArrive(t *testing.T) {
+	writer := open(t, nil, 4)
+	following, lagging := open(t, writer.registry, 4), open(t, writer.registry, 4)
+	lagging.Close()
+	writer.fill(2)
+	if got := lagging.must(2, catalog.Variant{}).Lookup.Topology().Nodes[0].Name; got != "n0002" {
+		t.Errorf("version 2 has the node %s", got)
+	}
+	following.must(0, catalog.Variant{})
+	if err := writer.put("s", ring(2), true); err != nil {
+		t.Fatal(err)
+	}
+	servicetest.Eventually(t, "the activation arrives", func() bool { return following.must(0, catalog.Variant{}).Stored.Number == 2 })
+}
+
+func TestTheCacheStaysWithinItsLimit(t *testing.T) {
+	f := open(t, nil, 4)
+	f.fill(30)
+	active := f.must(0, catalog.Variant{})
+	variants := []catalog.Variant{{}, {Replicas: 2}, {Exclude: []string{"x"}}, {Algorithm: "hrw", Exclude: []string{"y"}}}
+	var requests sync.WaitGroup
+	for _, variant := range variants {
+		requests.Go(func() {
+			for n := int64(1); n <= 30; n++ {
+				v, err := f.get(n, variant)
+				if err != nil || v.Stored.Number != n || v.Lookup.Topology().Nodes[0].Name != ring(int(n)).Nodes[0].Name {
+					t.Errorf("version %d with %+v gives %+v, %v", n, variant, v, err)
+				}
+			}
+		})
+	}
+	requests.Wait()
+	if f.Size() > f.limit || f.budget.Used() != 0 {
+		t.Errorf("the cache holds %d of %d bytes, and requests %d", f.Size(), f.limit, f.budget.Used())
+	}
+	if f.must(0, catalog.Variant{}) != active {
+		t.Error("the active version was compiled again")
+	}
+}
+
+func TestVersionsInUseStayAccountedFor(t *testing.T) {
+	f := open(t, nil, 2)
+	f.fill(12)
+	lease := f.budget.Lease(t.Context())
+	for n := int64(2); n <= 12; n++ {
+		if _, err := f.Get(&lease, "s", n); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if f.Size() != 6*f.limit || f.budget.Used() < 3*f.limit {
+		t.Errorf("with 12 versions in use and room for 2 in %d bytes, the cache counts %d and the request pays %d", f.limit, f.Size(), f.budget.Used())
+	}
+	lease.Release()
+	if f.Size() > f.limit {
+		t.Errorf("afterwards the cache holds %d of %d bytes", f.Size(), f.limit)
+	}
+}
+
+func TestAVariantIsCompiledOnce(t *testing.T) {
+	f := open(t, nil, 8)
+	f.fill(2)
+	var got [16]*catalog.Version
+	var requests sync.WaitGroup
+	for i := range got {
+		exclude := [][]string{{"x", "y"}, {"y", "x", "y"}}[i%2]
+		requests.Go(func() { got[i], _ = f.get(2, catalog.Variant{Algorithm: "hrw", Exclude: exclude}) })
+	}
+	requests.Wait()
+	for _, v := range got {
+		if v == nil || v != got[0] {
+			t.Fatalf("the requests got %v", got)
+		}
+	}
+	if _, err := f.get(2, catalog.Variant{Algorithm: "hrw", Exclude: []string{"x y"}}); err == nil {
+		t.Error(`the unknown node "x y" was taken for x and y`)
+	}
+}
+
+func TestOneCallersLeavingDoesNotFailTheNext(t *testing.T) {
+	f := open(t, nil, 4)
+	f.fill(2)
+	tight := memory.NewBudget(2<<20, 64<<20)
+	full := tight.Lease(t.Context())
+	if err := full.Take(2 << 20); err != nil {
+		t.Fatal(err)
+	}
+	ctx, leave := context.WithCancel(t.Context())
+	leave()
+	gone := tight.Lease(ctx)
+	if _, err := f.Get(&gone, "s", 2); !errors.Is(err, context.Canceled) {
+		t.Errorf("the caller that left got %v", err)
+	}
+	f.must(2, catalog.Variant{})
+}
+
+func TestAnActivationThatWouldNotFitIsRefused(t *testing.T) {
+	f := open(t, nil, 2)
+	if err := errors.Join(f.put("s", ring(1), true), f.put("other", ring(1), true), f.put("s", ring(2), true)); err != nil {
+		t.Fatal(err)
+	}
+	larger := ring(3)
+	larger.Options = topology.Options{"points": 1024.0}
+	if err := f.put("s", larger, false); err != nil {
+		t.Fatal(err)
+	}
+	lease := f.budget.Lease(t.Context())
+	defer lease.Release()
+	_, err := f.Activate(&lease, "s", 3, catalog.Terms{})
+	for _, err := range []error{err, f.put("third", ring(1), false)} {
+		if !errors.Is(err, memory.ErrTooLarge) {
+			t.Errorf("got %v, want ErrTooLarge", err)
+		}
+	}
+	if got := f.must(0, catalog.Variant{}).Stored.Number; got != 2 {
+		t.Errorf("lookups see version %d", got)
+	}
+}
+
+func TestALookupOnTheActiveVersionAllocatesNothing(t *testing.T) {
+	f := open(t, nil, 2)
+	f.fill(1)
+	f.Close()
+	lease := f.budget.Lease(t.Context())
+	allocations := testing.AllocsPerRun(100, func() {
+		v, _ := f.Get(&lease, "s", 0)
+		_, _ = f.Vary(&lease, v, catalog.Variant{})
+	})
+	if allocations != 0 {
+		t.Errorf("got %v allocations", allocations)
+	}
+}
