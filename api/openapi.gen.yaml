@@ -781,7 +781,7 @@ components:
         balance:
           description: With `uri`, a key ends at its first `?`. For `haproxy-consistent`.
           type: string
-          enum: [hash, uri]
+          enum: [hash, hdr, uri]
         avalanche:
           description: Mix the key's hash once more. For `haproxy-consistent`.
           type: boolean
