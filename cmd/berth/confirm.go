@@ -47,15 +47,15 @@ func (f *changeFlags) talk(cmd *cobra.Command) io.Writer {
 // review shows a change's plan and holds it against the budget. It returns the
 // question to ask before going ahead.
 func (f *changeFlags) review(cmd *cobra.Command, c *change) (question string, err error) {
-	diff, err := f.measure(cmd, c.before, c.after)
+	diff, err := f.measure(cmd, c)
 	if err != nil {
 		return "", err
 	}
-	plan := f.plan(c.before, c.after, diff)
+	plan := f.plan(c, diff)
 	if err := plan.Page().WriteText(f.talk(cmd)); err != nil {
 		return "", err
 	}
-	return plan.Question(c.set), f.within(c.before, c.after, diff)
+	return plan.Question(c.set), f.within(c, diff)
 }
 
 // confirm returns nil if the user agrees. It never waits without a terminal.

@@ -45,7 +45,7 @@ func planCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report.run(cmd, c.before, c.after)
+			return report.run(cmd, c)
 		},
 	}
 	proposal.register(cmd)
@@ -55,7 +55,8 @@ func planCommand() *cobra.Command {
 	return cmd
 }
 
-// A change takes a set from its active version to another topology.
+// A change takes a set from its active version to another topology. Between two
+// REFs, it has only the topologies.
 type change struct {
 	client *remote.Client
 	set    string

@@ -22,7 +22,7 @@ const ignored = "notes"
 
 var synonyms = map[string]string{
 	"node": "name", "node name": "name", "node_name": "name",
-	"note": ignored, "comment": ignored, "comments": ignored, "description": ignored,
+	"note": ignored, "comment": ignored, "comments": ignored, "remarks": ignored, "description": ignored,
 }
 
 // column returns what a cell of a header stands for.
@@ -69,7 +69,7 @@ func (h *header) check(above []string) error {
 		switch {
 		case name == "" || name == ignored:
 		case nodeFields[name] == nil && !strings.HasPrefix(name, "labels."):
-			return errorf(h.line, "unknown column %q; columns are name, weight, zone, address, down, id, labels.NAME and notes", name)
+			return errorf(h.line, "unknown column %q; use name, weight, zone, address, down or id, labels.NAME to keep it, or notes to skip it", name)
 		case seen[name]:
 			return errorf(h.line, "there are two %q columns", name)
 		}
@@ -100,9 +100,9 @@ func (h *header) fits(cells []string) bool {
 	return h.fields == 1 || cell("zone") != "" || cell("address") != ""
 }
 
-// prose reports whether text reads as a title or a remark more than as a name.
+// prose reports whether text reads as a title, a remark or a rule more than as a name.
 func prose(text string) bool {
-	return strings.Contains(text, " ") || strings.HasSuffix(text, ":")
+	return strings.Contains(text, " ") || strings.HasSuffix(text, ":") || strings.Trim(text, "`-=_*.") == "" || text[0] == '`'
 }
 
 func newCSVReader(text string, separator rune) *csv.Reader {

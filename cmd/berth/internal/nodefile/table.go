@@ -76,7 +76,7 @@ func (h *header) node(cells []string) (map[string]any, error) {
 	switch {
 	case len(node) == 0:
 		return nil, nil
-	case totalRow.MatchString(name), len(node) == 1 && h.fields > 1 && prose(name):
+	case totalRow.MatchString(name), len(node) == 1 && name != "" && h.fields > 1 && prose(name):
 		return nil, fmt.Errorf("%q looks like a total or a remark, not a node; delete the row or put # before it", name)
 	}
 	return node, nil
@@ -89,7 +89,7 @@ var maybeThousands = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 func (h *header) withPoint(number string) (string, error) {
 	pointed := strings.Replace(number, ",", ".", 1)
 	if !decimal.MatchString(pointed) {
-		return number, nil
+		return "", fmt.Errorf("weight %q is not a number such as 2 or 0.5", number)
 	}
 	if maybeThousands.MatchString(number) && strings.Contains(number, ",") != (h.separator == ';') {
 		return "", fmt.Errorf("weight %s is ambiguous; write %s for the whole number, or %s0 for the fraction",

@@ -23,7 +23,7 @@ func readYAML(text string, lines map[string]int) (map[string]any, error) {
 			return readTree(root, lines)
 		case err != nil:
 			return nil, yamlError(err, 0)
-		case blank(document.Content[0]):
+		case null(document.Content[0]):
 		case root != nil:
 			return nil, errorf(document.Line, "a second YAML document starts here; a node file has one")
 		default:
@@ -40,6 +40,9 @@ func yamlError(err error, line int) error {
 	if match := yamlLine.FindStringSubmatch(message); match != nil {
 		line, _ = strconv.Atoi(match[1]) // It is digits.
 		message = match[2]
+	}
+	if strings.Contains(message, "cannot start any token") {
+		message += "; indent with spaces, not tabs, and put quotes around a value that starts with a symbol"
 	}
 	return errorf(line, "bad YAML: %s", message)
 }
@@ -79,7 +82,7 @@ func readTree(root *yaml.Node, lines map[string]int) (map[string]any, error) {
 }
 
 func (t *tree) nodes(list *yaml.Node) []any {
-	if list.Kind != yaml.SequenceNode {
+	if list.Kind != yaml.SequenceNode && !null(list) {
 		t.fail(errorf(list.Line, `nodes must be a list, with "- " before each`))
 		return nil
 	}
@@ -94,26 +97,38 @@ func (t *tree) nodes(list *yaml.Node) []any {
 // node reads one node, which may be only a name.
 func (t *tree) node(item *yaml.Node, prefix string) map[string]any {
 	if item.Kind == yaml.ScalarNode {
-		return map[string]any{"name": t.scalar(item, "name", asText)}
+		return map[string]any{"name": t.name(item)}
 	}
 	return t.fields(item, prefix, func(name string, value *yaml.Node) any {
-		if name == "labels" {
+		switch {
+		case name == "name":
+			return t.name(value)
+		case name == "labels":
 			return t.fields(value, prefix+"labels.", func(name string, value *yaml.Node) any { return t.scalar(value, name, asText) })
-		}
-		if typed := nodeFields[name]; typed != nil {
-			return t.scalar(value, name, typed)
+		case (name == "zone" || name == "address") && null(value):
+			return ""
+		case nodeFields[name] != nil:
+			return t.scalar(value, name, nodeFields[name])
 		}
 		return nil // The parser refuses the field by its name.
 	})
 }
 
-// fields converts each value of a mapping, with its merge keys followed. A
-// field with nothing after its colon is as good as absent.
+// name reads a node's name, for which null is a word like any other.
+func (t *tree) name(value *yaml.Node) any {
+	if null(value) {
+		return value.Value
+	}
+	return t.scalar(value, "name", asText)
+}
+
+// fields converts each value of a mapping, with its merge keys followed.
 func (t *tree) fields(mapping *yaml.Node, prefix string, convert func(name string, value *yaml.Node) any) map[string]any {
 	var values map[string]yaml.Node
 	switch {
 	case t.err != nil:
 		return nil
+	case null(mapping):
 	case mapping.Kind != yaml.MappingNode:
 		t.fail(errorf(mapping.Line, `%s must hold "name: value" pairs`, strings.TrimSuffix(prefix, ".")))
 	default:
@@ -126,9 +141,7 @@ func (t *tree) fields(mapping *yaml.Node, prefix string, convert func(name strin
 		value := values[name]
 		t.lines[prefix+name] = value.Line
 		t.spend(value.Line, len(prefix)+len(name))
-		if !blank(resolve(&value)) {
-			converted[name] = convert(name, resolve(&value))
-		}
+		converted[name] = convert(name, resolve(&value))
 	}
 	return converted
 }
@@ -139,7 +152,10 @@ func (t *tree) scalar(value *yaml.Node, name string, typed func(string) any) any
 		t.fail(errorf(value.Line, "%q takes no list or mapping; put quotes around text that has brackets or braces", name))
 	}
 	t.spend(value.Line, len(value.Value))
-	if value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+	switch {
+	case null(value):
+		return nil // The parser refuses it: a template may have left a weight out.
+	case value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
 		return value.Value
 	}
 	return typed(value.Value)
@@ -164,8 +180,5 @@ func resolve(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-// blank reports whether nothing at all was written. The word null is a name
-// like any other.
-func blank(n *yaml.Node) bool {
-	return n.Kind == yaml.ScalarNode && n.Value == "" && n.Style == 0
-}
+// null reports whether a value is left blank, or is written as ~ or null.
+func null(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }

@@ -36,8 +36,9 @@ func Attribute(diff preview.Diff, before, after *Ref) preview.Diff {
 
 // Creation returns the diff of making a new set: every node is added, and as
 // there were no keys, none moves.
-func Creation(ctx context.Context, r *Ref) (preview.Diff, error) {
+func Creation(ctx context.Context, set string, r *Ref) (preview.Diff, error) {
 	diff, err := preview.Compare(ctx, r.Lookup, r.Lookup, 1)
+	diff.Set = set
 	for i := range diff.Nodes {
 		node := &diff.Nodes[i]
 		node.Change, node.Before, node.Gained = preview.Added, 0, node.After

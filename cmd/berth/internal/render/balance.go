@@ -23,9 +23,12 @@ func Balance(label string, t topology.Topology, b preview.Balance, all bool) *Pa
 }
 
 func (p *Page) balanceTable(title, noun string, shares []preview.Share, replicated, all bool) {
-	shown, rest := shorten(shares, 2*shortNodes, all, func(a, b preview.Share) int {
-		return cmp.Compare(coarse(math.Abs(skew(b))), coarse(math.Abs(skew(a))))
-	})
+	shown, rest := shares, []preview.Share(nil)
+	if !all && len(shares) > shortShares {
+		rest = sorted(shares, func(a, b preview.Share) int { return cmp.Compare(coarse(math.Abs(skew(b))), coarse(math.Abs(skew(a)))) })
+		shown = sorted(rest[:shortShares-1], func(a, b preview.Share) int { return cmp.Compare(coarse(skew(b)), coarse(skew(a))) })
+		rest = rest[len(shown):]
+	}
 	t := &table{columns: []column{{noun, false}, {"weight", true}, {"keys", true}}}
 	if replicated {
 		t.columns = append(t.columns, column{"copies", true})

@@ -19,10 +19,10 @@ type mark struct {
 }
 
 var (
-	removed   = mark{"-", red, 0}
+	removed   = mark{"-", red, 1}
 	added     = mark{"+", green, 0}
-	changed   = mark{"~", yellow, 0}
-	unchanged = mark{" ", normal, 1}
+	changed   = mark{"~", yellow, 2}
+	unchanged = mark{" ", normal, 3}
 )
 
 func markOf(change preview.Change) mark {
@@ -35,6 +35,26 @@ func markOf(change preview.Change) mark {
 		return unchanged
 	}
 	return changed
+}
+
+// someOfEach picks the few items of a short report, taking the first of each
+// mark in turn, so that one removal is not lost among a hundred additions.
+func someOfEach[T any](items []T, markOf func(T) mark) (shown, rest []T) {
+	type turn struct {
+		round int
+		item  T
+	}
+	var turns []turn
+	rounds := map[mark]int{}
+	for _, item := range items {
+		turns = append(turns, turn{rounds[markOf(item)], item})
+		rounds[markOf(item)]++
+	}
+	for _, t := range sorted(turns, func(a, b turn) int { return a.round - b.round }) {
+		rest = append(rest, t.item)
+	}
+	shown, rest = rest[:shortNodes-1], rest[shortNodes-1:]
+	return sorted(shown, func(a, b T) int { return markOf(a).rank - markOf(b).rank }), rest
 }
 
 // A setting is one field of a node or a topology, as it is shown.
@@ -96,8 +116,15 @@ func contrast(before, after []setting, same bool) line {
 // algorithmChange shows the algorithm, replicas and options of after, and what
 // each was if that differs.
 func algorithmChange(before, after topology.Topology) line {
-	if len(before.Nodes) == 0 {
+	switch tag, tagged := before.Options["hash_tag"]; {
+	case len(before.Nodes) == 0:
 		before = after
+	case before.Algorithm != after.Algorithm:
+		// Only the hash tag means the same under both.
+		before.Options = maps.Clone(after.Options)
+		if delete(before.Options, "hash_tag"); tagged {
+			before.Options["hash_tag"] = tag
+		}
 	}
 	return append(line{say(normal, "Algorithm: ")}, contrast(topologySettings(before), topologySettings(after), true)...)
 }
@@ -139,15 +166,9 @@ func describe(n topology.Node) line {
 	return contrast(settings, settings, true)
 }
 
-// nodeChanges lists what changed in the node list. Of many changes it shows
-// some of each kind, so that one removal is not lost among a hundred additions.
+// nodeChanges lists what changed in the node list.
 func (p Plan) nodeChanges(page *Page) {
 	changes, reordered := compareNodes(p.Before.Nodes, p.After.Nodes)
-	kinds, place := map[mark]int{}, map[string]int{}
-	for _, c := range changes {
-		place[c.name] = kinds[c.mark]
-		kinds[c.mark]++
-	}
 	title := "Nodes: " + whole(len(p.After.Nodes))
 	if len(p.Before.Nodes) != len(p.After.Nodes) {
 		title = fmt.Sprintf("Nodes: %s → %s", whole(len(p.Before.Nodes)), whole(len(p.After.Nodes)))
@@ -159,15 +180,19 @@ func (p Plan) nodeChanges(page *Page) {
 		page.paragraph(line{say(bold, "%s", title), say(normal, ", none changed")})
 		return
 	}
-	shown, rest := shorten(changes, shortNodes, p.All, func(a, b nodeChange) int { return place[a.name] - place[b.name] })
-	if len(rest) > 0 {
-		slices.SortStableFunc(shown, func(a, b nodeChange) int { return cmp.Compare(a.mark.sign, b.mark.sign) })
+	shown, rest := changes, []nodeChange(nil)
+	if !p.All && len(changes) > shortNodes {
+		shown, rest = someOfEach(changes, func(c nodeChange) mark { return c.mark })
 	}
 	b := block{title: title, table: &table{columns: []column{{"node", false}, {"details", false}}, bare: true}}
 	for _, c := range shown {
 		b.table.rows = append(b.table.rows, []line{{say(c.mark.style, "%s ", c.mark.sign), name(c.mark.style, c.name)}, c.detail})
 	}
 	if len(rest) > 0 {
+		kinds := map[mark]int{}
+		for _, c := range changes {
+			kinds[c.mark]++
+		}
 		b.note = fmt.Sprintf("… and %s; in all, %s added, %s removed and %s changed",
 			count(len(rest), "more node"), whole(kinds[added]), whole(kinds[removed]), whole(kinds[changed]))
 	}

@@ -17,7 +17,7 @@ func (p *Page) WriteMarkdown(w io.Writer) error {
 			parts = append(parts, markdownLine(l))
 		}
 		if b.table != nil {
-			parts = append(parts, markdownTable(b.table))
+			parts = append(parts, markdownTable(b.table.trimmed()))
 		}
 		if b.note != "" {
 			parts = append(parts, markdownProse(b.note))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -96,7 +97,7 @@ func (t textWriter) block(b block) string {
 	}
 	lines := b.lines
 	if b.table != nil {
-		lines = b.table.aligned()
+		lines = b.table.trimmed().aligned()
 	}
 	if b.note != "" {
 		lines = append(lines, line{say(dim, "%s", b.note)})
@@ -117,6 +118,21 @@ func (t textWriter) line(l line) string {
 		}
 	}
 	return out.String()
+}
+
+// trimmed returns the table without the columns that have nothing in them.
+func (t *table) trimmed() *table {
+	kept := &table{rows: make([][]line, len(t.rows)), bare: t.bare}
+	for i, c := range t.columns {
+		if !slices.ContainsFunc(t.rows, func(row []line) bool { return row[i].width() > 0 }) {
+			continue
+		}
+		kept.columns = append(kept.columns, c)
+		for r, row := range t.rows {
+			kept.rows[r] = append(kept.rows[r], row[i])
+		}
+	}
+	return kept
 }
 
 // aligned pads a table's cells into lines, under its headings if it has any.

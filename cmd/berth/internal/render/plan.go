@@ -11,15 +11,18 @@ import (
 
 // A report is short however many nodes there are, unless all are asked for.
 const (
-	shortNodes = 12
-	shortFlows = 6
-	barWidth   = 14
+	shortNodes  = 10
+	shortShares = 20
+	shortFlows  = 5
+	barWidth    = 14
 )
 
 // A Plan is a change of topology, and what it would move.
 type Plan struct {
-	// From and To name the two sides. A new set has no From and no Before.
-	From, To      string
+	// From and To name the two sides. A new set has no Before.
+	From, To string
+	// Revision is that of the set which would be changed, or 0.
+	Revision      int64
 	Before, After topology.Topology
 	Diff          preview.Diff
 	Budget        *float64
@@ -36,11 +39,7 @@ func (p Plan) Page() *Page {
 		page.paragraph(line{say(bold, "No changes."), say(normal, " "), name(normal, p.To), say(normal, " is the same as "), name(normal, p.From), say(normal, ".")})
 		return page
 	}
-	title := line{say(bold, "Plan: "), name(bold, p.From), say(normal, " → "), name(bold, p.To)}
-	if p.isNew() {
-		title = line{say(bold, "Plan: "), say(normal, "create "), name(bold, p.To)}
-	}
-	page.paragraph(title, algorithmChange(p.Before, p.After))
+	page.paragraph(p.title(), algorithmChange(p.Before, p.After))
 	p.nodeChanges(page)
 	switch {
 	case p.isNew():
@@ -56,6 +55,17 @@ func (p Plan) Page() *Page {
 	}
 	page.warnings(p.Diff.Warnings)
 	return page
+}
+
+func (p Plan) title() line {
+	if p.isNew() {
+		return line{say(bold, "Plan: "), say(normal, "create "), name(bold, p.From), say(normal, " from "), name(bold, p.To)}
+	}
+	title := line{say(bold, "Plan: "), name(bold, p.From)}
+	if p.Revision != 0 {
+		title = append(title, say(dim, " (revision %d)", p.Revision))
+	}
+	return append(title, say(normal, " → "), name(bold, p.To))
 }
 
 // Question asks whether to make the change to a set, and repeats its price.
@@ -118,13 +128,15 @@ func method(m preview.Method, margin float64) line {
 	return line{say(dim, "Method: %s, ±%s at 95%% confidence", m, Percent(margin))}
 }
 
-// shares shows each node before and after. Of many, it picks those that changed
-// and then those that gain or lose most.
+// shares shows each node before and after. Of many, it picks those of each kind
+// that gain or lose most.
 func (p Plan) shares(page *Page) {
 	stir := func(n preview.NodeDiff) float64 { return max(n.Gained, n.Lost) }
-	nodes, rest := shorten(p.Diff.Nodes, shortNodes, p.All, func(a, b preview.NodeDiff) int {
-		return cmp.Or(markOf(a.Change).rank-markOf(b.Change).rank, cmp.Compare(coarse(stir(b)), coarse(stir(a))))
-	})
+	nodes, rest := p.Diff.Nodes, []preview.NodeDiff(nil)
+	if !p.All && len(nodes) > shortNodes {
+		nodes = sorted(nodes, func(a, b preview.NodeDiff) int { return cmp.Compare(coarse(stir(b)), coarse(stir(a))) })
+		nodes, rest = someOfEach(nodes, func(n preview.NodeDiff) mark { return markOf(n.Change) })
+	}
 	b := block{title: "Share of keys", table: p.shareTable(nodes)}
 	if p.replicated() {
 		b.title = "Share of copies"
@@ -154,6 +166,9 @@ func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 			cell(Percent(n.After)), {say(cyan, "%s", bar(n.After, largest, barWidth))},
 			unlessNone(green, n.Gained), unlessNone(red, n.Lost),
 		}
+		if p.isNew() {
+			row[1], row[5] = nil, nil // Nothing was there before, so all of it is gain.
+		}
 		if sized {
 			row = append(row, cell(size(n.BytesGained)), cell(size(n.BytesLost)))
 		}
@@ -170,7 +185,10 @@ func unlessNone(s style, share float64) line {
 }
 
 func (p Plan) flows(page *Page) {
-	flows, rest := shorten(p.Diff.Flows, shortFlows, p.All, func(_, _ preview.Flow) int { return 0 })
+	flows := p.Diff.Flows
+	if !p.All {
+		flows = flows[:min(len(flows), shortFlows)]
+	}
 	if len(flows) == 0 {
 		return
 	}
@@ -178,7 +196,7 @@ func (p Plan) flows(page *Page) {
 	for _, f := range flows {
 		b.table.rows = append(b.table.rows, []line{{name(normal, f.From)}, {say(dim, "→")}, {name(normal, f.To)}, cell(Percent(f.Share))})
 	}
-	if omitted := len(rest) + p.Diff.FlowsOmitted; omitted > 0 {
+	if omitted := len(p.Diff.Flows) - len(flows) + p.Diff.FlowsOmitted; omitted > 0 {
 		b.note = "… and " + count(omitted, "more flow")
 	}
 	page.blocks = append(page.blocks, b)
@@ -190,15 +208,9 @@ func (p *Page) warnings(warnings []preview.Warning) {
 	}
 }
 
-// shorten returns the items as they are if all are wanted or fit, and otherwise
-// the first few by rank, and the rest.
-func shorten[T any](items []T, limit int, all bool, rank func(a, b T) int) (shown, rest []T) {
-	if all || len(items) <= limit {
-		return items, nil
-	}
-	items = slices.Clone(items)
-	slices.SortStableFunc(items, rank)
-	return items[:limit-1], items[limit-1:]
+// sorted returns a copy of items in order, with equals as they were.
+func sorted[T any](items []T, compare func(a, b T) int) []T {
+	return slices.SortedStableFunc(slices.Values(items), compare)
 }
 
 // coarse keeps rounding from deciding the order of equal shares.

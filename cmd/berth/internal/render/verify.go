@@ -2,6 +2,7 @@ package render
 
 import (
 	"strconv"
+	"strings"
 
 	"example.com/berth/cmd/berth/internal/verify"
 )
@@ -35,6 +36,9 @@ func Verification(label string, r verify.Report) *Page {
 		predicted := line{name(green, e.Predicted[0])}
 		for _, node := range e.Predicted[1:] {
 			predicted = append(predicted, say(normal, ", "), name(green, node))
+		}
+		if e.Key == "" || e.Key != strings.TrimSpace(e.Key) {
+			e.Key = strconv.Quote(e.Key) // The spaces may be why it is wrong.
 		}
 		b.table.rows = append(b.table.rows, []line{cell(strconv.Itoa(e.Line)), {name(red, e.Observed)}, predicted, {name(normal, e.Key)}})
 	}

@@ -34,8 +34,11 @@ type layout struct {
 
 // split returns the pair on a line, if it has two columns.
 func (l layout) split(text string) (key, node string, ok bool) {
-	if l.separator == " " {
+	switch {
+	case l.separator == " ":
 		text = strings.TrimSpace(text)
+	case !l.nodeFirst && strings.Count(text, l.separator) > 1:
+		text = strings.TrimSuffix(text, l.separator)
 	}
 	first, last := strings.Index(text, l.separator), strings.LastIndex(text, l.separator)
 	switch {
@@ -106,17 +109,18 @@ func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
 	if p.layout, found = detect(p.head, known); !found {
 		return nil, errors.Join(p.scanner.Err(), errors.New("no line near the top is two columns, a key and the name or address of a node"))
 	}
-	for i, text := range p.head {
-		_, node, _ := p.layout.split(text)
-		if known[node] {
-			break
+	for {
+		// It ends, as some line of the head names a known node.
+		if _, node, _ := p.layout.split(p.head[0]); known[node] || !title(p.head[0], node) {
+			return p, nil
 		}
-		if heading.MatchString(node) {
-			p.head, p.line = p.head[i+1:], i+1
-			break
-		}
+		p.head, p.line = p.head[1:], p.line+1
 	}
-	return p, nil
+}
+
+// title reports whether a line at the top of a file is no pair.
+func title(text, node string) bool {
+	return node == "" || heading.MatchString(node) || strings.HasPrefix(text, "# ")
 }
 
 // read fills batch, and returns it empty at the end of the file.
