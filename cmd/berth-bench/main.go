@@ -19,6 +19,7 @@ var suites = []func(*bench){
 	ringRows,
 	replicaRows,
 	diffRows,
+	profileRows,
 	otherRows,
 }
 

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"crypto/md5"
+	"crypto/sha256"
+
+	"github.com/golang/groupcache/consistenthash"
+
+	"example.com/berth/registry/topology"
+)
+
+// profileRows times every profile: against the library that it imitates, against
+// a slow key hash alone, or else against groupcache as the usual ring.
+func profileRows(b *bench) {
+	defer oneCore()()
+	long, hundred := shape{batch: usualBatch, long: true}, b.sized(100)
+	for _, c := range []struct {
+		algorithm string
+		peer      func(n int, keys []string) contestant
+	}{
+		{"groupcache", stockGroupcache(50)},
+		{"nginx-consistent", stockGroupcache(160)},
+		{"go-redis-ring", goRendezvous},
+	} {
+		against := func(s shape, n int) {
+			r := s.row(c.algorithm, n)
+			r.speedup = 2
+			b.race(r, func() (_, _ contestant) { return s.berth(cluster(c.algorithm, n)), c.peer(n, s.keys()) })
+		}
+		against(usual, hundred)
+		against(long, hundred)
+		against(usual, b.sized(10_000))
+	}
+
+	for _, algorithm := range []string{"nginx-hash", "haproxy-consistent", "twemproxy-ketama", "grpc-ringhash", "guava-jump"} {
+		b.race(usual.row(algorithm, hundred), func() (_, _ contestant) {
+			return usual.berth(cluster(algorithm, hundred)), stockGroupcache(160)(hundred, shortKeys())
+		})
+	}
+
+	againstHash := func(name, algorithm string, options topology.Options, hash func() contestant) {
+		n := b.sized(1000)
+		r := usual.row(name, n)
+		r.atMost = 1.3
+		b.race(r, func() (_, _ contestant) {
+			return usual.berth(cluster(algorithm, n, func(t *topology.Topology) { t.Options = options })), hash()
+		})
+	}
+	md5Alone := func() contestant { return oneByOne("MD5 alone", keyBytes(""), md5.Sum) }
+	sha256Alone := func(suffix string) func() contestant {
+		return func() contestant { return oneByOne("SHA-256 alone", keyBytes(suffix), sha256.Sum256) }
+	}
+	againstHash("twemproxy-ketama, md5", "twemproxy-ketama", topology.Options{"hash": "md5"}, md5Alone)
+	againstHash("libmemcached-ketama", "libmemcached-ketama", nil, md5Alone)
+	againstHash("varnish-shard", "varnish-shard", nil, sha256Alone(""))
+	againstHash("varnish-shard, by hash", "varnish-shard", topology.Options{"host": "www.test"}, sha256Alone("\x00www.test\x00"))
+}
+
+// stockGroupcache keeps the library's own hash, CRC32, which is the one that the profiles must use.
+func stockGroupcache(points int) func(n int, keys []string) contestant {
+	return func(n int, keys []string) contestant {
+		ring := consistenthash.New(points, nil)
+		ring.Add(nodeNames(n)...)
+		return oneByOne("groupcache, CRC32", keys, ring.Get)
+	}
+}
+
+// keyBytes returns the short keys, each with a suffix, in the form that a hash function takes.
+func keyBytes(suffix string) [][]byte {
+	keys := make([][]byte, keyCount)
+	for i, key := range shortKeys() {
+		keys[i] = []byte(key + suffix)
+	}
+	return keys
+}
