@@ -90,6 +90,9 @@ func newArchiveReader(r io.Reader) (*archiveReader, error) {
 	if !a.scan() {
 		return nil, a.ended("it is empty")
 	}
+	if bytes.HasPrefix(a.lines.Bytes(), []byte("\x1f\x8b")) {
+		return nil, fmt.Errorf("%w: it is compressed; gunzip it first", ErrBadBackup)
+	}
 	if err := json.Unmarshal(a.lines.Bytes(), &a.archiveHeader); err != nil || a.Format < 1 || a.Floor > maxNumber {
 		return nil, fmt.Errorf("%w: it does not start as `berth backup` writes one", ErrBadBackup)
 	}

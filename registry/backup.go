@@ -18,7 +18,7 @@ func (r *Registry) Backup(ctx context.Context, w io.Writer) error {
 	// deleted before its records are copied, a later moment is taken instead,
 	// and only what is new since the last has to be added.
 	for round := 0; ; round++ {
-		v, heads, err := readHeads(ctx, r.store, Prefix(headPrefix))
+		v, heads, err := allHeads(ctx, r.store)
 		if err != nil {
 			return err
 		}

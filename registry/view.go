@@ -53,6 +53,8 @@ func lookAt(ctx context.Context, store Store, name string, ranges ...Range) (vie
 	if len(found[0]) > 0 {
 		seen = found[0][0]
 		v.head, err = decode[head](store, seen)
+	} else {
+		err = checkHeadless(ctx, store, name)
 	}
 	v.seen = append(v.seen, seen)
 	return v, found[1:], err

@@ -3,6 +3,9 @@ package registry
 import (
 	"context"
 	"errors"
+	"math"
+	"slices"
+	"strings"
 )
 
 // A walk reads this many records at once, or fewer if they would pass walkBytes.
@@ -10,6 +13,39 @@ const (
 	walkRecords = 256
 	walkBytes   = 4 << 20
 )
+
+// allHeads reads every head at one moment, and makes sure that none is missing.
+func allHeads(ctx context.Context, store Store) (view, []head, error) {
+	v, heads, err := readHeads(ctx, store, Prefix(headPrefix))
+	if err != nil {
+		return view{}, nil, err
+	}
+	// Step from the first version of one set to that of the next.
+	rest := Prefix(string(versions))
+	for rest.Limit = 1; ; {
+		found, err := store.Read(ctx, rest)
+		if err != nil || len(found[0]) == 0 {
+			return v, heads, err
+		}
+		name, _, _ := strings.Cut(strings.TrimPrefix(found[0][0].Key, string(versions)), "/")
+		if _, known := slices.BinarySearchFunc(heads, name, func(h head, name string) int { return strings.Compare(h.Name, name) }); !known {
+			if err := checkHeadless(ctx, store, name); err != nil {
+				return view{}, nil, err
+			}
+		}
+		rest.From = Prefix(versions.of(name)).To
+	}
+}
+
+// checkHeadless returns ErrDamaged if a set has versions but no head. Taking
+// it for a set that never existed would give its numbers out again.
+func checkHeadless(ctx context.Context, store Store, name string) error {
+	_, found, err := look(ctx, store, Key(headPrefix+name), versions.between(name, math.MaxInt64, 0, 1))
+	if err == nil && len(found[0]) == 0 && len(found[1]) > 0 {
+		return Damaged(store, "record %q is missing", headPrefix+name)
+	}
+	return err
+}
 
 // errGone says that a set was deleted during a walk.
 var errGone = errors.New("the set has been deleted")
