@@ -2,6 +2,7 @@ version: "2"
 
 run:
   allow-serial-runners: true
+  relative-path-mode: gitroot
 
 linters:
   default: standard
@@ -25,6 +26,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - path: asmgen/ # avo's instructions are written without a package name
+        text: dot-imports|ST1001
 
 formatters:
   enable:
