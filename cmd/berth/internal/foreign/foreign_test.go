@@ -60,10 +60,10 @@ func run(t *testing.T, examples map[string]example) {
 			got, err := foreign.Read("conf", []byte(e.text), e.pool)
 			if e.err != "" {
 				if err == nil || !strings.Contains(err.Error(), e.err) {
-					t.Errorf("%s\ngot %s, error %v\nwant an error with %s", e.text, describe(got), err, e.err)
+					t.Errorf("%.500s\ngot %s, error %v\nwant an error with %s", e.text, describe(got), err, e.err)
 				}
 			} else if err != nil || describe(got) != e.want {
-				t.Errorf("%s\ngot %s, error %v\nwant %s", e.text, describe(got), err, e.want)
+				t.Errorf("%.500s\ngot %s, error %v\nwant %s", e.text, describe(got), err, e.want)
 			}
 		})
 	}
@@ -134,6 +134,7 @@ func FuzzRead(f *testing.F) {
 		f.Add(strings.ReplaceAll(readSample(f, path), "include", "#"), "cache")
 	}
 	f.Add("defaults a\n.if 1\n.endif\ndefaults b from a\nmode http\nbackend c from b\nbalance hdr(x)\nhash-type consistent crc32\nserver s 's'\n", "")
+	f.Add("http { init_by_lua_block { x = {'}'} } upstream u { hash \"$a\\\\\"; server a; } }", "u")
 	f.Add("hash $a;\nserver a down;\nserver b;\n", "")
 	f.Fuzz(func(t *testing.T, text, pool string) {
 		if strings.Contains(text, "include") {

@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	haproxySection = regexp.MustCompile(`(?m)^[ \t]*(backend|listen|frontend)[ \t]+[^\s;]+([ \t]+from[ \t]+\S+)?[ \t]*(#.*)?$`)
-	haproxySetting = regexp.MustCompile(`(?m)^[ \t]*(server(-template)?[ \t]+\S+|balance|bind|hash-type)[ \t]+\S`)
+	haproxySection = regexp.MustCompile(`(?m)^[ \t]*(defaults|(backend|listen|frontend)[ \t]+[^\s;]+([ \t]+from[ \t]+\S+)?)[ \t]*(#.*)?$`)
+	haproxySetting = regexp.MustCompile(`(?m)^[ \t]*(server(-template)?[ \t]+\S+|balance|bind|hash-type|mode)[ \t]+\S`)
 )
 
 func isHAProxy(text string) bool {

@@ -17,7 +17,7 @@ func TestHAProxy(t *testing.T) {
 		"an expression":    {text: backend("balance hash req.fhdr(x-key,1)"), want: byValue},
 		"the whole URI":    {text: backend("balance uri whole"), want: byValue},
 		"a parameter":      {text: backend("balance url_param id"), want: byValue},
-		"a header":         {text: backend("balance hdr(host)"), want: "haproxy-consistent [avalanche:true balance:hdr hash:sdbm] a"},
+		"a header":         {text: backend("balance hdr(host)\nhttp-request set-path /"), want: "haproxy-consistent [avalanche:true balance:hdr hash:sdbm] a"},
 		"quoting":          {text: backend(`server "b"'c' "${HOST}:80" weight '2'#weight 3`), want: byURI + "a bc*2"},
 		"values":           {text: backend("server c c:80 cookie disabled source ::1 usesrc client"), want: byURI + "a c"},
 		"default-server": {
@@ -43,6 +43,7 @@ func TestHAProxy(t *testing.T) {
 		"another's .if":  {text: backend(".if defined(X)\ntimeout server 1s\n.endif\nbackend c\n.if 1\nserver c c\n.endif"), pool: "b", want: byURI + "a"},
 		"not chosen":     {text: backend("listen l\nserver c c"), err: `choose one HAProxy backend with --pool: "b", "l"`},
 
+		"no backend":       {text: "defaults\nmode http", err: "there is no HAProxy backend in it"},
 		"no balance":       {text: "backend b\nserver a a", err: `conf:1: backend "b" has no "balance"`},
 		"no hash-type":     {text: "backend b\nbalance uri\nserver a a", err: `conf:2: Berth models only "hash-type consistent"`},
 		"TCP mode":         {text: backend("mode tcp"), err: `conf:2: "balance uri" needs "mode http"`},
@@ -67,6 +68,7 @@ func TestHAProxyRefusesByName(t *testing.T) {
 		"balance hash src": "", "balance hash path,lower": "", "balance hash hdr(host),lower": "",
 		"hash-type map-based": "", "hash-type consistent wt6": "", "option transparent": "", "disabled": "",
 		"hash-balance-factor":         "hash-balance-factor 150",
+		"http-request set-path":       "http-request set-path /v2%[path]",
 		"cookie":                      "cookie SRV insert",
 		"stick":                       "stick on src",
 		"use-server":                  "use-server a if TRUE",

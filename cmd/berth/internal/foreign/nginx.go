@@ -13,7 +13,7 @@ import (
 )
 
 var isNginx = regexp.MustCompile(
-	`(?m)^[ \t]*((upstream\s+[^\s{]+|http|stream|events)(\s|#.*)*\{|hash\s+\S*\$.*;|include\s+\S*[./*]\S*;)`).MatchString
+	`(?m)(^|[;{}])[ \t]*((upstream\s+[^\s{]+|http|stream|events)(\s|#.*)*\{|hash\s+\S*\$.*;|include\s+[^\s;]*[./*]\S*;)`).MatchString
 
 // nginxSearch collects upstreams from the contexts that can hold one.
 type nginxSearch struct {

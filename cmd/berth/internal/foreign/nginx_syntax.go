@@ -1,10 +1,8 @@
 package foreign
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,9 +31,15 @@ type directive struct {
 // the input, and only a missing mark shows that it stopped early.
 const endMark = "berth_end_of_file"
 
+// maxBlocks keeps gonginx, which recurses into each block, within the stack.
+const maxBlocks = 250_000
+
 // parseNginx returns the directives of one file, without following its includes.
 func parseNginx(path, text string, within []string) ([]directive, error) {
-	parsed, err := parser.NewStringParser(text+"\n"+endMark+";",
+	if strings.Count(text, "{") > maxBlocks {
+		return nil, fmt.Errorf("%s: it has more than %d blocks", path, maxBlocks)
+	}
+	parsed, err := parser.NewStringParser(hideEscapes.Replace(withoutLua(text))+"\n"+endMark+";",
 		parser.WithSkipValidDirectivesErr(), parser.WithSkipComments()).Parse()
 	file := nginxFile{path, strings.Split(text, "\n"), append(slices.Clip(within), path)}
 	switch {
@@ -91,75 +95,57 @@ func (f nginxFile) opening(d directive) int {
 	return line
 }
 
+// gonginx misreads these escapes, so private characters stand in for them while it runs.
+var (
+	hideEscapes = strings.NewReplacer(`\\`, "\ue000", `\{`, "\ue001", `\}`, "\ue002", `\;`, "\ue003")
+	showEscapes = strings.NewReplacer("\ue000", `\`, "\ue001", `\{`, "\ue002", `\}`, "\ue003", `\;`)
+)
+
 func unquote(word string) string {
 	if len(word) >= 2 && (word[0] == '"' || word[0] == '\'') {
-		return word[1 : len(word)-1]
+		word = word[1 : len(word)-1]
 	}
-	return word
+	return showEscapes.Replace(word)
 }
 
-// maxIncludes ends a tree of includes that doubles at every level.
-const maxIncludes = 100_000
+var (
+	luaBlock = regexp.MustCompile(`(?m)^[^#\n]*?_by_lua_block(\s+\$\w+)?\s*\{`)
+	// luaToken matches a brace, or a string or comment in which braces do not count.
+	luaToken = regexp.MustCompile(`(?s)[{}]|(--)?\[=*\[.*?\]=*\]|--[^\n]*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
+)
 
-// includer follows the includes of one configuration.
-type includer struct {
-	root string // the main file's directory, against which nginx resolves every include
-	read int
+// withoutLua empties the blocks of Lua code, which gonginx would read by
+// nginx's rules for quotes and comments. Line numbers stay as they were.
+func withoutLua(text string) string {
+	var kept strings.Builder
+	for strings.Contains(text, "_by_lua_block") {
+		opening := luaBlock.FindStringIndex(text)
+		if opening == nil {
+			break
+		}
+		code := text[opening[1]:]
+		end := luaEnd(code)
+		kept.WriteString(text[:opening[1]] + strings.Repeat("\n", strings.Count(code[:end], "\n")))
+		text = code[end:]
+	}
+	return kept.String() + text
 }
 
-// include returns the directives of the files that d names, in nginx's order.
-// The error for a missing file matches fs.ErrNotExist.
-func (in *includer) include(d directive) ([]directive, error) {
-	paths, err := in.match(d.arg(0))
-	if err != nil {
-		return nil, d.errorf("include: %w", err)
-	}
-	var list []directive
-	for _, path := range paths {
-		if slices.Contains(d.within, path) {
-			return nil, d.errorf("%q includes itself", path)
+// luaEnd returns the place of the brace that closes a block of code, or else its length.
+func luaEnd(code string) int {
+	for at, depth := 0, 1; ; {
+		token := luaToken.FindStringIndex(code[at:])
+		if token == nil {
+			return len(code)
 		}
-		if in.read++; in.read > maxIncludes {
-			return nil, d.errorf("more than %d files are included", maxIncludes)
+		switch code[at+token[0]] {
+		case '{':
+			depth++
+		case '}':
+			if depth--; depth == 0 {
+				return at + token[0]
+			}
 		}
-		data, err := readRegular(path)
-		if err != nil {
-			return nil, d.errorf("include: %w", err)
-		}
-		more, err := parseNginx(path, decode(data), d.within)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, more...)
+		at += token[1]
 	}
-	return list, nil
-}
-
-// match expands a pattern as the C library's glob does: sorted, and without hidden files.
-func (in *includer) match(pattern string) ([]string, error) {
-	path := pattern
-	if !filepath.IsAbs(pattern) {
-		path = filepath.Join(in.root, pattern)
-	}
-	if !strings.ContainsAny(pattern, "*?[") {
-		return []string{path}, nil
-	}
-	// A pattern in a missing directory usually means that the files were left on another machine.
-	if !strings.ContainsAny(filepath.Dir(pattern), "*?[") {
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return nil, err
-		}
-	}
-	paths, err := filepath.Glob(strings.ReplaceAll(path, "[!", "[^"))
-	slices.Sort(paths)
-	hidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
-	return slices.DeleteFunc(paths, func(match string) bool { return hidden(match) && !hidden(path) }), err
-}
-
-// readRegular reads a file, but not a device or a pipe, which might never end.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
-	}
-	return os.ReadFile(path)
 }

@@ -1,6 +1,9 @@
 package foreign_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // upstream puts its last argument on line 4.
 func upstream(line string) string {
@@ -11,18 +14,25 @@ const twoUpstreams = "upstream u { hash $uri; server a; }\nupstream v { least_co
 
 func TestNginx(t *testing.T) {
 	run(t, map[string]example{
-		"one line":       {text: "upstream u{hash ${host}$uri;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
-		"brace below":    {text: "upstream u # x\n{\nserver a;\n'hash' \"$a $b\"\nconsistent;\n}", want: "nginx-consistent a"},
-		"inside only":    {text: "hash $uri consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
-		"as written":     {text: upstream("server A:080 weight=01 max_conns=0;"), want: "nginx-consistent a A:080"},
-		"commented out":  {text: upstream("# server b;"), want: "nginx-consistent a"},
-		"other modules":  {text: "http { brotli on; init_by_lua_block { x = {1} }\n" + upstream("") + "}", want: "nginx-consistent a"},
-		"chosen":         {text: twoUpstreams, pool: "u", want: "nginx-hash a"},
-		"not chosen":     {text: twoUpstreams, err: `conf: choose one nginx upstream with --pool: "u", "v"`},
-		"wrongly chosen": {text: twoUpstreams, pool: "w", err: `no nginx upstream is named "w"; --pool takes "u", "v"`},
-		"defined twice":  {text: upstream("") + upstream(""), pool: "u", err: `conf:6: nginx upstream "u" is also defined at conf:1`},
-		"stream":         {text: "stream {" + upstream("server b;") + "} http {" + upstream("") + "}", pool: "stream/u", want: "nginx-consistent a b"},
-		"no upstream":    {text: "http { server { listen 80; } }", err: "there is no nginx upstream in it"},
+		"one line":      {text: "upstream u{hash ${host}$uri;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
+		"brace below":   {text: "upstream u # x\n{\nserver a;\n'hash' \"$a $b\"\nconsistent;\n}", want: "nginx-consistent a"},
+		"inside only":   {text: "hash $uri consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
+		"as written":    {text: upstream("server A:080 weight=01 max_conns=0;"), want: "nginx-consistent a A:080"},
+		"commented out": {text: upstream("# server b;"), want: "nginx-consistent a"},
+		"other modules": {text: "http { brotli on; init_by_lua_block { x = {1} }\n" + upstream("") + "}", want: "nginx-consistent a"},
+		"all on a line": {text: "user a; events {} http { upstream u { hash $uri; server a; } }", want: "nginx-hash a"},
+		"escapes":       {text: `server { return 200 "a\\"; location ~ a\{2\}\; {} }` + upstream(`server "unix:b\\";`), want: `nginx-consistent a unix:b\`},
+		"Lua": {
+			text: "init_by_lua_block { if #t > 0 then x = {\n'}', \"\\\"{\", [[{]] } end -- {\n}\nset_by_lua_block $a { return #b }\n" + upstream("fair;"),
+			err:  `conf:8: Berth does not know "fair"`,
+		},
+		"endless nesting": {text: strings.Repeat("http {", 250_001), err: "more than 250000 blocks"},
+		"chosen":          {text: twoUpstreams, pool: "u", want: "nginx-hash a"},
+		"not chosen":      {text: twoUpstreams, err: `conf: choose one nginx upstream with --pool: "u", "v"`},
+		"wrongly chosen":  {text: twoUpstreams, pool: "w", err: `no nginx upstream is named "w"; --pool takes "u", "v"`},
+		"defined twice":   {text: upstream("") + upstream(""), pool: "u", err: `conf:6: nginx upstream "u" is also defined at conf:1`},
+		"stream":          {text: "stream {" + upstream("server b;") + "} http {" + upstream("") + "}", pool: "stream/u", want: "nginx-consistent a b"},
+		"no upstream":     {text: "http { server { listen 80; } }", err: "there is no nginx upstream in it"},
 
 		"round robin":     {text: "\nupstream u {\n\nserver a;\n}", err: `conf:2: upstream "u" has no "hash"`},
 		"constant key":    {text: upstream("hash consistent;"), err: "conf:4: the hash key \"consistent\" has no variable"},
