@@ -19,6 +19,7 @@ func main() {
 	ConstraintExpr("!purego")
 	switch flag.Arg(0) {
 	case "keyhash":
+		sumScalar()
 		hashScalar()
 		hashVector()
 	case "rendezvous":
@@ -26,6 +27,8 @@ func main() {
 			w.winner()
 			w.winners()
 			w.next()
+			w.cheapest("Linear", w.linearDraw)
+			w.cheapest("Log", w.logDraw)
 			w.shortlist("Linear", w.linearDraw)
 			w.shortlist("Log", w.logDraw)
 			w.merge()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -66,10 +67,34 @@ func (w width) next() {
 	leave()
 }
 
+// cheapest has one key in every lane and a node in each. A lane keeps its two cheapest tickets.
+func (w width) cheapest(kind string, draw func(score VecVirtual) VecVirtual) {
+	TEXT("cheapest"+kind+w.name, NOSPLIT, "func("+columnsParam+", n int, key, costMask uint32) (first, second uint32)")
+	a, b, id, scale := column("a"), column("b"), column("id"), column("scale")
+	key, costMask := w.spread(address("key")), w.spread(address("costMask"))
+	first, second := w.load(every(1<<32-1)), w.load(every(1<<32-1))
+
+	i := zero()
+	repeat(i, w.lanes, param("n"), func() {
+		cost := w.apply(VMULPS, scale.Idx(i, 4), draw(w.score(key, a.Idx(i, 4), b.Idx(i, 4), every(golden))))
+		ticket := w.blend(costMask, cost, id.Idx(i, 4))
+		VPMINUD(w.apply(VPMAXUD, ticket, first), second, second)
+		VPMINUD(ticket, first, first)
+	})
+
+	least := w.across(VPMINUD, first)
+	next := w.across(VPMINUD, w.choose(w.compare(VPCMPEQD, least, first), second, first))
+	for result, v := range []VecVirtual{least, next} {
+		VMOVD(v.AsX(), i.As32())
+		Store(i.As32(), ReturnIndex(result))
+	}
+	leave()
+}
+
 // shortlist has a key in each lane of two vectors, and a node in every lane.
 // It takes several nodes at a time, so that a trip through the list's rows serves them all.
 func (w width) shortlist(kind string, draw func(score VecVirtual) VecVirtual) {
-	const nodesATrip = 3
+	const nodesATrip = 4
 	TEXT("shortlist"+kind+w.name, NOSPLIT,
 		"func("+columnsParam+", from, to int, keys *"+rowType+", list []"+rowType+", costMask uint32)")
 	a, b, id, scale := column("a"), column("b"), column("id"), column("scale")
@@ -81,28 +106,43 @@ func (w width) shortlist(kind string, draw func(score VecVirtual) VecVirtual) {
 		i, to := param("from"), param("to")
 		for _, nodes := range []int{nodesATrip, 1} {
 			while(i, nodes, plus(to, 1-nodes), func() {
-				var tickets [2][]VecVirtual
-				for node := range nodes {
-					of := func(column Mem) VecVirtual { return w.spread(column.Idx(i, 4).Offset(4 * node)) }
-					a, b, scale, id := of(a), of(b), of(scale), of(id)
-					VPADDD(id, id, id) // leave the lowest bit for doubt
-					for v := range 2 {
-						cost := w.apply(VMULPS, scale, draw(w.score(key[v], a, b, every(golden))))
-						tickets[v] = append(tickets[v], w.blend(costMask, cost, id))
-					}
-				}
-				w.insert(first, last, tickets)
+				g := grid(slices.Repeat([][2]VecVirtual{key}, nodes))
+				g.combine(w, a.Idx(i, 4), func(k, a VecVirtual) VecVirtual { return w.apply(w.xor, a, k) })
+				g.combine(w, b.Idx(i, 4), func(x, b VecVirtual) VecVirtual { return w.apply(VPMULLD, b, x) })
+				g.each(func(s VecVirtual) VecVirtual { return w.apply(VPMULLD, every(golden), w.fold(s)) })
+				g.each(draw)
+				g.combine(w, scale.Idx(i, 4), func(x, scale VecVirtual) VecVirtual { return w.apply(VMULPS, scale, x) })
+				g.combine(w, id.Idx(i, 4), func(cost, id VecVirtual) VecVirtual { return w.blend(costMask, cost, id) })
+				w.insert(first, last, g)
 			})
 		}
 	})
 	leave()
 }
 
+// A grid has two vectors of keys for each of a few nodes. All take one step before any takes the
+// next, because a CPU finds little to overlap in one long chain.
+type grid [][2]VecVirtual
+
+func (g grid) each(step func(VecVirtual) VecVirtual) {
+	for node, pair := range g {
+		g[node] = [2]VecVirtual{step(pair[0]), step(pair[1])}
+	}
+}
+
+// combine takes a step with each node's word of a column.
+func (g grid) combine(w width, column Mem, step func(x, word VecVirtual) VecVirtual) {
+	for node, pair := range g {
+		word := w.spread(column.Offset(4 * node))
+		g[node] = [2]VecVirtual{step(pair[0], word), step(pair[1], word)}
+	}
+}
+
 func (w width) merge() {
 	TEXT("merge"+w.name, NOSPLIT, "func(list []"+rowType+", tickets *"+rowType+")")
 	w.eachPair(func(offset Register, first, last Mem) {
 		src := Mem{Base: param("tickets")}.Idx(offset, 1)
-		w.insert(first, last, [2][]VecVirtual{{w.load(src)}, {w.load(src.Offset(w.bytes()))}})
+		w.insert(first, last, grid{{w.load(src), w.load(src.Offset(w.bytes()))}})
 	})
 	leave()
 }
@@ -122,12 +162,13 @@ func (w width) eachPair(body func(offset Register, first, last Mem)) {
 }
 
 // insert passes the tickets down a sorted list. Each row keeps the least, and hands on the rest.
-func (w width) insert(first, last Mem, tickets [2][]VecVirtual) {
+func (w width) insert(first, last Mem, tickets grid) {
 	row := Mem{Base: copyOf(first.Base)}
 	visit := func(handOn bool) {
 		for v := range 2 {
 			kept := w.load(row.Offset(v * w.bytes()))
-			for _, ticket := range tickets[v] {
+			for _, pair := range tickets {
+				ticket := pair[v]
 				least := w.apply(VPMINUD, ticket, kept)
 				if handOn {
 					VPMAXUD(ticket, kept, ticket)
@@ -142,8 +183,8 @@ func (w width) insert(first, last Mem, tickets [2][]VecVirtual) {
 }
 
 func (w width) settle() {
-	TEXT("settle"+w.name, NOSPLIT, "func(list []"+rowType+", costMask uint32, ratio, gap, bend float32)")
-	costMask, one := w.spread(address("costMask")), w.load(everyFloat(1))
+	TEXT("settle"+w.name, NOSPLIT, "func(list []"+rowType+", costMask, doubt uint32, ratio, gap, bend float32)")
+	costMask, doubt, one := w.spread(address("costMask")), w.spread(address("doubt")), w.load(everyFloat(1))
 	ratio, gap, bend := w.spread(address("ratio")), w.spread(address("gap")), w.spread(address("bend"))
 	w.eachPair(func(_ Register, row, last Mem) {
 		while(row.Base, rowBytes, last.Base, func() {
@@ -153,7 +194,7 @@ func (w width) settle() {
 				most := w.apply(VADDPS, gap, w.apply(VMULPS, ratio, w.apply(w.and, costMask, ticket)))
 				straight := w.apply(VSQRTPS, w.apply(VSUBPS, w.apply(VMULPS, bend, most), one))
 				rival := w.apply(VMULPS, straight, w.apply(w.and, here.Offset(rowBytes), costMask))
-				w.move(w.choose(w.compare(VCMPPS, less, rival, most), ticket, w.apply(w.or, every(1), ticket)), here)
+				w.move(w.choose(w.compare(VCMPPS, less, rival, most), ticket, w.apply(w.or, doubt, ticket)), here)
 			}
 		})
 	})

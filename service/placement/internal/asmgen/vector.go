@@ -105,7 +105,7 @@ func (w width) across(instruction func(...Op), v VecVirtual) VecVirtual {
 
 // blend returns the bits of a that are set in mask, together with those of b.
 // The mask must be clear wherever b is set.
-func (w width) blend(mask, a, b VecVirtual) VecVirtual {
+func (w width) blend(mask, a VecVirtual, b Op) VecVirtual {
 	if w.hasMasks() {
 		VPTERNLOGD(U8(0b1110_1010), b, mask, a) // a&mask | b
 	} else {

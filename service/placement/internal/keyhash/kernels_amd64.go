@@ -5,8 +5,17 @@ package keyhash
 import (
 	"math/bits"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/berth/service/placement/internal/kernel"
 )
+
+func sum(set kernel.Set, key string) uint64 {
+	if set == kernel.Go {
+		return xxhash.Sum64String(key)
+	}
+	return sumScalar(key)
+}
 
 // xxh64 hashes each key into the same place of hashes, which is as long.
 func xxh64(set kernel.Set, hashes []uint64, keys []string) {
@@ -27,8 +36,11 @@ func xxh64(set kernel.Set, hashes []uint64, keys []string) {
 	hashScalar(hashes, keys)
 }
 
-// hashScalar hashes any keys.
+// sumScalar and hashScalar hash any keys.
 //
+//go:noescape
+func sumScalar(key string) uint64
+
 //go:noescape
 func hashScalar(hashes []uint64, keys []string)
 

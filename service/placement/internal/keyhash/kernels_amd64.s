@@ -4,279 +4,222 @@
 
 #include "textflag.h"
 
-// func hashScalar(hashes []uint64, keys []string)
+// func sumScalar(key string) uint64
 // Requires: CMOV
-TEXT ·hashScalar(SB), NOSPLIT, $16-48
-	MOVQ   x9e3779b185ebca87<>+0(SB), BX
-	MOVQ   xc2b2ae3d27d4eb4f<>+0(SB), SI
-	MOVQ   hashes_base+0(FP), DI
-	MOVQ   keys_base+24(FP), R8
-	MOVQ   keys_len+32(FP), AX
-	IMUL3Q $0x10, AX, AX
-	ADDQ   R8, AX
-	MOVQ   AX, (SP)
-	CMPQ   R8, (SP)
-	JGE    skip1
-
-loop2:
-	MOVQ    (R8), CX
-	MOVQ    8(R8), DX
-	MOVQ    x27d4eb2f165667c5<>+0(SB), AX
-	ADDQ    DX, AX
-	LEAQ    -8(DX), R9
-	CMPQ    R9, $0x18
+TEXT ·sumScalar(SB), NOSPLIT, $8-24
+	MOVQ    key_base+0(FP), AX
+	MOVQ    key_len+8(FP), CX
+	MOVQ    CX, CX
+	MOVQ    x27d4eb2f165667c5<>+0(SB), DX
+	ADDQ    CX, DX
+	LEAQ    -8(CX), BX
+	CMPQ    BX, $0x18
 	JCC     other
-	MOVQ    (CX), R9
-	IMULQ   SI, R9
-	ROLQ    $0x1f, R9
-	IMULQ   BX, R9
-	XORQ    AX, R9
-	ROLQ    $0x1b, R9
-	IMULQ   BX, R9
-	ADDQ    x85ebca77c2b2ae63<>+0(SB), R9
-	MOVQ    R9, AX
-	LEAQ    8(CX), R9
-	CMPQ    DX, $0x10
-	CMOVQLT CX, R9
-	MOVQ    (R9), R9
-	IMULQ   SI, R9
-	ROLQ    $0x1f, R9
-	IMULQ   BX, R9
-	XORQ    AX, R9
-	ROLQ    $0x1b, R9
-	IMULQ   BX, R9
-	ADDQ    x85ebca77c2b2ae63<>+0(SB), R9
-	CMPQ    DX, $0x10
-	CMOVQGE R9, AX
-	LEAQ    16(CX), R9
-	CMPQ    DX, $0x18
-	CMOVQLT CX, R9
-	MOVQ    (R9), R9
-	IMULQ   SI, R9
-	ROLQ    $0x1f, R9
-	IMULQ   BX, R9
-	XORQ    AX, R9
-	ROLQ    $0x1b, R9
-	IMULQ   BX, R9
-	ADDQ    x85ebca77c2b2ae63<>+0(SB), R9
-	CMPQ    DX, $0x18
-	CMOVQGE R9, AX
+	MOVQ    (AX), BX
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), BX
+	ROLQ    $0x1f, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x1b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), BX
+	MOVQ    BX, DX
+	LEAQ    8(AX), BX
+	CMPQ    CX, $0x10
+	CMOVQLT AX, BX
+	MOVQ    (BX), BX
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), BX
+	ROLQ    $0x1f, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x1b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), BX
+	CMPQ    CX, $0x10
+	CMOVQGE BX, DX
+	LEAQ    16(AX), BX
+	CMPQ    CX, $0x18
+	CMOVQLT AX, BX
+	MOVQ    (BX), BX
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), BX
+	ROLQ    $0x1f, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x1b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), BX
+	CMPQ    CX, $0x18
+	CMOVQGE BX, DX
 
 tail:
-	MOVQ    DX, R9
-	ANDQ    $-4, R9
-	MOVL    -4(CX)(R9*1), R9
-	IMULQ   BX, R9
-	XORQ    AX, R9
-	ROLQ    $0x17, R9
-	IMULQ   SI, R9
-	ADDQ    x165667b19e3779f9<>+0(SB), R9
-	TESTQ   $0x00000004, DX
-	CMOVQNE R9, AX
-	ADDQ    DX, CX
-	ANDL    $0x03, DX
-	MOVBLZX -3(CX), R9
-	IMULQ   x27d4eb2f165667c5<>+0(SB), R9
-	XORQ    AX, R9
-	ROLQ    $0x0b, R9
-	IMULQ   BX, R9
-	CMPQ    DX, $0x03
-	CMOVQGE R9, AX
-	MOVBLZX -2(CX), R9
-	IMULQ   x27d4eb2f165667c5<>+0(SB), R9
-	XORQ    AX, R9
-	ROLQ    $0x0b, R9
-	IMULQ   BX, R9
-	CMPQ    DX, $0x02
-	CMOVQGE R9, AX
-	MOVBLZX -1(CX), CX
-	IMULQ   x27d4eb2f165667c5<>+0(SB), CX
-	XORQ    AX, CX
-	ROLQ    $0x0b, CX
-	IMULQ   BX, CX
-	CMPQ    DX, $0x01
-	CMOVQGE CX, AX
+	MOVQ    CX, BX
+	ANDQ    $-4, BX
+	MOVL    -4(AX)(BX*1), BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x17, BX
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), BX
+	ADDQ    x165667b19e3779f9<>+0(SB), BX
+	TESTQ   $0x00000004, CX
+	CMOVQNE BX, DX
+	ADDQ    CX, AX
+	ANDL    $0x03, CX
+	MOVBLZX -3(AX), BX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x0b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	CMPQ    CX, $0x03
+	CMOVQGE BX, DX
+	MOVBLZX -2(AX), BX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x0b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	CMPQ    CX, $0x02
+	CMOVQGE BX, DX
+	MOVBLZX -1(AX), AX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), AX
+	XORQ    DX, AX
+	ROLQ    $0x0b, AX
+	IMULQ   x9e3779b185ebca87<>+0(SB), AX
+	CMPQ    CX, $0x01
+	CMOVQGE AX, DX
 
-finish:
-	MOVQ  AX, CX
-	SHRQ  $0x21, CX
-	XORQ  CX, AX
-	IMULQ SI, AX
-	MOVQ  AX, CX
-	SHRQ  $0x1d, CX
-	XORQ  CX, AX
-	IMULQ x165667b19e3779f9<>+0(SB), AX
-	MOVQ  AX, CX
-	SHRQ  $0x20, CX
-	XORQ  CX, AX
-	MOVQ  AX, (DI)
-	ADDQ  $0x08, DI
-	ADDQ  $0x00000010, R8
-	CMPQ  R8, (SP)
-	JLT   loop2
-
-skip1:
+final:
+	MOVQ  DX, AX
+	SHRQ  $0x21, AX
+	XORQ  AX, DX
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), DX
+	MOVQ  DX, AX
+	SHRQ  $0x1d, AX
+	XORQ  AX, DX
+	IMULQ x165667b19e3779f9<>+0(SB), DX
+	MOVQ  DX, AX
+	SHRQ  $0x20, AX
+	XORQ  AX, DX
+	MOVQ  DX, ret+16(FP)
 	RET
 
 other:
-	CMPQ DX, $0x04
-	JGE  skip3
-	ADDQ CX, DX
-	CMPQ CX, DX
-	JGE  skip4
+	CMPQ CX, $0x04
+	JGE  skip1
+	ADDQ AX, CX
+	CMPQ AX, CX
+	JGE  skip2
 
-loop5:
-	MOVBLZX (CX), R9
-	IMULQ   x27d4eb2f165667c5<>+0(SB), R9
-	XORQ    AX, R9
-	ROLQ    $0x0b, R9
-	IMULQ   BX, R9
-	MOVQ    R9, AX
-	ADDQ    $0x00000001, CX
-	CMPQ    CX, DX
-	JLT     loop5
+loop3:
+	MOVBLZX (AX), BX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), BX
+	XORQ    DX, BX
+	ROLQ    $0x0b, BX
+	IMULQ   x9e3779b185ebca87<>+0(SB), BX
+	MOVQ    BX, DX
+	ADDQ    $0x00000001, AX
+	CMPQ    AX, CX
+	JLT     loop3
 
-skip4:
-	JMP finish
+skip2:
+	JMP final
 
-skip3:
-	CMPQ DX, $0x08
+skip1:
+	CMPQ CX, $0x08
 	JLT  tail
-	MOVQ $0x60ea27eeadc0b5d6, R9
-	MOVQ $0xc2b2ae3d27d4eb4f, R10
-	MOVQ $0x0000000000000000, R11
-	MOVQ $0x61c8864e7a143579, R12
-	LEAQ -31(CX)(DX*1), AX
-	MOVQ CX, 8(SP)
+	MOVQ $0x60ea27eeadc0b5d6, BX
+	MOVQ $0xc2b2ae3d27d4eb4f, SI
+	MOVQ $0x0000000000000000, DI
+	MOVQ $0x61c8864e7a143579, R8
+	LEAQ -31(AX)(CX*1), DX
+	MOVQ AX, (SP)
+
+loop4:
+	MOVQ  (AX), R9
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R9
+	ADDQ  BX, R9
+	ROLQ  $0x1f, R9
+	IMULQ x9e3779b185ebca87<>+0(SB), R9
+	MOVQ  R9, BX
+	MOVQ  8(AX), R9
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R9
+	ADDQ  SI, R9
+	ROLQ  $0x1f, R9
+	IMULQ x9e3779b185ebca87<>+0(SB), R9
+	MOVQ  R9, SI
+	MOVQ  16(AX), R9
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R9
+	ADDQ  DI, R9
+	ROLQ  $0x1f, R9
+	IMULQ x9e3779b185ebca87<>+0(SB), R9
+	MOVQ  R9, DI
+	MOVQ  24(AX), R9
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R9
+	ADDQ  R8, R9
+	ROLQ  $0x1f, R9
+	IMULQ x9e3779b185ebca87<>+0(SB), R9
+	MOVQ  R9, R8
+	ADDQ  $0x00000020, AX
+	CMPQ  AX, DX
+	JLT   loop4
+	XORL  DX, DX
+	MOVQ  BX, R9
+	ROLQ  $0x01, R9
+	ADDQ  R9, DX
+	MOVQ  SI, R9
+	ROLQ  $0x07, R9
+	ADDQ  R9, DX
+	MOVQ  DI, R9
+	ROLQ  $0x0c, R9
+	ADDQ  R9, DX
+	MOVQ  R8, R9
+	ROLQ  $0x12, R9
+	ADDQ  R9, DX
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), BX
+	ROLQ  $0x1f, BX
+	IMULQ x9e3779b185ebca87<>+0(SB), BX
+	XORQ  BX, DX
+	IMULQ x9e3779b185ebca87<>+0(SB), DX
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), DX
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), SI
+	ROLQ  $0x1f, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	XORQ  SI, DX
+	IMULQ x9e3779b185ebca87<>+0(SB), DX
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), DX
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ROLQ  $0x1f, DI
+	IMULQ x9e3779b185ebca87<>+0(SB), DI
+	XORQ  DI, DX
+	IMULQ x9e3779b185ebca87<>+0(SB), DX
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), DX
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R8
+	ROLQ  $0x1f, R8
+	IMULQ x9e3779b185ebca87<>+0(SB), R8
+	XORQ  R8, DX
+	IMULQ x9e3779b185ebca87<>+0(SB), DX
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), DX
+	ADDQ  CX, DX
+	LEAQ  -7(CX), BX
+	ADDQ  (SP), BX
+	CMPQ  AX, BX
+	JGE   skip5
 
 loop6:
-	MOVQ  (CX), R13
-	IMULQ SI, R13
-	ADDQ  R9, R13
-	ROLQ  $0x1f, R13
-	IMULQ BX, R13
-	MOVQ  R13, R9
-	MOVQ  8(CX), R13
-	IMULQ SI, R13
-	ADDQ  R10, R13
-	ROLQ  $0x1f, R13
-	IMULQ BX, R13
-	MOVQ  R13, R10
-	MOVQ  16(CX), R13
-	IMULQ SI, R13
-	ADDQ  R11, R13
-	ROLQ  $0x1f, R13
-	IMULQ BX, R13
-	MOVQ  R13, R11
-	MOVQ  24(CX), R13
-	IMULQ SI, R13
-	ADDQ  R12, R13
-	ROLQ  $0x1f, R13
-	IMULQ BX, R13
-	MOVQ  R13, R12
-	ADDQ  $0x00000020, CX
-	CMPQ  CX, AX
+	MOVQ  (AX), SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), SI
+	ROLQ  $0x1f, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	XORQ  DX, SI
+	ROLQ  $0x1b, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), SI
+	MOVQ  SI, DX
+	ADDQ  $0x00000008, AX
+	CMPQ  AX, BX
 	JLT   loop6
-	XORL  AX, AX
-	MOVQ  R9, R13
-	ROLQ  $0x01, R13
-	ADDQ  R13, AX
-	MOVQ  R10, R13
-	ROLQ  $0x07, R13
-	ADDQ  R13, AX
-	MOVQ  R11, R13
-	ROLQ  $0x0c, R13
-	ADDQ  R13, AX
-	MOVQ  R12, R13
-	ROLQ  $0x12, R13
-	ADDQ  R13, AX
-	IMULQ SI, R9
-	ROLQ  $0x1f, R9
-	IMULQ BX, R9
-	XORQ  R9, AX
-	IMULQ BX, AX
-	ADDQ  x85ebca77c2b2ae63<>+0(SB), AX
-	IMULQ SI, R10
-	ROLQ  $0x1f, R10
-	IMULQ BX, R10
-	XORQ  R10, AX
-	IMULQ BX, AX
-	ADDQ  x85ebca77c2b2ae63<>+0(SB), AX
-	IMULQ SI, R11
-	ROLQ  $0x1f, R11
-	IMULQ BX, R11
-	XORQ  R11, AX
-	IMULQ BX, AX
-	ADDQ  x85ebca77c2b2ae63<>+0(SB), AX
-	IMULQ SI, R12
-	ROLQ  $0x1f, R12
-	IMULQ BX, R12
-	XORQ  R12, AX
-	IMULQ BX, AX
-	ADDQ  x85ebca77c2b2ae63<>+0(SB), AX
-	ADDQ  DX, AX
-	LEAQ  -7(DX), R9
-	ADDQ  8(SP), R9
-	CMPQ  CX, R9
-	JGE   skip7
 
-loop8:
-	MOVQ  (CX), R10
-	IMULQ SI, R10
-	ROLQ  $0x1f, R10
-	IMULQ BX, R10
-	XORQ  AX, R10
-	ROLQ  $0x1b, R10
-	IMULQ BX, R10
-	ADDQ  x85ebca77c2b2ae63<>+0(SB), R10
-	MOVQ  R10, AX
-	ADDQ  $0x00000008, CX
-	CMPQ  CX, R9
-	JLT   loop8
-
-skip7:
-	MOVQ 8(SP), CX
+skip5:
+	MOVQ (SP), AX
 	JMP  tail
-
-DATA x9e3779b185ebca87<>+0(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+8(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+16(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+24(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+32(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+40(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+48(SB)/8, $0x9e3779b185ebca87
-DATA x9e3779b185ebca87<>+56(SB)/8, $0x9e3779b185ebca87
-GLOBL x9e3779b185ebca87<>(SB), RODATA|NOPTR, $64
-
-DATA xc2b2ae3d27d4eb4f<>+0(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+8(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+16(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+24(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+32(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+40(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+48(SB)/8, $0xc2b2ae3d27d4eb4f
-DATA xc2b2ae3d27d4eb4f<>+56(SB)/8, $0xc2b2ae3d27d4eb4f
-GLOBL xc2b2ae3d27d4eb4f<>(SB), RODATA|NOPTR, $64
-
-DATA x165667b19e3779f9<>+0(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+8(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+16(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+24(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+32(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+40(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+48(SB)/8, $0x165667b19e3779f9
-DATA x165667b19e3779f9<>+56(SB)/8, $0x165667b19e3779f9
-GLOBL x165667b19e3779f9<>(SB), RODATA|NOPTR, $64
-
-DATA x85ebca77c2b2ae63<>+0(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+8(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+16(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+24(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+32(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+40(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+48(SB)/8, $0x85ebca77c2b2ae63
-DATA x85ebca77c2b2ae63<>+56(SB)/8, $0x85ebca77c2b2ae63
-GLOBL x85ebca77c2b2ae63<>(SB), RODATA|NOPTR, $64
 
 DATA x27d4eb2f165667c5<>+0(SB)/8, $0x27d4eb2f165667c5
 DATA x27d4eb2f165667c5<>+8(SB)/8, $0x27d4eb2f165667c5
@@ -288,6 +231,454 @@ DATA x27d4eb2f165667c5<>+48(SB)/8, $0x27d4eb2f165667c5
 DATA x27d4eb2f165667c5<>+56(SB)/8, $0x27d4eb2f165667c5
 GLOBL x27d4eb2f165667c5<>(SB), RODATA|NOPTR, $64
 
+DATA xc2b2ae3d27d4eb4f<>+0(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+8(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+16(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+24(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+32(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+40(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+48(SB)/8, $0xc2b2ae3d27d4eb4f
+DATA xc2b2ae3d27d4eb4f<>+56(SB)/8, $0xc2b2ae3d27d4eb4f
+GLOBL xc2b2ae3d27d4eb4f<>(SB), RODATA|NOPTR, $64
+
+DATA x9e3779b185ebca87<>+0(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+8(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+16(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+24(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+32(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+40(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+48(SB)/8, $0x9e3779b185ebca87
+DATA x9e3779b185ebca87<>+56(SB)/8, $0x9e3779b185ebca87
+GLOBL x9e3779b185ebca87<>(SB), RODATA|NOPTR, $64
+
+DATA x85ebca77c2b2ae63<>+0(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+8(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+16(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+24(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+32(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+40(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+48(SB)/8, $0x85ebca77c2b2ae63
+DATA x85ebca77c2b2ae63<>+56(SB)/8, $0x85ebca77c2b2ae63
+GLOBL x85ebca77c2b2ae63<>(SB), RODATA|NOPTR, $64
+
+DATA x165667b19e3779f9<>+0(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+8(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+16(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+24(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+32(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+40(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+48(SB)/8, $0x165667b19e3779f9
+DATA x165667b19e3779f9<>+56(SB)/8, $0x165667b19e3779f9
+GLOBL x165667b19e3779f9<>(SB), RODATA|NOPTR, $64
+
+// func hashScalar(hashes []uint64, keys []string)
+// Requires: CMOV
+TEXT ·hashScalar(SB), NOSPLIT, $16-48
+	MOVQ hashes_base+0(FP), AX
+	MOVQ keys_base+24(FP), CX
+	MOVQ keys_len+32(FP), DX
+	MOVQ DX, (SP)
+
+next:
+	CMPQ (SP), $0x01
+	JGE  skip7
+	RET
+
+skip7:
+	MOVQ    (CX), DX
+	MOVQ    8(CX), BX
+	MOVQ    x27d4eb2f165667c5<>+0(SB), SI
+	ADDQ    BX, SI
+	LEAQ    -8(BX), DI
+	CMPQ    DI, $0x18
+	JCC     one
+	CMPQ    (SP), $0x01
+	JEQ     one
+	MOVQ    16(CX), DI
+	MOVQ    24(CX), R8
+	MOVQ    x27d4eb2f165667c5<>+0(SB), R9
+	ADDQ    R8, R9
+	LEAQ    -8(R8), R10
+	CMPQ    R10, $0x18
+	JCC     one
+	MOVQ    (DX), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	MOVQ    R10, SI
+	MOVQ    (DI), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	MOVQ    R10, R9
+	LEAQ    8(DX), R10
+	CMPQ    BX, $0x10
+	CMOVQLT DX, R10
+	MOVQ    (R10), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	CMPQ    BX, $0x10
+	CMOVQGE R10, SI
+	LEAQ    8(DI), R10
+	CMPQ    R8, $0x10
+	CMOVQLT DI, R10
+	MOVQ    (R10), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	CMPQ    R8, $0x10
+	CMOVQGE R10, R9
+	LEAQ    16(DX), R10
+	CMPQ    BX, $0x18
+	CMOVQLT DX, R10
+	MOVQ    (R10), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	CMPQ    BX, $0x18
+	CMOVQGE R10, SI
+	LEAQ    16(DI), R10
+	CMPQ    R8, $0x18
+	CMOVQLT DI, R10
+	MOVQ    (R10), R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ    $0x1f, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x1b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), R10
+	CMPQ    R8, $0x18
+	CMOVQGE R10, R9
+	MOVQ    BX, R10
+	ANDQ    $-4, R10
+	MOVL    -4(DX)(R10*1), R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x17, R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ADDQ    x165667b19e3779f9<>+0(SB), R10
+	TESTQ   $0x00000004, BX
+	CMOVQNE R10, SI
+	ADDQ    BX, DX
+	ANDL    $0x03, BX
+	MOVQ    R8, R10
+	ANDQ    $-4, R10
+	MOVL    -4(DI)(R10*1), R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x17, R10
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ADDQ    x165667b19e3779f9<>+0(SB), R10
+	TESTQ   $0x00000004, R8
+	CMOVQNE R10, R9
+	ADDQ    R8, DI
+	ANDL    $0x03, R8
+	MOVBLZX -3(DX), R10
+	IMULQ   x27d4eb2f165667c5<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x0b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	CMPQ    BX, $0x03
+	CMOVQGE R10, SI
+	MOVBLZX -3(DI), R10
+	IMULQ   x27d4eb2f165667c5<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x0b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	CMPQ    R8, $0x03
+	CMOVQGE R10, R9
+	MOVBLZX -2(DX), R10
+	IMULQ   x27d4eb2f165667c5<>+0(SB), R10
+	XORQ    SI, R10
+	ROLQ    $0x0b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	CMPQ    BX, $0x02
+	CMOVQGE R10, SI
+	MOVBLZX -2(DI), R10
+	IMULQ   x27d4eb2f165667c5<>+0(SB), R10
+	XORQ    R9, R10
+	ROLQ    $0x0b, R10
+	IMULQ   x9e3779b185ebca87<>+0(SB), R10
+	CMPQ    R8, $0x02
+	CMOVQGE R10, R9
+	MOVBLZX -1(DX), DX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DX
+	XORQ    SI, DX
+	ROLQ    $0x0b, DX
+	IMULQ   x9e3779b185ebca87<>+0(SB), DX
+	CMPQ    BX, $0x01
+	CMOVQGE DX, SI
+	MOVBLZX -1(DI), DX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DX
+	XORQ    R9, DX
+	ROLQ    $0x0b, DX
+	IMULQ   x9e3779b185ebca87<>+0(SB), DX
+	CMPQ    R8, $0x01
+	CMOVQGE DX, R9
+	MOVQ    SI, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, SI
+	MOVQ    R9, DX
+	SHRQ    $0x21, DX
+	XORQ    DX, R9
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), SI
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), R9
+	MOVQ    SI, DX
+	SHRQ    $0x1d, DX
+	XORQ    DX, SI
+	MOVQ    R9, DX
+	SHRQ    $0x1d, DX
+	XORQ    DX, R9
+	IMULQ   x165667b19e3779f9<>+0(SB), SI
+	IMULQ   x165667b19e3779f9<>+0(SB), R9
+	MOVQ    SI, DX
+	SHRQ    $0x20, DX
+	XORQ    DX, SI
+	MOVQ    R9, DX
+	SHRQ    $0x20, DX
+	XORQ    DX, R9
+	MOVQ    SI, (AX)
+	MOVQ    R9, 8(AX)
+	ADDQ    $0x10, AX
+	ADDQ    $0x20, CX
+	SUBQ    $0x02, (SP)
+	JMP     next
+
+one:
+	LEAQ    -8(BX), DI
+	CMPQ    DI, $0x18
+	JCC     other
+	MOVQ    (DX), DI
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ROLQ    $0x1f, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x1b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), DI
+	MOVQ    DI, SI
+	LEAQ    8(DX), DI
+	CMPQ    BX, $0x10
+	CMOVQLT DX, DI
+	MOVQ    (DI), DI
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ROLQ    $0x1f, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x1b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), DI
+	CMPQ    BX, $0x10
+	CMOVQGE DI, SI
+	LEAQ    16(DX), DI
+	CMPQ    BX, $0x18
+	CMOVQLT DX, DI
+	MOVQ    (DI), DI
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ROLQ    $0x1f, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x1b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	ADDQ    x85ebca77c2b2ae63<>+0(SB), DI
+	CMPQ    BX, $0x18
+	CMOVQGE DI, SI
+
+tail:
+	MOVQ    BX, DI
+	ANDQ    $-4, DI
+	MOVL    -4(DX)(DI*1), DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x17, DI
+	IMULQ   xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ADDQ    x165667b19e3779f9<>+0(SB), DI
+	TESTQ   $0x00000004, BX
+	CMOVQNE DI, SI
+	ADDQ    BX, DX
+	ANDL    $0x03, BX
+	MOVBLZX -3(DX), DI
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x0b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	CMPQ    BX, $0x03
+	CMOVQGE DI, SI
+	MOVBLZX -2(DX), DI
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x0b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	CMPQ    BX, $0x02
+	CMOVQGE DI, SI
+	MOVBLZX -1(DX), DX
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DX
+	XORQ    SI, DX
+	ROLQ    $0x0b, DX
+	IMULQ   x9e3779b185ebca87<>+0(SB), DX
+	CMPQ    BX, $0x01
+	CMOVQGE DX, SI
+
+final:
+	MOVQ  SI, DX
+	SHRQ  $0x21, DX
+	XORQ  DX, SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), SI
+	MOVQ  SI, DX
+	SHRQ  $0x1d, DX
+	XORQ  DX, SI
+	IMULQ x165667b19e3779f9<>+0(SB), SI
+	MOVQ  SI, DX
+	SHRQ  $0x20, DX
+	XORQ  DX, SI
+	MOVQ  SI, (AX)
+	ADDQ  $0x08, AX
+	ADDQ  $0x10, CX
+	SUBQ  $0x01, (SP)
+	JMP   next
+
+other:
+	CMPQ BX, $0x04
+	JGE  skip8
+	ADDQ DX, BX
+	CMPQ DX, BX
+	JGE  skip9
+
+loop10:
+	MOVBLZX (DX), DI
+	IMULQ   x27d4eb2f165667c5<>+0(SB), DI
+	XORQ    SI, DI
+	ROLQ    $0x0b, DI
+	IMULQ   x9e3779b185ebca87<>+0(SB), DI
+	MOVQ    DI, SI
+	ADDQ    $0x00000001, DX
+	CMPQ    DX, BX
+	JLT     loop10
+
+skip9:
+	JMP final
+
+skip8:
+	CMPQ BX, $0x08
+	JLT  tail
+	MOVQ $0x60ea27eeadc0b5d6, DI
+	MOVQ $0xc2b2ae3d27d4eb4f, R8
+	MOVQ $0x0000000000000000, R9
+	MOVQ $0x61c8864e7a143579, R10
+	LEAQ -31(DX)(BX*1), SI
+	MOVQ DX, 8(SP)
+
+loop11:
+	MOVQ  (DX), R11
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R11
+	ADDQ  DI, R11
+	ROLQ  $0x1f, R11
+	IMULQ x9e3779b185ebca87<>+0(SB), R11
+	MOVQ  R11, DI
+	MOVQ  8(DX), R11
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R11
+	ADDQ  R8, R11
+	ROLQ  $0x1f, R11
+	IMULQ x9e3779b185ebca87<>+0(SB), R11
+	MOVQ  R11, R8
+	MOVQ  16(DX), R11
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R11
+	ADDQ  R9, R11
+	ROLQ  $0x1f, R11
+	IMULQ x9e3779b185ebca87<>+0(SB), R11
+	MOVQ  R11, R9
+	MOVQ  24(DX), R11
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R11
+	ADDQ  R10, R11
+	ROLQ  $0x1f, R11
+	IMULQ x9e3779b185ebca87<>+0(SB), R11
+	MOVQ  R11, R10
+	ADDQ  $0x00000020, DX
+	CMPQ  DX, SI
+	JLT   loop11
+	XORL  SI, SI
+	MOVQ  DI, R11
+	ROLQ  $0x01, R11
+	ADDQ  R11, SI
+	MOVQ  R8, R11
+	ROLQ  $0x07, R11
+	ADDQ  R11, SI
+	MOVQ  R9, R11
+	ROLQ  $0x0c, R11
+	ADDQ  R11, SI
+	MOVQ  R10, R11
+	ROLQ  $0x12, R11
+	ADDQ  R11, SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), DI
+	ROLQ  $0x1f, DI
+	IMULQ x9e3779b185ebca87<>+0(SB), DI
+	XORQ  DI, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R8
+	ROLQ  $0x1f, R8
+	IMULQ x9e3779b185ebca87<>+0(SB), R8
+	XORQ  R8, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R9
+	ROLQ  $0x1f, R9
+	IMULQ x9e3779b185ebca87<>+0(SB), R9
+	XORQ  R9, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), SI
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R10
+	ROLQ  $0x1f, R10
+	IMULQ x9e3779b185ebca87<>+0(SB), R10
+	XORQ  R10, SI
+	IMULQ x9e3779b185ebca87<>+0(SB), SI
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), SI
+	ADDQ  BX, SI
+	LEAQ  -7(BX), DI
+	ADDQ  8(SP), DI
+	CMPQ  DX, DI
+	JGE   skip12
+
+loop13:
+	MOVQ  (DX), R8
+	IMULQ xc2b2ae3d27d4eb4f<>+0(SB), R8
+	ROLQ  $0x1f, R8
+	IMULQ x9e3779b185ebca87<>+0(SB), R8
+	XORQ  SI, R8
+	ROLQ  $0x1b, R8
+	IMULQ x9e3779b185ebca87<>+0(SB), R8
+	ADDQ  x85ebca77c2b2ae63<>+0(SB), R8
+	MOVQ  R8, SI
+	ADDQ  $0x00000008, DX
+	CMPQ  DX, DI
+	JLT   loop13
+
+skip12:
+	MOVQ 8(SP), DX
+	JMP  tail
+
 // func hashAVX512(hashes []uint64, keys []string) (long uint64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VL, BMI2
 TEXT ·hashAVX512(SB), NOSPLIT, $0-56
@@ -297,9 +688,9 @@ TEXT ·hashAVX512(SB), NOSPLIT, $0-56
 	XORL BX, BX
 	XORL SI, SI
 	CMPQ BX, DX
-	JGE  skip9
+	JGE  skip14
 
-loop10:
+loop15:
 	VMOVDQU32    (CX), Z0
 	VMOVDQU32    odd<>+0(SB), Z1
 	VPERMT2Q     64(CX), Z1, Z0
@@ -308,7 +699,7 @@ loop10:
 	SHLXQ        BX, DI, R8
 	ORQ          R8, SI
 	CMPQ         DI, $0x000000ff
-	JEQ          skip11
+	JEQ          skip16
 	MOVQ         $-1, DI
 	MOVQ         40(CX), R8
 	BZHIL        R8, DI, R8
@@ -430,13 +821,13 @@ loop10:
 	VPXORD       Z0, Z1, Z0
 	VMOVDQU32    Z0, (AX)(BX*8)
 
-skip11:
+skip16:
 	ADDQ $0x00000080, CX
 	ADDQ $0x00000008, BX
 	CMPQ BX, DX
-	JLT  loop10
+	JLT  loop15
 
-skip9:
+skip14:
 	MOVQ SI, long+48(FP)
 	VZEROUPPER
 	RET

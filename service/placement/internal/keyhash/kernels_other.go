@@ -2,6 +2,12 @@
 
 package keyhash
 
-import "example.com/berth/service/placement/internal/kernel"
+import (
+	"github.com/cespare/xxhash/v2"
+
+	"example.com/berth/service/placement/internal/kernel"
+)
+
+func sum(_ kernel.Set, key string) uint64 { return xxhash.Sum64String(key) }
 
 func xxh64(_ kernel.Set, hashes []uint64, keys []string) { hashGo(hashes, keys) }

@@ -1,7 +1,7 @@
 // Package keyhash turns keys into 64-bit hashes, a batch at a time.
 //
 // Hashing is the floor of every lookup, and on short keys of varied length most of XXH64's time
-// goes to mispredicted branches. So on amd64 a batch goes through kernels that have none there.
+// goes to mispredicted branches. So on amd64 keys go through kernels that have none there.
 package keyhash
 
 import (
@@ -44,7 +44,7 @@ func (h *Hasher) Sum(key string) uint64 {
 		key = Tagged(key, h.tag)
 	}
 	if h.sum == nil {
-		return xxhash.Sum64String(key)
+		return sum(kernel.Best, key)
 	}
 	return h.sum(key)
 }

@@ -29,8 +29,8 @@ func checkKernel(t *testing.T, set kernel.Set, keys []string) {
 	hashes := append(make([]uint64, len(keys)), untouched)
 	xxh64(set, hashes[:len(keys)], keys)
 	for i, key := range keys {
-		if want := xxhash.Sum64String(key); hashes[i] != want {
-			t.Fatalf("key %d of %d, %q: got %#x, want %#x", i, len(keys), key, hashes[i], want)
+		if want := xxhash.Sum64String(key); hashes[i] != want || sum(set, key) != want {
+			t.Fatalf("key %d of %d, %q: got %#x, and %#x alone; want %#x", i, len(keys), key, hashes[i], sum(set, key), want)
 		}
 	}
 	if hashes[len(keys)] != untouched {

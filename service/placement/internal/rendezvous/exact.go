@@ -16,7 +16,7 @@ type candidate struct {
 // exact writes one key's owners. It considers only nodes that cost no more than a limit, and
 // raises that until they fill every round.
 func (r *race) exact(s *scratch, owners []int32, key uint32) {
-	for limit := r.reach; ; limit *= 4 {
+	for limit := r.reach; ; limit *= 3 {
 		list, bound := s.candidates[:0], r.bound(limit)
 		for i := 0; i < r.n; i = int(r.zoneEnd[i]) {
 			if i = next(r.set, &r.columns, i, r.n, key, bound); i >= r.n {
@@ -25,7 +25,9 @@ func (r *race) exact(s *scratch, owners []int32, key uint32) {
 			list = r.appendZone(list, i, key, limit)
 		}
 		s.candidates = list
-		r.sort(list)
+		if !r.oneZone() {
+			r.sort(list)
+		}
 		if r.fillsRounds(list) {
 			for i := range owners {
 				owners[i] = list[i].id
@@ -93,17 +95,16 @@ func score(key, a, b uint32) uint32 {
 
 // draw returns -ln((score + 0.5) / 2^32), the same bits on every CPU.
 func draw(score uint32) float64 {
-	f, e := (float64(score)+0.5)/(1<<32), 0
-	if f < math.Sqrt2/2 { // few candidates are: their scores are high
-		if f, e = math.Frexp(f); f < math.Sqrt2/2 {
-			f, e = 2*f, e-1
-		}
-	}
+	// Split u into f * 2^e, with f from sqrt(1/2) up to sqrt(2), without a branch.
+	u := math.Float64bits((float64(score) + 0.5) / (1 << 32))
+	e := int64(u-math.Float64bits(math.Sqrt2/2)) >> 52
+	f := math.Float64frombits(u - uint64(e)<<52)
 	z := (f - 1) / (f + 1)
 	q := float64(z * z)
-	p := 1.0 / 11
-	for _, term := range [...]float64{1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1} {
-		p = float64(p*q) + term
-	}
+	p := float64(1.0/11*q) + 1.0/9
+	p = float64(p*q) + 1.0/7
+	p = float64(p*q) + 1.0/5
+	p = float64(p*q) + 1.0/3
+	p = float64(p*q) + 1
 	return -(float64(float64(2*z)*p) + float64(float64(e)*math.Ln2))
 }

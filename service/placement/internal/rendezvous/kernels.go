@@ -15,12 +15,21 @@ const padding = 16
 
 // winnerGo returns the id of the first of n nodes to have the highest score.
 func winnerGo(c *columns, n int, key uint32) int32 {
-	var best uint64
-	b := c.b[:n]
-	for i, a := range c.a[:n] {
-		best = max(best, uint64(score(key, a, b[i]))<<32|uint64(^uint32(i)))
+	return int32(c.id[highestAt(c.a[:n], c.b[:n], key)])
+}
+
+// highestAt is kept out of line for the same reason as highest.
+//
+//go:noinline
+func highestAt(a, b []uint32, key uint32) (at int) {
+	var best uint32
+	b = b[:len(a)]
+	for i := range a {
+		if s := score(key, a[i], b[i]); s > best {
+			best, at = s, i
+		}
 	}
-	return int32(c.id[^uint32(best)])
+	return at
 }
 
 // winnersGo is winnerGo for whole rows of keys.
@@ -44,26 +53,50 @@ func nextGo(c *columns, from, to int, key uint32, limit float32) int {
 
 func linearDraw(score uint32) float32 { return float32(int32(^score >> 1)) }
 
-// shortlistGo merges into a list the tickets of a range of nodes.
-func shortlistGo(c *columns, from, to int, keys *row, list []row, m *margin) {
+// logDraw follows the generator's function of that name, which explains it.
+func logDraw(score uint32) float32 {
+	const exponentOne, half = 1 << 23, 0x3f00_0000
+	t := math.Float32bits((float32(int32(score)) + 0.5) * (0x1p-32 - 0x1p-55))
+	shift := half - min(t&^(exponentOne-1), half)
+	g := math.Float32frombits(t+shift) - float32(int32(min(shift, 1)))
+	return float32(int32(shift))*(math.Ln2/exponentOne) + g*(-0.99972565+g*(0.51732293+g*(-0.17261978+g*0.67413039)))
+}
+
+// cheapestGo returns a key's two cheapest tickets among n nodes. For one node, the second is no ticket.
+func cheapestGo(c *columns, n int, key uint32, m *margin) (first, second uint32) {
+	first, second = math.MaxUint32, math.MaxUint32
+	b, id, scale := c.b[:n], c.id[:n], c.scale[:n]
+	for i, a := range c.a[:n] {
+		s := score(key, a, b[i])
+		cost := linearDraw(s)
+		if m.logarithmic {
+			cost = logDraw(s)
+		}
+		ticket := m.ticket(cost*scale[i], id[i])
+		first, second = min(first, ticket), min(second, max(first, ticket))
+	}
+	return first, second
+}
+
+// shortlistGo merges into a list the tickets of a range of nodes. The keys begin a row.
+func shortlistGo(c *columns, from, to int, keys []uint32, list []row, m *margin) {
 	var tickets row
 	for node := from; node < to; node++ {
-		a, b, scale, id := c.a[node], c.b[node], c.scale[node], c.id[node]<<1
-		if m.logarithmic {
-			for i, key := range keys {
-				tickets[i] = math.Float32bits(float32(draw(score(key, a, b)))*scale)&m.costMask | id
+		a, b, scale, id := c.a[node], c.b[node], c.scale[node], c.id[node]
+		for i, key := range keys {
+			s := score(key, a, b)
+			cost := linearDraw(s)
+			if m.logarithmic {
+				cost = logDraw(s)
 			}
-		} else {
-			for i, key := range keys {
-				tickets[i] = math.Float32bits(linearDraw(score(key, a, b))*scale)&m.costMask | id
-			}
+			tickets[i] = m.ticket(cost*scale, id)
 		}
-		mergeGo(list, &tickets)
+		mergeGo(list, tickets[:len(keys)])
 	}
 }
 
 // mergeGo puts a row of tickets in their places in a list, from which the dearest drop out.
-func mergeGo(list []row, tickets *row) {
+func mergeGo(list []row, tickets []uint32) {
 	last := &list[len(list)-1]
 	for i, ticket := range tickets {
 		if ticket >= last[i] {
@@ -77,13 +110,11 @@ func mergeGo(list []row, tickets *row) {
 }
 
 // settleGo sets the doubt bit of each ticket that may not be truly cheaper than the next.
-func settleGo(list []row, m *margin) {
+func settleGo(list []row, keys int, m *margin) {
 	for place := range len(list) - 1 {
-		for i, ticket := range &list[place] {
-			most := math.Float32frombits(ticket&m.costMask)*m.ratio + m.gap
-			rival := math.Float32frombits(list[place+1][i] & m.costMask)
-			if sure := most < rival*float32(math.Sqrt(float64(1-most*m.bend))); !sure { // NaN is a doubt
-				list[place][i] |= 1
+		for i, ticket := range list[place][:keys] {
+			if !m.surelyCheaper(ticket, list[place+1][i]) {
+				list[place][i] |= m.doubt
 			}
 		}
 	}

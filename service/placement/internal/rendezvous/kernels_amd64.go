@@ -40,42 +40,60 @@ func next(set kernel.Set, c *columns, from, to int, key uint32, limit float32) i
 	}
 }
 
-func shortlist(set kernel.Set, c *columns, from, to int, keys *row, list []row, m *margin) {
+func cheapest(set kernel.Set, c *columns, n int, key uint32, m *margin) (first, second uint32) {
 	switch {
 	case set == kernel.AVX512 && m.logarithmic:
-		shortlistLogAVX512(c, from, to, keys, list, m.costMask)
+		return cheapestLogAVX512(c, n, key, m.costMask)
 	case set == kernel.AVX512:
-		shortlistLinearAVX512(c, from, to, keys, list, m.costMask)
+		return cheapestLinearAVX512(c, n, key, m.costMask)
 	case set == kernel.AVX2 && m.logarithmic:
-		shortlistLogAVX2(c, from, to, keys, list, m.costMask)
+		return cheapestLogAVX2(c, n, key, m.costMask)
 	case set == kernel.AVX2:
-		shortlistLinearAVX2(c, from, to, keys, list, m.costMask)
+		return cheapestLinearAVX2(c, n, key, m.costMask)
+	default:
+		return cheapestGo(c, n, key, m)
+	}
+}
+
+func shortlist(set kernel.Set, c *columns, from, to int, keys []uint32, list []row, m *margin) {
+	switch {
+	case set == kernel.AVX512 && m.logarithmic:
+		shortlistLogAVX512(c, from, to, whole(keys), list, m.costMask)
+	case set == kernel.AVX512:
+		shortlistLinearAVX512(c, from, to, whole(keys), list, m.costMask)
+	case set == kernel.AVX2 && m.logarithmic:
+		shortlistLogAVX2(c, from, to, whole(keys), list, m.costMask)
+	case set == kernel.AVX2:
+		shortlistLinearAVX2(c, from, to, whole(keys), list, m.costMask)
 	default:
 		shortlistGo(c, from, to, keys, list, m)
 	}
 }
 
-func merge(set kernel.Set, list []row, tickets *row) {
+func merge(set kernel.Set, list []row, tickets []uint32) {
 	switch set {
 	case kernel.AVX512:
-		mergeAVX512(list, tickets)
+		mergeAVX512(list, whole(tickets))
 	case kernel.AVX2:
-		mergeAVX2(list, tickets)
+		mergeAVX2(list, whole(tickets))
 	default:
 		mergeGo(list, tickets)
 	}
 }
 
-func settle(set kernel.Set, list []row, m *margin) {
+func settle(set kernel.Set, list []row, keys int, m *margin) {
 	switch set {
 	case kernel.AVX512:
-		settleAVX512(list, m.costMask, m.ratio, m.gap, m.bend)
+		settleAVX512(list, m.costMask, m.doubt, m.ratio, m.gap, m.bend)
 	case kernel.AVX2:
-		settleAVX2(list, m.costMask, m.ratio, m.gap, m.bend)
+		settleAVX2(list, m.costMask, m.doubt, m.ratio, m.gap, m.bend)
 	default:
-		settleGo(list, m)
+		settleGo(list, keys, m)
 	}
 }
+
+// whole returns the row that begins with a part. Vector kernels work on all of it.
+func whole(part []uint32) *row { return (*row)(part[:rowKeys]) }
 
 //go:noescape
 func winnerAVX512(c *columns, n int, key uint32) int32
@@ -96,6 +114,18 @@ func nextAVX512(c *columns, from, to int, key uint32, limit float32) int
 func nextAVX2(c *columns, from, to int, key uint32, limit float32) int
 
 //go:noescape
+func cheapestLogAVX512(c *columns, n int, key, costMask uint32) (first, second uint32)
+
+//go:noescape
+func cheapestLinearAVX512(c *columns, n int, key, costMask uint32) (first, second uint32)
+
+//go:noescape
+func cheapestLogAVX2(c *columns, n int, key, costMask uint32) (first, second uint32)
+
+//go:noescape
+func cheapestLinearAVX2(c *columns, n int, key, costMask uint32) (first, second uint32)
+
+//go:noescape
 func shortlistLogAVX512(c *columns, from, to int, keys *row, list []row, costMask uint32)
 
 //go:noescape
@@ -114,7 +144,7 @@ func mergeAVX512(list []row, tickets *row)
 func mergeAVX2(list []row, tickets *row)
 
 //go:noescape
-func settleAVX512(list []row, costMask uint32, ratio, gap, bend float32)
+func settleAVX512(list []row, costMask, doubt uint32, ratio, gap, bend float32)
 
 //go:noescape
-func settleAVX2(list []row, costMask uint32, ratio, gap, bend float32)
+func settleAVX2(list []row, costMask, doubt uint32, ratio, gap, bend float32)

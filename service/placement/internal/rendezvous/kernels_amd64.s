@@ -292,9 +292,9 @@ found:
 	VZEROUPPER
 	RET
 
-// func shortlistLinearAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, from int, to int, keys *[32]uint32, list [][32]uint32, costMask uint32)
+// func cheapestLinearAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, n int, key uint32, costMask uint32) (first uint32, second uint32)
 // Requires: AVX, AVX2
-TEXT ·shortlistLinearAVX2(SB), NOSPLIT, $0-60
+TEXT ·cheapestLinearAVX2(SB), NOSPLIT, $0-32
 	MOVQ         c+0(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         c+0(FP), CX
@@ -303,218 +303,55 @@ TEXT ·shortlistLinearAVX2(SB), NOSPLIT, $0-60
 	MOVQ         48(DX), DX
 	MOVQ         c+0(FP), BX
 	MOVQ         72(BX), BX
-	VBROADCASTSS costMask+56(FP), Y0
+	VBROADCASTSS key+16(FP), Y0
+	VBROADCASTSS costMask+20(FP), Y1
+	VMOVDQU      xffffffffffffffff<>+0(SB), Y2
+	VMOVDQU      xffffffffffffffff<>+0(SB), Y3
 	XORL         SI, SI
+	MOVQ         n+8(FP), DI
 
 loop10:
-	MOVQ    list_base+32(FP), DI
-	MOVQ    list_len+40(FP), R8
-	ADDQ    SI, DI
-	DECQ    R8
-	IMUL3Q  $0x00000080, R8, R8
-	ADDQ    DI, R8
-	MOVQ    keys+24(FP), R9
-	VMOVDQU (R9)(SI*1), Y1
-	VMOVDQU 32(R9)(SI*1), Y2
-	MOVQ    from+8(FP), R9
-	MOVQ    to+16(FP), R10
-	LEAQ    -2(R10), R11
-	CMPQ    R9, R11
-	JGE     skip11
-
-loop12:
-	VBROADCASTSS (AX)(R9*4), Y3
-	VBROADCASTSS (CX)(R9*4), Y4
-	VBROADCASTSS (BX)(R9*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VPADDD       Y6, Y6, Y6
-	VPXOR        Y3, Y1, Y7
-	VPMULLD      Y4, Y7, Y7
-	VPSRLD       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
-	VPXOR        xffffffffffffffff<>+0(SB), Y7, Y7
-	VPSRLD       $0x01, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y5, Y7, Y7
-	VPAND        Y0, Y7, Y7
-	VPOR         Y6, Y7, Y7
-	VPXOR        Y3, Y2, Y3
-	VPMULLD      Y4, Y3, Y3
-	VPSRLD       $0x10, Y3, Y4
-	VPXOR        Y3, Y4, Y3
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
-	VPXOR        xffffffffffffffff<>+0(SB), Y3, Y3
-	VPSRLD       $0x01, Y3, Y3
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y5, Y3, Y3
-	VPAND        Y0, Y3, Y3
-	VPOR         Y6, Y3, Y3
-	VBROADCASTSS 4(AX)(R9*4), Y4
-	VBROADCASTSS 4(CX)(R9*4), Y5
-	VBROADCASTSS 4(BX)(R9*4), Y6
-	VBROADCASTSS 4(DX)(R9*4), Y8
-	VPADDD       Y8, Y8, Y8
-	VPXOR        Y4, Y1, Y9
-	VPMULLD      Y5, Y9, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VPXOR        Y9, Y10, Y9
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y9, Y9
-	VPXOR        xffffffffffffffff<>+0(SB), Y9, Y9
-	VPSRLD       $0x01, Y9, Y9
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       Y6, Y9, Y9
-	VPAND        Y0, Y9, Y9
-	VPOR         Y8, Y9, Y9
-	VPXOR        Y4, Y2, Y4
-	VPMULLD      Y5, Y4, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
-	VPXOR        xffffffffffffffff<>+0(SB), Y4, Y4
-	VPSRLD       $0x01, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       Y6, Y4, Y4
-	VPAND        Y0, Y4, Y4
-	VPOR         Y8, Y4, Y4
-	VBROADCASTSS 8(AX)(R9*4), Y5
-	VBROADCASTSS 8(CX)(R9*4), Y6
-	VBROADCASTSS 8(BX)(R9*4), Y8
-	VBROADCASTSS 8(DX)(R9*4), Y10
-	VPADDD       Y10, Y10, Y10
-	VPXOR        Y5, Y1, Y11
-	VPMULLD      Y6, Y11, Y11
-	VPSRLD       $0x10, Y11, Y12
-	VPXOR        Y11, Y12, Y11
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y11, Y11
-	VPXOR        xffffffffffffffff<>+0(SB), Y11, Y11
-	VPSRLD       $0x01, Y11, Y11
-	VCVTDQ2PS    Y11, Y11
-	VMULPS       Y8, Y11, Y11
-	VPAND        Y0, Y11, Y11
-	VPOR         Y10, Y11, Y11
-	VPXOR        Y5, Y2, Y5
-	VPMULLD      Y6, Y5, Y5
-	VPSRLD       $0x10, Y5, Y6
-	VPXOR        Y5, Y6, Y5
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y5, Y5
-	VPXOR        xffffffffffffffff<>+0(SB), Y5, Y5
-	VPSRLD       $0x01, Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       Y8, Y5, Y5
-	VPAND        Y0, Y5, Y5
-	VPOR         Y10, Y5, Y5
-	MOVQ         DI, R12
-	CMPQ         R12, R8
-	JGE          skip13
-
-loop14:
-	VMOVDQU (R12), Y6
-	VPMINUD Y7, Y6, Y8
-	VPMAXUD Y7, Y6, Y7
-	VPMINUD Y9, Y8, Y6
-	VPMAXUD Y9, Y8, Y9
-	VPMINUD Y11, Y6, Y8
-	VPMAXUD Y11, Y6, Y11
-	VMOVDQU Y8, (R12)
-	VMOVDQU 32(R12), Y6
-	VPMINUD Y3, Y6, Y8
-	VPMAXUD Y3, Y6, Y3
-	VPMINUD Y4, Y8, Y6
-	VPMAXUD Y4, Y8, Y4
-	VPMINUD Y5, Y6, Y8
-	VPMAXUD Y5, Y6, Y5
-	VMOVDQU Y8, 32(R12)
-	ADDQ    $0x00000080, R12
-	CMPQ    R12, R8
-	JLT     loop14
-
-skip13:
-	VMOVDQU (R12), Y6
-	VPMINUD Y7, Y6, Y6
-	VPMINUD Y9, Y6, Y6
-	VPMINUD Y11, Y6, Y6
-	VMOVDQU Y6, (R12)
-	VMOVDQU 32(R12), Y6
-	VPMINUD Y3, Y6, Y3
-	VPMINUD Y4, Y3, Y3
-	VPMINUD Y5, Y3, Y3
-	VMOVDQU Y3, 32(R12)
-	ADDQ    $0x00000003, R9
-	CMPQ    R9, R11
-	JLT     loop12
-
-skip11:
-	LEAQ (R10), R10
-	CMPQ R9, R10
-	JGE  skip15
-
-loop16:
-	VBROADCASTSS (AX)(R9*4), Y3
-	VBROADCASTSS (CX)(R9*4), Y4
-	VBROADCASTSS (BX)(R9*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VPADDD       Y6, Y6, Y6
-	VPXOR        Y3, Y1, Y7
-	VPMULLD      Y4, Y7, Y7
-	VPSRLD       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
-	VPXOR        xffffffffffffffff<>+0(SB), Y7, Y7
-	VPSRLD       $0x01, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       Y5, Y7, Y7
-	VPAND        Y0, Y7, Y7
-	VPOR         Y6, Y7, Y7
-	VPXOR        Y3, Y2, Y3
-	VPMULLD      Y4, Y3, Y3
-	VPSRLD       $0x10, Y3, Y4
-	VPXOR        Y3, Y4, Y3
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
-	VPXOR        xffffffffffffffff<>+0(SB), Y3, Y3
-	VPSRLD       $0x01, Y3, Y3
-	VCVTDQ2PS    Y3, Y3
-	VMULPS       Y5, Y3, Y3
-	VPAND        Y0, Y3, Y3
-	VPOR         Y6, Y3, Y3
-	MOVQ         DI, R11
-	CMPQ         R11, R8
-	JGE          skip17
-
-loop18:
-	VMOVDQU (R11), Y4
-	VPMINUD Y7, Y4, Y5
-	VPMAXUD Y7, Y4, Y7
-	VMOVDQU Y5, (R11)
-	VMOVDQU 32(R11), Y4
-	VPMINUD Y3, Y4, Y5
-	VPMAXUD Y3, Y4, Y3
-	VMOVDQU Y5, 32(R11)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R8
-	JLT     loop18
-
-skip17:
-	VMOVDQU (R11), Y4
-	VPMINUD Y7, Y4, Y4
-	VMOVDQU Y4, (R11)
-	VMOVDQU 32(R11), Y4
-	VPMINUD Y3, Y4, Y3
-	VMOVDQU Y3, 32(R11)
-	ADDQ    $0x00000001, R9
-	CMPQ    R9, R10
-	JLT     loop16
-
-skip15:
-	ADDQ $0x00000040, SI
-	CMPQ SI, $0x00000080
-	JLT  loop10
+	VPXOR     (AX)(SI*4), Y0, Y4
+	VPMULLD   (CX)(SI*4), Y4, Y4
+	VPSRLD    $0x10, Y4, Y5
+	VPXOR     Y4, Y5, Y4
+	VPMULLD   x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VPXOR     xffffffffffffffff<>+0(SB), Y4, Y4
+	VPSRLD    $0x01, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMULPS    (BX)(SI*4), Y4, Y4
+	VPAND     Y1, Y4, Y4
+	VPOR      (DX)(SI*4), Y4, Y4
+	VPMAXUD   Y4, Y2, Y5
+	VPMINUD   Y5, Y3, Y3
+	VPMINUD   Y4, Y2, Y2
+	ADDQ      $0x00000008, SI
+	CMPQ      SI, DI
+	JLT       loop10
+	VPERMQ    $0x4e, Y2, Y0
+	VPMINUD   Y0, Y2, Y0
+	VPSHUFD   $0x4e, Y0, Y1
+	VPMINUD   Y1, Y0, Y0
+	VPSHUFD   $0xb1, Y0, Y1
+	VPMINUD   Y1, Y0, Y0
+	VPCMPEQD  Y0, Y2, Y1
+	VBLENDVPS Y1, Y3, Y2, Y1
+	VPERMQ    $0x4e, Y1, Y2
+	VPMINUD   Y2, Y1, Y1
+	VPSHUFD   $0x4e, Y1, Y2
+	VPMINUD   Y2, Y1, Y1
+	VPSHUFD   $0xb1, Y1, Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVD     X0, SI
+	MOVL      SI, first+24(FP)
+	VMOVD     X1, SI
+	MOVL      SI, second+28(FP)
 	VZEROUPPER
 	RET
 
-// func shortlistLogAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, from int, to int, keys *[32]uint32, list [][32]uint32, costMask uint32)
+// func cheapestLogAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, n int, key uint32, costMask uint32) (first uint32, second uint32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·shortlistLogAVX2(SB), NOSPLIT, $0-60
+TEXT ·cheapestLogAVX2(SB), NOSPLIT, $0-32
 	MOVQ         c+0(FP), AX
 	MOVQ         (AX), AX
 	MOVQ         c+0(FP), CX
@@ -523,324 +360,63 @@ TEXT ·shortlistLogAVX2(SB), NOSPLIT, $0-60
 	MOVQ         48(DX), DX
 	MOVQ         c+0(FP), BX
 	MOVQ         72(BX), BX
-	VBROADCASTSS costMask+56(FP), Y0
+	VBROADCASTSS key+16(FP), Y0
+	VBROADCASTSS costMask+20(FP), Y1
+	VMOVDQU      xffffffffffffffff<>+0(SB), Y2
+	VMOVDQU      xffffffffffffffff<>+0(SB), Y3
 	XORL         SI, SI
+	MOVQ         n+8(FP), DI
 
-loop19:
-	MOVQ    list_base+32(FP), DI
-	MOVQ    list_len+40(FP), R8
-	ADDQ    SI, DI
-	DECQ    R8
-	IMUL3Q  $0x00000080, R8, R8
-	ADDQ    DI, R8
-	MOVQ    keys+24(FP), R9
-	VMOVDQU (R9)(SI*1), Y1
-	VMOVDQU 32(R9)(SI*1), Y2
-	MOVQ    from+8(FP), R9
-	MOVQ    to+16(FP), R10
-	LEAQ    -2(R10), R11
-	CMPQ    R9, R11
-	JGE     skip20
-
-loop21:
-	VBROADCASTSS (AX)(R9*4), Y3
-	VBROADCASTSS (CX)(R9*4), Y4
-	VBROADCASTSS (BX)(R9*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VPADDD       Y6, Y6, Y6
-	VPXOR        Y3, Y1, Y7
-	VPMULLD      Y4, Y7, Y7
-	VPSRLD       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VADDPS       x3f0000003f000000<>+0(SB), Y7, Y7
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y7, Y7
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y8
-	VPAND        xff800000ff800000<>+0(SB), Y7, Y9
-	VPMINUD      Y8, Y9, Y9
-	VPSUBD       Y9, Y8, Y8
-	VCVTDQ2PS    Y8, Y9
-	VMINPS       x3f8000003f800000<>+0(SB), Y9, Y10
-	VPADDD       Y8, Y7, Y7
-	VSUBPS       Y10, Y7, Y7
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y8
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y7, Y8
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y7, Y8
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y7, Y8
-	VMULPS       Y7, Y8, Y8
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y9, Y8
-	VMULPS       Y5, Y8, Y7
-	VPAND        Y0, Y7, Y7
-	VPOR         Y6, Y7, Y7
-	VPXOR        Y3, Y2, Y3
-	VPMULLD      Y4, Y3, Y3
-	VPSRLD       $0x10, Y3, Y4
-	VPXOR        Y3, Y4, Y3
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
-	VCVTDQ2PS    Y3, Y3
-	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y4
-	VPAND        xff800000ff800000<>+0(SB), Y3, Y8
-	VPMINUD      Y4, Y8, Y8
-	VPSUBD       Y8, Y4, Y4
-	VCVTDQ2PS    Y4, Y8
-	VMINPS       x3f8000003f800000<>+0(SB), Y8, Y9
-	VPADDD       Y4, Y3, Y3
-	VSUBPS       Y9, Y3, Y3
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y4
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y4
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y4
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y4
-	VMULPS       Y3, Y4, Y4
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y8, Y4
-	VMULPS       Y5, Y4, Y3
-	VPAND        Y0, Y3, Y3
-	VPOR         Y6, Y3, Y3
-	VBROADCASTSS 4(AX)(R9*4), Y4
-	VBROADCASTSS 4(CX)(R9*4), Y5
-	VBROADCASTSS 4(BX)(R9*4), Y6
-	VBROADCASTSS 4(DX)(R9*4), Y8
-	VPADDD       Y8, Y8, Y8
-	VPXOR        Y4, Y1, Y9
-	VPMULLD      Y5, Y9, Y9
-	VPSRLD       $0x10, Y9, Y10
-	VPXOR        Y9, Y10, Y9
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y9, Y9
-	VCVTDQ2PS    Y9, Y9
-	VADDPS       x3f0000003f000000<>+0(SB), Y9, Y9
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y9, Y9
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y10
-	VPAND        xff800000ff800000<>+0(SB), Y9, Y11
-	VPMINUD      Y10, Y11, Y11
-	VPSUBD       Y11, Y10, Y10
-	VCVTDQ2PS    Y10, Y11
-	VMINPS       x3f8000003f800000<>+0(SB), Y11, Y12
-	VPADDD       Y10, Y9, Y9
-	VSUBPS       Y12, Y9, Y9
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y10
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y9, Y10
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y9, Y10
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y9, Y10
-	VMULPS       Y9, Y10, Y10
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y11, Y10
-	VMULPS       Y6, Y10, Y9
-	VPAND        Y0, Y9, Y9
-	VPOR         Y8, Y9, Y9
-	VPXOR        Y4, Y2, Y4
-	VPMULLD      Y5, Y4, Y4
-	VPSRLD       $0x10, Y4, Y5
-	VPXOR        Y4, Y5, Y4
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VADDPS       x3f0000003f000000<>+0(SB), Y4, Y4
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y4, Y4
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y5
-	VPAND        xff800000ff800000<>+0(SB), Y4, Y10
-	VPMINUD      Y5, Y10, Y10
-	VPSUBD       Y10, Y5, Y5
-	VCVTDQ2PS    Y5, Y10
-	VMINPS       x3f8000003f800000<>+0(SB), Y10, Y11
-	VPADDD       Y5, Y4, Y4
-	VSUBPS       Y11, Y4, Y4
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y5
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y4, Y5
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y4, Y5
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y4, Y5
-	VMULPS       Y4, Y5, Y5
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y10, Y5
-	VMULPS       Y6, Y5, Y4
-	VPAND        Y0, Y4, Y4
-	VPOR         Y8, Y4, Y4
-	VBROADCASTSS 8(AX)(R9*4), Y5
-	VBROADCASTSS 8(CX)(R9*4), Y6
-	VBROADCASTSS 8(BX)(R9*4), Y8
-	VBROADCASTSS 8(DX)(R9*4), Y10
-	VPADDD       Y10, Y10, Y10
-	VPXOR        Y5, Y1, Y11
-	VPMULLD      Y6, Y11, Y11
-	VPSRLD       $0x10, Y11, Y12
-	VPXOR        Y11, Y12, Y11
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y11, Y11
-	VCVTDQ2PS    Y11, Y11
-	VADDPS       x3f0000003f000000<>+0(SB), Y11, Y11
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y11, Y11
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y12
-	VPAND        xff800000ff800000<>+0(SB), Y11, Y13
-	VPMINUD      Y12, Y13, Y13
-	VPSUBD       Y13, Y12, Y12
-	VCVTDQ2PS    Y12, Y13
-	VMINPS       x3f8000003f800000<>+0(SB), Y13, Y14
-	VPADDD       Y12, Y11, Y11
-	VSUBPS       Y14, Y11, Y11
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y12
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y11, Y12
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y11, Y12
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y11, Y12
-	VMULPS       Y11, Y12, Y12
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y13, Y12
-	VMULPS       Y8, Y12, Y11
-	VPAND        Y0, Y11, Y11
-	VPOR         Y10, Y11, Y11
-	VPXOR        Y5, Y2, Y5
-	VPMULLD      Y6, Y5, Y5
-	VPSRLD       $0x10, Y5, Y6
-	VPXOR        Y5, Y6, Y5
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y5, Y5
-	VCVTDQ2PS    Y5, Y5
-	VADDPS       x3f0000003f000000<>+0(SB), Y5, Y5
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y5, Y5
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y6
-	VPAND        xff800000ff800000<>+0(SB), Y5, Y12
-	VPMINUD      Y6, Y12, Y12
-	VPSUBD       Y12, Y6, Y6
-	VCVTDQ2PS    Y6, Y12
-	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
-	VPADDD       Y6, Y5, Y5
-	VSUBPS       Y13, Y5, Y5
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y6
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y5, Y6
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y5, Y6
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y5, Y6
-	VMULPS       Y5, Y6, Y6
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y6
-	VMULPS       Y8, Y6, Y5
-	VPAND        Y0, Y5, Y5
-	VPOR         Y10, Y5, Y5
-	MOVQ         DI, R12
-	CMPQ         R12, R8
-	JGE          skip22
-
-loop23:
-	VMOVDQU (R12), Y6
-	VPMINUD Y7, Y6, Y8
-	VPMAXUD Y7, Y6, Y7
-	VPMINUD Y9, Y8, Y6
-	VPMAXUD Y9, Y8, Y9
-	VPMINUD Y11, Y6, Y8
-	VPMAXUD Y11, Y6, Y11
-	VMOVDQU Y8, (R12)
-	VMOVDQU 32(R12), Y6
-	VPMINUD Y3, Y6, Y8
-	VPMAXUD Y3, Y6, Y3
-	VPMINUD Y4, Y8, Y6
-	VPMAXUD Y4, Y8, Y4
-	VPMINUD Y5, Y6, Y8
-	VPMAXUD Y5, Y6, Y5
-	VMOVDQU Y8, 32(R12)
-	ADDQ    $0x00000080, R12
-	CMPQ    R12, R8
-	JLT     loop23
-
-skip22:
-	VMOVDQU (R12), Y6
-	VPMINUD Y7, Y6, Y6
-	VPMINUD Y9, Y6, Y6
-	VPMINUD Y11, Y6, Y6
-	VMOVDQU Y6, (R12)
-	VMOVDQU 32(R12), Y6
-	VPMINUD Y3, Y6, Y3
-	VPMINUD Y4, Y3, Y3
-	VPMINUD Y5, Y3, Y3
-	VMOVDQU Y3, 32(R12)
-	ADDQ    $0x00000003, R9
-	CMPQ    R9, R11
-	JLT     loop21
-
-skip20:
-	LEAQ (R10), R10
-	CMPQ R9, R10
-	JGE  skip24
-
-loop25:
-	VBROADCASTSS (AX)(R9*4), Y3
-	VBROADCASTSS (CX)(R9*4), Y4
-	VBROADCASTSS (BX)(R9*4), Y5
-	VBROADCASTSS (DX)(R9*4), Y6
-	VPADDD       Y6, Y6, Y6
-	VPXOR        Y3, Y1, Y7
-	VPMULLD      Y4, Y7, Y7
-	VPSRLD       $0x10, Y7, Y8
-	VPXOR        Y7, Y8, Y7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VADDPS       x3f0000003f000000<>+0(SB), Y7, Y7
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y7, Y7
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y8
-	VPAND        xff800000ff800000<>+0(SB), Y7, Y9
-	VPMINUD      Y8, Y9, Y9
-	VPSUBD       Y9, Y8, Y8
-	VCVTDQ2PS    Y8, Y9
-	VMINPS       x3f8000003f800000<>+0(SB), Y9, Y10
-	VPADDD       Y8, Y7, Y7
-	VSUBPS       Y10, Y7, Y7
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y8
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y7, Y8
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y7, Y8
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y7, Y8
-	VMULPS       Y7, Y8, Y8
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y9, Y8
-	VMULPS       Y5, Y8, Y7
-	VPAND        Y0, Y7, Y7
-	VPOR         Y6, Y7, Y7
-	VPXOR        Y3, Y2, Y3
-	VPMULLD      Y4, Y3, Y3
-	VPSRLD       $0x10, Y3, Y4
-	VPXOR        Y3, Y4, Y3
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
-	VCVTDQ2PS    Y3, Y3
-	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
-	VMOVDQU      x3f0000003f000000<>+0(SB), Y4
-	VPAND        xff800000ff800000<>+0(SB), Y3, Y8
-	VPMINUD      Y4, Y8, Y8
-	VPSUBD       Y8, Y4, Y4
-	VCVTDQ2PS    Y4, Y8
-	VMINPS       x3f8000003f800000<>+0(SB), Y8, Y9
-	VPADDD       Y4, Y3, Y3
-	VSUBPS       Y9, Y3, Y3
-	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y4
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y4
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y4
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y4
-	VMULPS       Y3, Y4, Y4
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Y8, Y4
-	VMULPS       Y5, Y4, Y3
-	VPAND        Y0, Y3, Y3
-	VPOR         Y6, Y3, Y3
-	MOVQ         DI, R11
-	CMPQ         R11, R8
-	JGE          skip26
-
-loop27:
-	VMOVDQU (R11), Y4
-	VPMINUD Y7, Y4, Y5
-	VPMAXUD Y7, Y4, Y7
-	VMOVDQU Y5, (R11)
-	VMOVDQU 32(R11), Y4
-	VPMINUD Y3, Y4, Y5
-	VPMAXUD Y3, Y4, Y3
-	VMOVDQU Y5, 32(R11)
-	ADDQ    $0x00000080, R11
-	CMPQ    R11, R8
-	JLT     loop27
-
-skip26:
-	VMOVDQU (R11), Y4
-	VPMINUD Y7, Y4, Y4
-	VMOVDQU Y4, (R11)
-	VMOVDQU 32(R11), Y4
-	VPMINUD Y3, Y4, Y3
-	VMOVDQU Y3, 32(R11)
-	ADDQ    $0x00000001, R9
-	CMPQ    R9, R10
-	JLT     loop25
-
-skip24:
-	ADDQ $0x00000040, SI
-	CMPQ SI, $0x00000080
-	JLT  loop19
+loop11:
+	VPXOR       (AX)(SI*4), Y0, Y4
+	VPMULLD     (CX)(SI*4), Y4, Y4
+	VPSRLD      $0x10, Y4, Y5
+	VPXOR       Y4, Y5, Y4
+	VPMULLD     x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VCVTDQ2PS   Y4, Y4
+	VADDPS      x3f0000003f000000<>+0(SB), Y4, Y4
+	VMULPS      x2f7ffffe2f7ffffe<>+0(SB), Y4, Y4
+	VMOVDQU     x3f0000003f000000<>+0(SB), Y5
+	VPAND       xff800000ff800000<>+0(SB), Y4, Y6
+	VPMINUD     Y5, Y6, Y6
+	VPSUBD      Y6, Y5, Y5
+	VCVTDQ2PS   Y5, Y6
+	VMINPS      x3f8000003f800000<>+0(SB), Y6, Y7
+	VPADDD      Y5, Y4, Y4
+	VSUBPS      Y7, Y4, Y4
+	VMOVDQU     x3f2c93cf3f2c93cf<>+0(SB), Y5
+	VFMADD213PS xbe30c33dbe30c33d<>+0(SB), Y4, Y5
+	VFMADD213PS x3f046f473f046f47<>+0(SB), Y4, Y5
+	VFMADD213PS xbf7fee05bf7fee05<>+0(SB), Y4, Y5
+	VMULPS      Y4, Y5, Y5
+	VFMADD231PS x33b1721833b17218<>+0(SB), Y6, Y5
+	VMULPS      (BX)(SI*4), Y5, Y4
+	VPAND       Y1, Y4, Y4
+	VPOR        (DX)(SI*4), Y4, Y4
+	VPMAXUD     Y4, Y2, Y5
+	VPMINUD     Y5, Y3, Y3
+	VPMINUD     Y4, Y2, Y2
+	ADDQ        $0x00000008, SI
+	CMPQ        SI, DI
+	JLT         loop11
+	VPERMQ      $0x4e, Y2, Y0
+	VPMINUD     Y0, Y2, Y0
+	VPSHUFD     $0x4e, Y0, Y1
+	VPMINUD     Y1, Y0, Y0
+	VPSHUFD     $0xb1, Y0, Y1
+	VPMINUD     Y1, Y0, Y0
+	VPCMPEQD    Y0, Y2, Y1
+	VBLENDVPS   Y1, Y3, Y2, Y1
+	VPERMQ      $0x4e, Y1, Y2
+	VPMINUD     Y2, Y1, Y1
+	VPSHUFD     $0x4e, Y1, Y2
+	VPMINUD     Y2, Y1, Y1
+	VPSHUFD     $0xb1, Y1, Y2
+	VPMINUD     Y2, Y1, Y1
+	VMOVD       X0, SI
+	MOVL        SI, first+24(FP)
+	VMOVD       X1, SI
+	MOVL        SI, second+28(FP)
 	VZEROUPPER
 	RET
 
@@ -934,12 +510,648 @@ DATA x33b1721833b17218<>+48(SB)/8, $0x33b1721833b17218
 DATA x33b1721833b17218<>+56(SB)/8, $0x33b1721833b17218
 GLOBL x33b1721833b17218<>(SB), RODATA|NOPTR, $64
 
+// func shortlistLinearAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, from int, to int, keys *[32]uint32, list [][32]uint32, costMask uint32)
+// Requires: AVX, AVX2
+TEXT ·shortlistLinearAVX2(SB), NOSPLIT, $0-60
+	MOVQ         c+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         c+0(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         48(DX), DX
+	MOVQ         c+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS costMask+56(FP), Y0
+	XORL         SI, SI
+
+loop12:
+	MOVQ    list_base+32(FP), DI
+	MOVQ    list_len+40(FP), R8
+	ADDQ    SI, DI
+	DECQ    R8
+	IMUL3Q  $0x00000080, R8, R8
+	ADDQ    DI, R8
+	MOVQ    keys+24(FP), R9
+	VMOVDQU (R9)(SI*1), Y1
+	VMOVDQU 32(R9)(SI*1), Y2
+	MOVQ    from+8(FP), R9
+	MOVQ    to+16(FP), R10
+	LEAQ    -3(R10), R11
+	CMPQ    R9, R11
+	JGE     skip13
+
+loop14:
+	VBROADCASTSS (AX)(R9*4), Y3
+	VPXOR        Y3, Y1, Y4
+	VPXOR        Y3, Y2, Y3
+	VBROADCASTSS 4(AX)(R9*4), Y5
+	VPXOR        Y5, Y1, Y6
+	VPXOR        Y5, Y2, Y5
+	VBROADCASTSS 8(AX)(R9*4), Y7
+	VPXOR        Y7, Y1, Y8
+	VPXOR        Y7, Y2, Y7
+	VBROADCASTSS 12(AX)(R9*4), Y9
+	VPXOR        Y9, Y1, Y10
+	VPXOR        Y9, Y2, Y9
+	VBROADCASTSS (CX)(R9*4), Y11
+	VPMULLD      Y11, Y4, Y4
+	VPMULLD      Y11, Y3, Y3
+	VBROADCASTSS 4(CX)(R9*4), Y11
+	VPMULLD      Y11, Y6, Y6
+	VPMULLD      Y11, Y5, Y5
+	VBROADCASTSS 8(CX)(R9*4), Y11
+	VPMULLD      Y11, Y8, Y8
+	VPMULLD      Y11, Y7, Y7
+	VBROADCASTSS 12(CX)(R9*4), Y11
+	VPMULLD      Y11, Y10, Y10
+	VPMULLD      Y11, Y9, Y9
+	VPSRLD       $0x10, Y4, Y11
+	VPXOR        Y4, Y11, Y4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VPSRLD       $0x10, Y3, Y11
+	VPXOR        Y3, Y11, Y3
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
+	VPSRLD       $0x10, Y6, Y11
+	VPXOR        Y6, Y11, Y6
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y6, Y6
+	VPSRLD       $0x10, Y5, Y11
+	VPXOR        Y5, Y11, Y5
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y5, Y5
+	VPSRLD       $0x10, Y8, Y11
+	VPXOR        Y8, Y11, Y8
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y8, Y8
+	VPSRLD       $0x10, Y7, Y11
+	VPXOR        Y7, Y11, Y7
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
+	VPSRLD       $0x10, Y10, Y11
+	VPXOR        Y10, Y11, Y10
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y10, Y10
+	VPSRLD       $0x10, Y9, Y11
+	VPXOR        Y9, Y11, Y9
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y9, Y9
+	VPXOR        xffffffffffffffff<>+0(SB), Y4, Y4
+	VPSRLD       $0x01, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPXOR        xffffffffffffffff<>+0(SB), Y3, Y3
+	VPSRLD       $0x01, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPXOR        xffffffffffffffff<>+0(SB), Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPXOR        xffffffffffffffff<>+0(SB), Y5, Y5
+	VPSRLD       $0x01, Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPXOR        xffffffffffffffff<>+0(SB), Y8, Y8
+	VPSRLD       $0x01, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VPXOR        xffffffffffffffff<>+0(SB), Y7, Y7
+	VPSRLD       $0x01, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VPXOR        xffffffffffffffff<>+0(SB), Y10, Y10
+	VPSRLD       $0x01, Y10, Y10
+	VCVTDQ2PS    Y10, Y10
+	VPXOR        xffffffffffffffff<>+0(SB), Y9, Y9
+	VPSRLD       $0x01, Y9, Y9
+	VCVTDQ2PS    Y9, Y9
+	VBROADCASTSS (BX)(R9*4), Y11
+	VMULPS       Y11, Y4, Y4
+	VMULPS       Y11, Y3, Y3
+	VBROADCASTSS 4(BX)(R9*4), Y11
+	VMULPS       Y11, Y6, Y6
+	VMULPS       Y11, Y5, Y5
+	VBROADCASTSS 8(BX)(R9*4), Y11
+	VMULPS       Y11, Y8, Y8
+	VMULPS       Y11, Y7, Y7
+	VBROADCASTSS 12(BX)(R9*4), Y11
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y11, Y9, Y9
+	VBROADCASTSS (DX)(R9*4), Y11
+	VPAND        Y0, Y4, Y4
+	VPOR         Y11, Y4, Y4
+	VPAND        Y0, Y3, Y3
+	VPOR         Y11, Y3, Y3
+	VBROADCASTSS 4(DX)(R9*4), Y11
+	VPAND        Y0, Y6, Y6
+	VPOR         Y11, Y6, Y6
+	VPAND        Y0, Y5, Y5
+	VPOR         Y11, Y5, Y5
+	VBROADCASTSS 8(DX)(R9*4), Y11
+	VPAND        Y0, Y8, Y8
+	VPOR         Y11, Y8, Y8
+	VPAND        Y0, Y7, Y7
+	VPOR         Y11, Y7, Y7
+	VBROADCASTSS 12(DX)(R9*4), Y11
+	VPAND        Y0, Y10, Y10
+	VPOR         Y11, Y10, Y10
+	VPAND        Y0, Y9, Y9
+	VPOR         Y11, Y9, Y9
+	MOVQ         DI, R12
+	CMPQ         R12, R8
+	JGE          skip15
+
+loop16:
+	VMOVDQU (R12), Y11
+	VPMINUD Y4, Y11, Y12
+	VPMAXUD Y4, Y11, Y4
+	VPMINUD Y6, Y12, Y11
+	VPMAXUD Y6, Y12, Y6
+	VPMINUD Y8, Y11, Y12
+	VPMAXUD Y8, Y11, Y8
+	VPMINUD Y10, Y12, Y11
+	VPMAXUD Y10, Y12, Y10
+	VMOVDQU Y11, (R12)
+	VMOVDQU 32(R12), Y11
+	VPMINUD Y3, Y11, Y12
+	VPMAXUD Y3, Y11, Y3
+	VPMINUD Y5, Y12, Y11
+	VPMAXUD Y5, Y12, Y5
+	VPMINUD Y7, Y11, Y12
+	VPMAXUD Y7, Y11, Y7
+	VPMINUD Y9, Y12, Y11
+	VPMAXUD Y9, Y12, Y9
+	VMOVDQU Y11, 32(R12)
+	ADDQ    $0x00000080, R12
+	CMPQ    R12, R8
+	JLT     loop16
+
+skip15:
+	VMOVDQU (R12), Y11
+	VPMINUD Y4, Y11, Y4
+	VPMINUD Y6, Y4, Y4
+	VPMINUD Y8, Y4, Y4
+	VPMINUD Y10, Y4, Y4
+	VMOVDQU Y4, (R12)
+	VMOVDQU 32(R12), Y4
+	VPMINUD Y3, Y4, Y3
+	VPMINUD Y5, Y3, Y3
+	VPMINUD Y7, Y3, Y3
+	VPMINUD Y9, Y3, Y3
+	VMOVDQU Y3, 32(R12)
+	ADDQ    $0x00000004, R9
+	CMPQ    R9, R11
+	JLT     loop14
+
+skip13:
+	LEAQ (R10), R10
+	CMPQ R9, R10
+	JGE  skip17
+
+loop18:
+	VBROADCASTSS (AX)(R9*4), Y3
+	VPXOR        Y3, Y1, Y4
+	VPXOR        Y3, Y2, Y3
+	VBROADCASTSS (CX)(R9*4), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPMULLD      Y5, Y3, Y3
+	VPSRLD       $0x10, Y4, Y5
+	VPXOR        Y4, Y5, Y4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VPSRLD       $0x10, Y3, Y5
+	VPXOR        Y3, Y5, Y3
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
+	VPXOR        xffffffffffffffff<>+0(SB), Y4, Y4
+	VPSRLD       $0x01, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPXOR        xffffffffffffffff<>+0(SB), Y3, Y3
+	VPSRLD       $0x01, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VMULPS       Y5, Y4, Y4
+	VMULPS       Y5, Y3, Y3
+	VBROADCASTSS (DX)(R9*4), Y5
+	VPAND        Y0, Y4, Y4
+	VPOR         Y5, Y4, Y4
+	VPAND        Y0, Y3, Y3
+	VPOR         Y5, Y3, Y3
+	MOVQ         DI, R11
+	CMPQ         R11, R8
+	JGE          skip19
+
+loop20:
+	VMOVDQU (R11), Y5
+	VPMINUD Y4, Y5, Y6
+	VPMAXUD Y4, Y5, Y4
+	VMOVDQU Y6, (R11)
+	VMOVDQU 32(R11), Y5
+	VPMINUD Y3, Y5, Y6
+	VPMAXUD Y3, Y5, Y3
+	VMOVDQU Y6, 32(R11)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R8
+	JLT     loop20
+
+skip19:
+	VMOVDQU (R11), Y5
+	VPMINUD Y4, Y5, Y4
+	VMOVDQU Y4, (R11)
+	VMOVDQU 32(R11), Y4
+	VPMINUD Y3, Y4, Y3
+	VMOVDQU Y3, 32(R11)
+	ADDQ    $0x00000001, R9
+	CMPQ    R9, R10
+	JLT     loop18
+
+skip17:
+	ADDQ $0x00000040, SI
+	CMPQ SI, $0x00000080
+	JLT  loop12
+	VZEROUPPER
+	RET
+
+// func shortlistLogAVX2(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, from int, to int, keys *[32]uint32, list [][32]uint32, costMask uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·shortlistLogAVX2(SB), NOSPLIT, $0-60
+	MOVQ         c+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         c+0(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         48(DX), DX
+	MOVQ         c+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS costMask+56(FP), Y0
+	XORL         SI, SI
+
+loop21:
+	MOVQ    list_base+32(FP), DI
+	MOVQ    list_len+40(FP), R8
+	ADDQ    SI, DI
+	DECQ    R8
+	IMUL3Q  $0x00000080, R8, R8
+	ADDQ    DI, R8
+	MOVQ    keys+24(FP), R9
+	VMOVDQU (R9)(SI*1), Y1
+	VMOVDQU 32(R9)(SI*1), Y2
+	MOVQ    from+8(FP), R9
+	MOVQ    to+16(FP), R10
+	LEAQ    -3(R10), R11
+	CMPQ    R9, R11
+	JGE     skip22
+
+loop23:
+	VBROADCASTSS (AX)(R9*4), Y3
+	VPXOR        Y3, Y1, Y4
+	VPXOR        Y3, Y2, Y3
+	VBROADCASTSS 4(AX)(R9*4), Y5
+	VPXOR        Y5, Y1, Y6
+	VPXOR        Y5, Y2, Y5
+	VBROADCASTSS 8(AX)(R9*4), Y7
+	VPXOR        Y7, Y1, Y8
+	VPXOR        Y7, Y2, Y7
+	VBROADCASTSS 12(AX)(R9*4), Y9
+	VPXOR        Y9, Y1, Y10
+	VPXOR        Y9, Y2, Y9
+	VBROADCASTSS (CX)(R9*4), Y11
+	VPMULLD      Y11, Y4, Y4
+	VPMULLD      Y11, Y3, Y3
+	VBROADCASTSS 4(CX)(R9*4), Y11
+	VPMULLD      Y11, Y6, Y6
+	VPMULLD      Y11, Y5, Y5
+	VBROADCASTSS 8(CX)(R9*4), Y11
+	VPMULLD      Y11, Y8, Y8
+	VPMULLD      Y11, Y7, Y7
+	VBROADCASTSS 12(CX)(R9*4), Y11
+	VPMULLD      Y11, Y10, Y10
+	VPMULLD      Y11, Y9, Y9
+	VPSRLD       $0x10, Y4, Y11
+	VPXOR        Y4, Y11, Y4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VPSRLD       $0x10, Y3, Y11
+	VPXOR        Y3, Y11, Y3
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
+	VPSRLD       $0x10, Y6, Y11
+	VPXOR        Y6, Y11, Y6
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y6, Y6
+	VPSRLD       $0x10, Y5, Y11
+	VPXOR        Y5, Y11, Y5
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y5, Y5
+	VPSRLD       $0x10, Y8, Y11
+	VPXOR        Y8, Y11, Y8
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y8, Y8
+	VPSRLD       $0x10, Y7, Y11
+	VPXOR        Y7, Y11, Y7
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y7, Y7
+	VPSRLD       $0x10, Y10, Y11
+	VPXOR        Y10, Y11, Y10
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y10, Y10
+	VPSRLD       $0x10, Y9, Y11
+	VPXOR        Y9, Y11, Y9
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y9, Y9
+	VCVTDQ2PS    Y4, Y4
+	VADDPS       x3f0000003f000000<>+0(SB), Y4, Y4
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y4, Y4
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y11
+	VPAND        xff800000ff800000<>+0(SB), Y4, Y12
+	VPMINUD      Y11, Y12, Y12
+	VPSUBD       Y12, Y11, Y11
+	VCVTDQ2PS    Y11, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y11, Y4, Y4
+	VSUBPS       Y13, Y4, Y4
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y11
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y4, Y11
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y4, Y11
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y4, Y11
+	VMULPS       Y4, Y11, Y11
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y11
+	VCVTDQ2PS    Y3, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y4
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y4, Y12, Y12
+	VPSUBD       Y12, Y4, Y4
+	VCVTDQ2PS    Y4, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y4, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y4
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y4
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y4
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y4
+	VCVTDQ2PS    Y6, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y6
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y6, Y12, Y12
+	VPSUBD       Y12, Y6, Y6
+	VCVTDQ2PS    Y6, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y6, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y6
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y6
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y6
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y6
+	VMULPS       Y3, Y6, Y6
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y6
+	VCVTDQ2PS    Y5, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y5
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y5, Y12, Y12
+	VPSUBD       Y12, Y5, Y5
+	VCVTDQ2PS    Y5, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y5, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y5
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y5
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y5
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y5
+	VMULPS       Y3, Y5, Y5
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y5
+	VCVTDQ2PS    Y8, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y8
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y8, Y12, Y12
+	VPSUBD       Y12, Y8, Y8
+	VCVTDQ2PS    Y8, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y8, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y8
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y8
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y8
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y8
+	VMULPS       Y3, Y8, Y8
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y8
+	VCVTDQ2PS    Y7, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y7
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y7, Y12, Y12
+	VPSUBD       Y12, Y7, Y7
+	VCVTDQ2PS    Y7, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y7, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y7
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y7
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y7
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y7
+	VCVTDQ2PS    Y10, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y10
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y10, Y12, Y12
+	VPSUBD       Y12, Y10, Y10
+	VCVTDQ2PS    Y10, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y10, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y10
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y10
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y10
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y10
+	VMULPS       Y3, Y10, Y10
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y10
+	VCVTDQ2PS    Y9, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y9
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y12
+	VPMINUD      Y9, Y12, Y12
+	VPSUBD       Y12, Y9, Y9
+	VCVTDQ2PS    Y9, Y12
+	VMINPS       x3f8000003f800000<>+0(SB), Y12, Y13
+	VPADDD       Y9, Y3, Y3
+	VSUBPS       Y13, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y9
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y9
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y9
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y9
+	VMULPS       Y3, Y9, Y9
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y12, Y9
+	VBROADCASTSS (BX)(R9*4), Y3
+	VMULPS       Y3, Y11, Y11
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS 4(BX)(R9*4), Y4
+	VMULPS       Y4, Y6, Y6
+	VMULPS       Y4, Y5, Y4
+	VBROADCASTSS 8(BX)(R9*4), Y5
+	VMULPS       Y5, Y8, Y8
+	VMULPS       Y5, Y7, Y5
+	VBROADCASTSS 12(BX)(R9*4), Y7
+	VMULPS       Y7, Y10, Y10
+	VMULPS       Y7, Y9, Y7
+	VBROADCASTSS (DX)(R9*4), Y9
+	VPAND        Y0, Y11, Y11
+	VPOR         Y9, Y11, Y11
+	VPAND        Y0, Y3, Y3
+	VPOR         Y9, Y3, Y3
+	VBROADCASTSS 4(DX)(R9*4), Y9
+	VPAND        Y0, Y6, Y6
+	VPOR         Y9, Y6, Y6
+	VPAND        Y0, Y4, Y4
+	VPOR         Y9, Y4, Y4
+	VBROADCASTSS 8(DX)(R9*4), Y9
+	VPAND        Y0, Y8, Y8
+	VPOR         Y9, Y8, Y8
+	VPAND        Y0, Y5, Y5
+	VPOR         Y9, Y5, Y5
+	VBROADCASTSS 12(DX)(R9*4), Y9
+	VPAND        Y0, Y10, Y10
+	VPOR         Y9, Y10, Y10
+	VPAND        Y0, Y7, Y7
+	VPOR         Y9, Y7, Y7
+	MOVQ         DI, R12
+	CMPQ         R12, R8
+	JGE          skip24
+
+loop25:
+	VMOVDQU (R12), Y9
+	VPMINUD Y11, Y9, Y12
+	VPMAXUD Y11, Y9, Y11
+	VPMINUD Y6, Y12, Y9
+	VPMAXUD Y6, Y12, Y6
+	VPMINUD Y8, Y9, Y12
+	VPMAXUD Y8, Y9, Y8
+	VPMINUD Y10, Y12, Y9
+	VPMAXUD Y10, Y12, Y10
+	VMOVDQU Y9, (R12)
+	VMOVDQU 32(R12), Y9
+	VPMINUD Y3, Y9, Y12
+	VPMAXUD Y3, Y9, Y3
+	VPMINUD Y4, Y12, Y9
+	VPMAXUD Y4, Y12, Y4
+	VPMINUD Y5, Y9, Y12
+	VPMAXUD Y5, Y9, Y5
+	VPMINUD Y7, Y12, Y9
+	VPMAXUD Y7, Y12, Y7
+	VMOVDQU Y9, 32(R12)
+	ADDQ    $0x00000080, R12
+	CMPQ    R12, R8
+	JLT     loop25
+
+skip24:
+	VMOVDQU (R12), Y9
+	VPMINUD Y11, Y9, Y9
+	VPMINUD Y6, Y9, Y6
+	VPMINUD Y8, Y6, Y6
+	VPMINUD Y10, Y6, Y6
+	VMOVDQU Y6, (R12)
+	VMOVDQU 32(R12), Y6
+	VPMINUD Y3, Y6, Y3
+	VPMINUD Y4, Y3, Y3
+	VPMINUD Y5, Y3, Y3
+	VPMINUD Y7, Y3, Y3
+	VMOVDQU Y3, 32(R12)
+	ADDQ    $0x00000004, R9
+	CMPQ    R9, R11
+	JLT     loop23
+
+skip22:
+	LEAQ (R10), R10
+	CMPQ R9, R10
+	JGE  skip26
+
+loop27:
+	VBROADCASTSS (AX)(R9*4), Y3
+	VPXOR        Y3, Y1, Y4
+	VPXOR        Y3, Y2, Y3
+	VBROADCASTSS (CX)(R9*4), Y5
+	VPMULLD      Y5, Y4, Y4
+	VPMULLD      Y5, Y3, Y3
+	VPSRLD       $0x10, Y4, Y5
+	VPXOR        Y4, Y5, Y4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y4, Y4
+	VPSRLD       $0x10, Y3, Y5
+	VPXOR        Y3, Y5, Y3
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VADDPS       x3f0000003f000000<>+0(SB), Y4, Y4
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y4, Y4
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y5
+	VPAND        xff800000ff800000<>+0(SB), Y4, Y6
+	VPMINUD      Y5, Y6, Y6
+	VPSUBD       Y6, Y5, Y5
+	VCVTDQ2PS    Y5, Y6
+	VMINPS       x3f8000003f800000<>+0(SB), Y6, Y7
+	VPADDD       Y5, Y4, Y4
+	VSUBPS       Y7, Y4, Y4
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y5
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y4, Y5
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y4, Y5
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y4, Y5
+	VMULPS       Y4, Y5, Y5
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y6, Y5
+	VCVTDQ2PS    Y3, Y3
+	VADDPS       x3f0000003f000000<>+0(SB), Y3, Y3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Y3, Y3
+	VMOVDQU      x3f0000003f000000<>+0(SB), Y4
+	VPAND        xff800000ff800000<>+0(SB), Y3, Y6
+	VPMINUD      Y4, Y6, Y6
+	VPSUBD       Y6, Y4, Y4
+	VCVTDQ2PS    Y4, Y6
+	VMINPS       x3f8000003f800000<>+0(SB), Y6, Y7
+	VPADDD       Y4, Y3, Y3
+	VSUBPS       Y7, Y3, Y3
+	VMOVDQU      x3f2c93cf3f2c93cf<>+0(SB), Y4
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Y3, Y4
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Y3, Y4
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Y3, Y4
+	VMULPS       Y3, Y4, Y4
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Y6, Y4
+	VBROADCASTSS (BX)(R9*4), Y3
+	VMULPS       Y3, Y5, Y5
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS (DX)(R9*4), Y4
+	VPAND        Y0, Y5, Y5
+	VPOR         Y4, Y5, Y5
+	VPAND        Y0, Y3, Y3
+	VPOR         Y4, Y3, Y3
+	MOVQ         DI, R11
+	CMPQ         R11, R8
+	JGE          skip28
+
+loop29:
+	VMOVDQU (R11), Y4
+	VPMINUD Y5, Y4, Y6
+	VPMAXUD Y5, Y4, Y5
+	VMOVDQU Y6, (R11)
+	VMOVDQU 32(R11), Y4
+	VPMINUD Y3, Y4, Y6
+	VPMAXUD Y3, Y4, Y3
+	VMOVDQU Y6, 32(R11)
+	ADDQ    $0x00000080, R11
+	CMPQ    R11, R8
+	JLT     loop29
+
+skip28:
+	VMOVDQU (R11), Y4
+	VPMINUD Y5, Y4, Y4
+	VMOVDQU Y4, (R11)
+	VMOVDQU 32(R11), Y4
+	VPMINUD Y3, Y4, Y3
+	VMOVDQU Y3, 32(R11)
+	ADDQ    $0x00000001, R9
+	CMPQ    R9, R10
+	JLT     loop27
+
+skip26:
+	ADDQ $0x00000040, SI
+	CMPQ SI, $0x00000080
+	JLT  loop21
+	VZEROUPPER
+	RET
+
 // func mergeAVX2(list [][32]uint32, tickets *[32]uint32)
 // Requires: AVX, AVX2
 TEXT ·mergeAVX2(SB), NOSPLIT, $0-32
 	XORL AX, AX
 
-loop28:
+loop30:
 	MOVQ    list_base+0(FP), CX
 	MOVQ    list_len+8(FP), DX
 	ADDQ    AX, CX
@@ -950,9 +1162,9 @@ loop28:
 	VMOVDQU (BX)(AX*1), Y0
 	VMOVDQU 32(BX)(AX*1), Y1
 	CMPQ    CX, DX
-	JGE     skip29
+	JGE     skip31
 
-loop30:
+loop32:
 	VMOVDQU (CX), Y2
 	VPMINUD Y0, Y2, Y3
 	VPMAXUD Y0, Y2, Y0
@@ -963,9 +1175,9 @@ loop30:
 	VMOVDQU Y3, 32(CX)
 	ADDQ    $0x00000080, CX
 	CMPQ    CX, DX
-	JLT     loop30
+	JLT     loop32
 
-skip29:
+skip31:
 	VMOVDQU (CX), Y2
 	VPMINUD Y0, Y2, Y0
 	VMOVDQU Y0, (CX)
@@ -974,21 +1186,22 @@ skip29:
 	VMOVDQU Y0, 32(CX)
 	ADDQ    $0x00000040, AX
 	CMPQ    AX, $0x00000080
-	JLT     loop28
+	JLT     loop30
 	VZEROUPPER
 	RET
 
-// func settleAVX2(list [][32]uint32, costMask uint32, ratio float32, gap float32, bend float32)
+// func settleAVX2(list [][32]uint32, costMask uint32, doubt uint32, ratio float32, gap float32, bend float32)
 // Requires: AVX, AVX2
-TEXT ·settleAVX2(SB), NOSPLIT, $0-40
+TEXT ·settleAVX2(SB), NOSPLIT, $0-44
 	VBROADCASTSS costMask+24(FP), Y0
-	VMOVDQU      x3f8000003f800000<>+0(SB), Y1
-	VBROADCASTSS ratio+28(FP), Y2
-	VBROADCASTSS gap+32(FP), Y3
-	VBROADCASTSS bend+36(FP), Y4
+	VBROADCASTSS doubt+28(FP), Y1
+	VMOVDQU      x3f8000003f800000<>+0(SB), Y2
+	VBROADCASTSS ratio+32(FP), Y3
+	VBROADCASTSS gap+36(FP), Y4
+	VBROADCASTSS bend+40(FP), Y5
 	XORL         AX, AX
 
-loop31:
+loop33:
 	MOVQ   list_base+0(FP), CX
 	MOVQ   list_len+8(FP), DX
 	ADDQ   AX, CX
@@ -996,55 +1209,45 @@ loop31:
 	IMUL3Q $0x00000080, DX, DX
 	ADDQ   CX, DX
 	CMPQ   CX, DX
-	JGE    skip32
+	JGE    skip34
 
-loop33:
-	VMOVDQU   (CX), Y5
-	VPAND     Y0, Y5, Y6
-	VMULPS    Y2, Y6, Y6
-	VADDPS    Y3, Y6, Y6
-	VMULPS    Y4, Y6, Y7
-	VSUBPS    Y7, Y1, Y7
-	VSQRTPS   Y7, Y7
-	VPAND     128(CX), Y0, Y8
-	VMULPS    Y7, Y8, Y7
-	VCMPPS    $0x11, Y7, Y6, Y6
-	VPOR      x0000000100000001<>+0(SB), Y5, Y7
-	VBLENDVPS Y6, Y5, Y7, Y5
-	VMOVDQU   Y5, (CX)
-	VMOVDQU   32(CX), Y5
-	VPAND     Y0, Y5, Y6
-	VMULPS    Y2, Y6, Y6
-	VADDPS    Y3, Y6, Y6
-	VMULPS    Y4, Y6, Y7
-	VSUBPS    Y7, Y1, Y7
-	VSQRTPS   Y7, Y7
-	VPAND     160(CX), Y0, Y8
-	VMULPS    Y7, Y8, Y7
-	VCMPPS    $0x11, Y7, Y6, Y6
-	VPOR      x0000000100000001<>+0(SB), Y5, Y7
-	VBLENDVPS Y6, Y5, Y7, Y5
-	VMOVDQU   Y5, 32(CX)
+loop35:
+	VMOVDQU   (CX), Y6
+	VPAND     Y0, Y6, Y7
+	VMULPS    Y3, Y7, Y7
+	VADDPS    Y4, Y7, Y7
+	VMULPS    Y5, Y7, Y8
+	VSUBPS    Y8, Y2, Y8
+	VSQRTPS   Y8, Y8
+	VPAND     128(CX), Y0, Y9
+	VMULPS    Y8, Y9, Y8
+	VCMPPS    $0x11, Y8, Y7, Y7
+	VPOR      Y1, Y6, Y8
+	VBLENDVPS Y7, Y6, Y8, Y6
+	VMOVDQU   Y6, (CX)
+	VMOVDQU   32(CX), Y6
+	VPAND     Y0, Y6, Y7
+	VMULPS    Y3, Y7, Y7
+	VADDPS    Y4, Y7, Y7
+	VMULPS    Y5, Y7, Y8
+	VSUBPS    Y8, Y2, Y8
+	VSQRTPS   Y8, Y8
+	VPAND     160(CX), Y0, Y9
+	VMULPS    Y8, Y9, Y8
+	VCMPPS    $0x11, Y8, Y7, Y7
+	VPOR      Y1, Y6, Y8
+	VBLENDVPS Y7, Y6, Y8, Y6
+	VMOVDQU   Y6, 32(CX)
 	ADDQ      $0x00000080, CX
 	CMPQ      CX, DX
-	JLT       loop33
+	JLT       loop35
 
-skip32:
+skip34:
 	ADDQ $0x00000040, AX
 	CMPQ AX, $0x00000080
-	JLT  loop31
+	JLT  loop33
 	VZEROUPPER
 	RET
-
-DATA x0000000100000001<>+0(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+8(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+16(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+24(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+32(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+40(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+48(SB)/8, $0x0000000100000001
-DATA x0000000100000001<>+56(SB)/8, $0x0000000100000001
-GLOBL x0000000100000001<>(SB), RODATA|NOPTR, $64
 
 // func winnerAVX512(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, n int, key uint32) int32
 // Requires: AVX, AVX512F
@@ -1065,9 +1268,9 @@ TEXT ·winnerAVX512(SB), NOSPLIT, $0-28
 	VMOVDQU32    Z2, Z5
 	MOVQ         $0x00000010, BX
 	CMPQ         BX, DX
-	JGE          skip34
+	JGE          skip36
 
-loop35:
+loop37:
 	VPADDD    x0000001000000010<>+0(SB), Z2, Z2
 	VPXORD    (AX)(BX*4), Z0, Z6
 	VPMULLD   (CX)(BX*4), Z6, Z6
@@ -1079,9 +1282,9 @@ loop35:
 	VPMAXUD   Z6, Z3, Z3
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, DX
-	JLT       loop35
+	JLT       loop37
 
-skip34:
+skip36:
 	VSHUFI32X4 $0x4e, Z3, Z3, Z0
 	VPMAXUD    Z0, Z3, Z0
 	VSHUFI32X4 $0xb1, Z0, Z0, Z1
@@ -1135,9 +1338,9 @@ TEXT ·winnersAVX512(SB), NOSPLIT, $256-64
 	VMOVDQU32 x9e3779b19e3779b1<>+0(SB), Z0
 	XORL      R9, R9
 	CMPQ      R9, R8
-	JGE       skip36
+	JGE       skip38
 
-loop37:
+loop39:
 	VMOVDQU32 (SI)(R9*4), Z1
 	VMOVDQU32 x0000000000000000<>+0(SB), Z2
 	VMOVDQU32 x0000000000000000<>+0(SB), Z3
@@ -1147,7 +1350,7 @@ loop37:
 	XORL      R10, R10
 	VMOVDQU32 x0000000000000000<>+0(SB), Z7
 
-loop38:
+loop40:
 	VMOVDQU32 x0000000000000000<>+0(SB), Z8
 	VMOVDQU32 x0000000000000000<>+0(SB), Z9
 	MOVQ      R10, R11
@@ -1155,7 +1358,7 @@ loop38:
 	CMPQ      R12, BX
 	CMOVQGT   BX, R12
 
-loop39:
+loop41:
 	VBROADCASTSS (AX)(R11*4), Z10
 	VBROADCASTSS (CX)(R11*4), Z11
 	VPXORD       Z10, Z1, Z12
@@ -1186,7 +1389,7 @@ loop39:
 	VPMAXUD      Z10, Z9, Z9
 	ADDQ         $0x00000002, R11
 	CMPQ         R11, R12
-	JLT          loop39
+	JLT          loop41
 	VPCMPUD      $0x06, Z2, Z8, K1
 	VMOVDQU32    Z7, K1, Z3
 	VPMAXUD      Z8, Z2, Z2
@@ -1196,7 +1399,7 @@ loop39:
 	VPADDD       x0000001000000010<>+0(SB), Z7, Z7
 	ADDQ         $0x00000010, R10
 	CMPQ         R10, BX
-	JLT          loop38
+	JLT          loop40
 	VPMULLD      x0e8b2f510e8b2f51<>+0(SB), Z2, Z1
 	VPSRLD       $0x10, Z1, Z2
 	VPXORD       Z1, Z2, Z1
@@ -1210,7 +1413,7 @@ loop39:
 	XORL         R11, R11
 	MOVQ         R9, R12
 
-loop40:
+loop42:
 	MOVL         128(SP)(R11*4), R10
 	VBROADCASTSS (SI)(R12*4), Z1
 	VPXORD       (AX)(R10*4), Z1, Z1
@@ -1225,12 +1428,12 @@ loop40:
 	INCQ         R12
 	ADDQ         $0x00000001, R11
 	CMPQ         R11, $0x20
-	JLT          loop40
+	JLT          loop42
 	ADDQ         $0x00000020, R9
 	CMPQ         R9, R8
-	JLT          loop37
+	JLT          loop39
 
-skip36:
+skip38:
 	VZEROUPPER
 	RET
 
@@ -1250,9 +1453,9 @@ TEXT ·nextAVX512(SB), NOSPLIT, $0-40
 	VBROADCASTSS limit+28(FP), Z2
 	XORL         DI, DI
 	CMPQ         BX, SI
-	JGE          skip41
+	JGE          skip43
 
-loop42:
+loop44:
 	VPXORD    (AX)(BX*4), Z0, Z3
 	VPMULLD   (CX)(BX*4), Z3, Z3
 	VPSRLD    $0x10, Z3, Z4
@@ -1268,9 +1471,9 @@ loop42:
 	JNZ       found
 	ADDQ      $0x00000010, BX
 	CMPQ      BX, SI
-	JLT       loop42
+	JLT       loop44
 
-skip41:
+skip43:
 	MOVQ SI, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -1279,6 +1482,140 @@ found:
 	TZCNTL DI, DI
 	ADDQ   DI, BX
 	MOVQ   BX, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func cheapestLinearAVX512(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, n int, key uint32, costMask uint32) (first uint32, second uint32)
+// Requires: AVX, AVX512F
+TEXT ·cheapestLinearAVX512(SB), NOSPLIT, $0-32
+	MOVQ         c+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         c+0(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         48(DX), DX
+	MOVQ         c+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS key+16(FP), Z0
+	VBROADCASTSS costMask+20(FP), Z1
+	VMOVDQU32    xffffffffffffffff<>+0(SB), Z2
+	VMOVDQU32    xffffffffffffffff<>+0(SB), Z3
+	XORL         SI, SI
+	MOVQ         n+8(FP), DI
+
+loop45:
+	VPXORD     (AX)(SI*4), Z0, Z4
+	VPMULLD    (CX)(SI*4), Z4, Z4
+	VPSRLD     $0x10, Z4, Z6
+	VPXORD     Z4, Z6, Z4
+	VPMULLD    x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VPXORD     xffffffffffffffff<>+0(SB), Z4, Z4
+	VPSRLD     $0x01, Z4, Z4
+	VCVTDQ2PS  Z4, Z4
+	VMULPS     (BX)(SI*4), Z4, Z4
+	VPTERNLOGD $0xea, (DX)(SI*4), Z1, Z4
+	VPMAXUD    Z4, Z2, Z6
+	VPMINUD    Z6, Z3, Z3
+	VPMINUD    Z4, Z2, Z2
+	ADDQ       $0x00000010, SI
+	CMPQ       SI, DI
+	JLT        loop45
+	VSHUFI32X4 $0x4e, Z2, Z2, Z0
+	VPMINUD    Z0, Z2, Z0
+	VSHUFI32X4 $0xb1, Z0, Z0, Z1
+	VPMINUD    Z1, Z0, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VPMINUD    Z1, Z0, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VPMINUD    Z1, Z0, Z0
+	VPCMPEQD   Z0, Z2, K1
+	VPBLENDMD  Z3, Z2, K1, Z5
+	VSHUFI32X4 $0x4e, Z5, Z5, Z1
+	VPMINUD    Z1, Z5, Z1
+	VSHUFI32X4 $0xb1, Z1, Z1, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPSHUFD    $0x4e, Z1, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPSHUFD    $0xb1, Z1, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVD      X0, SI
+	MOVL       SI, first+24(FP)
+	VMOVD      X1, SI
+	MOVL       SI, second+28(FP)
+	VZEROUPPER
+	RET
+
+// func cheapestLogAVX512(c *struct{a []uint32; b []uint32; id []uint32; scale []float32}, n int, key uint32, costMask uint32) (first uint32, second uint32)
+// Requires: AVX, AVX512F
+TEXT ·cheapestLogAVX512(SB), NOSPLIT, $0-32
+	MOVQ         c+0(FP), AX
+	MOVQ         (AX), AX
+	MOVQ         c+0(FP), CX
+	MOVQ         24(CX), CX
+	MOVQ         c+0(FP), DX
+	MOVQ         48(DX), DX
+	MOVQ         c+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS key+16(FP), Z0
+	VBROADCASTSS costMask+20(FP), Z1
+	VMOVDQU32    xffffffffffffffff<>+0(SB), Z2
+	VMOVDQU32    xffffffffffffffff<>+0(SB), Z3
+	XORL         SI, SI
+	MOVQ         n+8(FP), DI
+
+loop46:
+	VPXORD      (AX)(SI*4), Z0, Z4
+	VPMULLD     (CX)(SI*4), Z4, Z4
+	VPSRLD      $0x10, Z4, Z6
+	VPXORD      Z4, Z6, Z4
+	VPMULLD     x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VCVTDQ2PS   Z4, Z4
+	VADDPS      x3f0000003f000000<>+0(SB), Z4, Z4
+	VMULPS      x2f7ffffe2f7ffffe<>+0(SB), Z4, Z4
+	VMOVDQU32   x3f0000003f000000<>+0(SB), Z6
+	VPANDD      xff800000ff800000<>+0(SB), Z4, Z7
+	VPMINUD     Z6, Z7, Z7
+	VPSUBD      Z7, Z6, Z6
+	VCVTDQ2PS   Z6, Z7
+	VMINPS      x3f8000003f800000<>+0(SB), Z7, Z8
+	VPADDD      Z6, Z4, Z4
+	VSUBPS      Z8, Z4, Z4
+	VMOVDQU32   x3f2c93cf3f2c93cf<>+0(SB), Z6
+	VFMADD213PS xbe30c33dbe30c33d<>+0(SB), Z4, Z6
+	VFMADD213PS x3f046f473f046f47<>+0(SB), Z4, Z6
+	VFMADD213PS xbf7fee05bf7fee05<>+0(SB), Z4, Z6
+	VMULPS      Z4, Z6, Z6
+	VFMADD231PS x33b1721833b17218<>+0(SB), Z7, Z6
+	VMULPS      (BX)(SI*4), Z6, Z4
+	VPTERNLOGD  $0xea, (DX)(SI*4), Z1, Z4
+	VPMAXUD     Z4, Z2, Z6
+	VPMINUD     Z6, Z3, Z3
+	VPMINUD     Z4, Z2, Z2
+	ADDQ        $0x00000010, SI
+	CMPQ        SI, DI
+	JLT         loop46
+	VSHUFI32X4  $0x4e, Z2, Z2, Z0
+	VPMINUD     Z0, Z2, Z0
+	VSHUFI32X4  $0xb1, Z0, Z0, Z1
+	VPMINUD     Z1, Z0, Z0
+	VPSHUFD     $0x4e, Z0, Z1
+	VPMINUD     Z1, Z0, Z0
+	VPSHUFD     $0xb1, Z0, Z1
+	VPMINUD     Z1, Z0, Z0
+	VPCMPEQD    Z0, Z2, K1
+	VPBLENDMD   Z3, Z2, K1, Z5
+	VSHUFI32X4  $0x4e, Z5, Z5, Z1
+	VPMINUD     Z1, Z5, Z1
+	VSHUFI32X4  $0xb1, Z1, Z1, Z2
+	VPMINUD     Z2, Z1, Z1
+	VPSHUFD     $0x4e, Z1, Z2
+	VPMINUD     Z2, Z1, Z1
+	VPSHUFD     $0xb1, Z1, Z2
+	VPMINUD     Z2, Z1, Z1
+	VMOVD       X0, SI
+	MOVL        SI, first+24(FP)
+	VMOVD       X1, SI
+	MOVL        SI, second+28(FP)
 	VZEROUPPER
 	RET
 
@@ -1296,7 +1633,7 @@ TEXT ·shortlistLinearAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS costMask+56(FP), Z0
 	XORL         SI, SI
 
-loop43:
+loop47:
 	MOVQ      list_base+32(FP), DI
 	MOVQ      list_len+40(FP), R8
 	ADDQ      SI, DI
@@ -1308,189 +1645,215 @@ loop43:
 	VMOVDQU32 64(R9)(SI*1), Z2
 	MOVQ      from+8(FP), R9
 	MOVQ      to+16(FP), R10
-	LEAQ      -2(R10), R11
+	LEAQ      -3(R10), R11
 	CMPQ      R9, R11
-	JGE       skip44
-
-loop45:
-	VBROADCASTSS (AX)(R9*4), Z3
-	VBROADCASTSS (CX)(R9*4), Z4
-	VBROADCASTSS (BX)(R9*4), Z5
-	VBROADCASTSS (DX)(R9*4), Z6
-	VPADDD       Z6, Z6, Z6
-	VPXORD       Z3, Z1, Z7
-	VPMULLD      Z4, Z7, Z7
-	VPSRLD       $0x10, Z7, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
-	VPXORD       xffffffffffffffff<>+0(SB), Z7, Z7
-	VPSRLD       $0x01, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z5, Z7, Z7
-	VPTERNLOGD   $0xea, Z6, Z0, Z7
-	VPXORD       Z3, Z2, Z3
-	VPMULLD      Z4, Z3, Z3
-	VPSRLD       $0x10, Z3, Z4
-	VPXORD       Z3, Z4, Z3
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z3, Z3
-	VPXORD       xffffffffffffffff<>+0(SB), Z3, Z3
-	VPSRLD       $0x01, Z3, Z3
-	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z5, Z3, Z3
-	VPTERNLOGD   $0xea, Z6, Z0, Z3
-	VBROADCASTSS 4(AX)(R9*4), Z4
-	VBROADCASTSS 4(CX)(R9*4), Z5
-	VBROADCASTSS 4(BX)(R9*4), Z6
-	VBROADCASTSS 4(DX)(R9*4), Z8
-	VPADDD       Z8, Z8, Z8
-	VPXORD       Z4, Z1, Z9
-	VPMULLD      Z5, Z9, Z9
-	VPSRLD       $0x10, Z9, Z10
-	VPXORD       Z9, Z10, Z9
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z9, Z9
-	VPXORD       xffffffffffffffff<>+0(SB), Z9, Z9
-	VPSRLD       $0x01, Z9, Z9
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       Z6, Z9, Z9
-	VPTERNLOGD   $0xea, Z8, Z0, Z9
-	VPXORD       Z4, Z2, Z4
-	VPMULLD      Z5, Z4, Z4
-	VPSRLD       $0x10, Z4, Z5
-	VPXORD       Z4, Z5, Z4
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
-	VPXORD       xffffffffffffffff<>+0(SB), Z4, Z4
-	VPSRLD       $0x01, Z4, Z4
-	VCVTDQ2PS    Z4, Z4
-	VMULPS       Z6, Z4, Z4
-	VPTERNLOGD   $0xea, Z8, Z0, Z4
-	VBROADCASTSS 8(AX)(R9*4), Z5
-	VBROADCASTSS 8(CX)(R9*4), Z6
-	VBROADCASTSS 8(BX)(R9*4), Z8
-	VBROADCASTSS 8(DX)(R9*4), Z10
-	VPADDD       Z10, Z10, Z10
-	VPXORD       Z5, Z1, Z11
-	VPMULLD      Z6, Z11, Z11
-	VPSRLD       $0x10, Z11, Z12
-	VPXORD       Z11, Z12, Z11
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z11, Z11
-	VPXORD       xffffffffffffffff<>+0(SB), Z11, Z11
-	VPSRLD       $0x01, Z11, Z11
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       Z8, Z11, Z11
-	VPTERNLOGD   $0xea, Z10, Z0, Z11
-	VPXORD       Z5, Z2, Z5
-	VPMULLD      Z6, Z5, Z5
-	VPSRLD       $0x10, Z5, Z6
-	VPXORD       Z5, Z6, Z5
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z5, Z5
-	VPXORD       xffffffffffffffff<>+0(SB), Z5, Z5
-	VPSRLD       $0x01, Z5, Z5
-	VCVTDQ2PS    Z5, Z5
-	VMULPS       Z8, Z5, Z5
-	VPTERNLOGD   $0xea, Z10, Z0, Z5
-	MOVQ         DI, R12
-	CMPQ         R12, R8
-	JGE          skip46
-
-loop47:
-	VMOVDQU32 (R12), Z6
-	VPMINUD   Z7, Z6, Z8
-	VPMAXUD   Z7, Z6, Z7
-	VPMINUD   Z9, Z8, Z6
-	VPMAXUD   Z9, Z8, Z9
-	VPMINUD   Z11, Z6, Z8
-	VPMAXUD   Z11, Z6, Z11
-	VMOVDQU32 Z8, (R12)
-	VMOVDQU32 64(R12), Z6
-	VPMINUD   Z3, Z6, Z8
-	VPMAXUD   Z3, Z6, Z3
-	VPMINUD   Z4, Z8, Z6
-	VPMAXUD   Z4, Z8, Z4
-	VPMINUD   Z5, Z6, Z8
-	VPMAXUD   Z5, Z6, Z5
-	VMOVDQU32 Z8, 64(R12)
-	ADDQ      $0x00000080, R12
-	CMPQ      R12, R8
-	JLT       loop47
-
-skip46:
-	VMOVDQU32 (R12), Z6
-	VPMINUD   Z7, Z6, Z6
-	VPMINUD   Z9, Z6, Z6
-	VPMINUD   Z11, Z6, Z6
-	VMOVDQU32 Z6, (R12)
-	VMOVDQU32 64(R12), Z6
-	VPMINUD   Z3, Z6, Z3
-	VPMINUD   Z4, Z3, Z3
-	VPMINUD   Z5, Z3, Z3
-	VMOVDQU32 Z3, 64(R12)
-	ADDQ      $0x00000003, R9
-	CMPQ      R9, R11
-	JLT       loop45
-
-skip44:
-	LEAQ (R10), R10
-	CMPQ R9, R10
-	JGE  skip48
+	JGE       skip48
 
 loop49:
 	VBROADCASTSS (AX)(R9*4), Z3
-	VBROADCASTSS (CX)(R9*4), Z4
-	VBROADCASTSS (BX)(R9*4), Z5
-	VBROADCASTSS (DX)(R9*4), Z6
-	VPADDD       Z6, Z6, Z6
-	VPXORD       Z3, Z1, Z7
-	VPMULLD      Z4, Z7, Z7
-	VPSRLD       $0x10, Z7, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
-	VPXORD       xffffffffffffffff<>+0(SB), Z7, Z7
-	VPSRLD       $0x01, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       Z5, Z7, Z7
-	VPTERNLOGD   $0xea, Z6, Z0, Z7
+	VPXORD       Z3, Z1, Z4
 	VPXORD       Z3, Z2, Z3
-	VPMULLD      Z4, Z3, Z3
-	VPSRLD       $0x10, Z3, Z4
-	VPXORD       Z3, Z4, Z3
+	VBROADCASTSS 4(AX)(R9*4), Z5
+	VPXORD       Z5, Z1, Z6
+	VPXORD       Z5, Z2, Z5
+	VBROADCASTSS 8(AX)(R9*4), Z7
+	VPXORD       Z7, Z1, Z8
+	VPXORD       Z7, Z2, Z7
+	VBROADCASTSS 12(AX)(R9*4), Z9
+	VPXORD       Z9, Z1, Z10
+	VPXORD       Z9, Z2, Z9
+	VBROADCASTSS (CX)(R9*4), Z11
+	VPMULLD      Z11, Z4, Z4
+	VPMULLD      Z11, Z3, Z3
+	VBROADCASTSS 4(CX)(R9*4), Z11
+	VPMULLD      Z11, Z6, Z6
+	VPMULLD      Z11, Z5, Z5
+	VBROADCASTSS 8(CX)(R9*4), Z11
+	VPMULLD      Z11, Z8, Z8
+	VPMULLD      Z11, Z7, Z7
+	VBROADCASTSS 12(CX)(R9*4), Z11
+	VPMULLD      Z11, Z10, Z10
+	VPMULLD      Z11, Z9, Z9
+	VPSRLD       $0x10, Z4, Z11
+	VPXORD       Z4, Z11, Z4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VPSRLD       $0x10, Z3, Z11
+	VPXORD       Z3, Z11, Z3
 	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z3, Z3
+	VPSRLD       $0x10, Z6, Z11
+	VPXORD       Z6, Z11, Z6
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z6, Z6
+	VPSRLD       $0x10, Z5, Z11
+	VPXORD       Z5, Z11, Z5
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z5, Z5
+	VPSRLD       $0x10, Z8, Z11
+	VPXORD       Z8, Z11, Z8
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z8, Z8
+	VPSRLD       $0x10, Z7, Z11
+	VPXORD       Z7, Z11, Z7
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
+	VPSRLD       $0x10, Z10, Z11
+	VPXORD       Z10, Z11, Z10
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z10, Z10
+	VPSRLD       $0x10, Z9, Z11
+	VPXORD       Z9, Z11, Z9
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z9, Z9
+	VPXORD       xffffffffffffffff<>+0(SB), Z4, Z4
+	VPSRLD       $0x01, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
 	VPXORD       xffffffffffffffff<>+0(SB), Z3, Z3
 	VPSRLD       $0x01, Z3, Z3
 	VCVTDQ2PS    Z3, Z3
-	VMULPS       Z5, Z3, Z3
-	VPTERNLOGD   $0xea, Z6, Z0, Z3
-	MOVQ         DI, R11
-	CMPQ         R11, R8
+	VPXORD       xffffffffffffffff<>+0(SB), Z6, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPXORD       xffffffffffffffff<>+0(SB), Z5, Z5
+	VPSRLD       $0x01, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPXORD       xffffffffffffffff<>+0(SB), Z8, Z8
+	VPSRLD       $0x01, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VPXORD       xffffffffffffffff<>+0(SB), Z7, Z7
+	VPSRLD       $0x01, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VPXORD       xffffffffffffffff<>+0(SB), Z10, Z10
+	VPSRLD       $0x01, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VPXORD       xffffffffffffffff<>+0(SB), Z9, Z9
+	VPSRLD       $0x01, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VBROADCASTSS (BX)(R9*4), Z11
+	VMULPS       Z11, Z4, Z4
+	VMULPS       Z11, Z3, Z3
+	VBROADCASTSS 4(BX)(R9*4), Z11
+	VMULPS       Z11, Z6, Z6
+	VMULPS       Z11, Z5, Z5
+	VBROADCASTSS 8(BX)(R9*4), Z11
+	VMULPS       Z11, Z8, Z8
+	VMULPS       Z11, Z7, Z7
+	VBROADCASTSS 12(BX)(R9*4), Z11
+	VMULPS       Z11, Z10, Z10
+	VMULPS       Z11, Z9, Z9
+	VBROADCASTSS (DX)(R9*4), Z11
+	VPTERNLOGD   $0xea, Z11, Z0, Z4
+	VPTERNLOGD   $0xea, Z11, Z0, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z11
+	VPTERNLOGD   $0xea, Z11, Z0, Z6
+	VPTERNLOGD   $0xea, Z11, Z0, Z5
+	VBROADCASTSS 8(DX)(R9*4), Z11
+	VPTERNLOGD   $0xea, Z11, Z0, Z8
+	VPTERNLOGD   $0xea, Z11, Z0, Z7
+	VBROADCASTSS 12(DX)(R9*4), Z11
+	VPTERNLOGD   $0xea, Z11, Z0, Z10
+	VPTERNLOGD   $0xea, Z11, Z0, Z9
+	MOVQ         DI, R12
+	CMPQ         R12, R8
 	JGE          skip50
 
 loop51:
-	VMOVDQU32 (R11), Z4
-	VPMINUD   Z7, Z4, Z5
-	VPMAXUD   Z7, Z4, Z7
-	VMOVDQU32 Z5, (R11)
-	VMOVDQU32 64(R11), Z4
-	VPMINUD   Z3, Z4, Z5
-	VPMAXUD   Z3, Z4, Z3
-	VMOVDQU32 Z5, 64(R11)
-	ADDQ      $0x00000080, R11
-	CMPQ      R11, R8
+	VMOVDQU32 (R12), Z11
+	VPMINUD   Z4, Z11, Z12
+	VPMAXUD   Z4, Z11, Z4
+	VPMINUD   Z6, Z12, Z11
+	VPMAXUD   Z6, Z12, Z6
+	VPMINUD   Z8, Z11, Z12
+	VPMAXUD   Z8, Z11, Z8
+	VPMINUD   Z10, Z12, Z11
+	VPMAXUD   Z10, Z12, Z10
+	VMOVDQU32 Z11, (R12)
+	VMOVDQU32 64(R12), Z11
+	VPMINUD   Z3, Z11, Z12
+	VPMAXUD   Z3, Z11, Z3
+	VPMINUD   Z5, Z12, Z11
+	VPMAXUD   Z5, Z12, Z5
+	VPMINUD   Z7, Z11, Z12
+	VPMAXUD   Z7, Z11, Z7
+	VPMINUD   Z9, Z12, Z11
+	VPMAXUD   Z9, Z12, Z9
+	VMOVDQU32 Z11, 64(R12)
+	ADDQ      $0x00000080, R12
+	CMPQ      R12, R8
 	JLT       loop51
 
 skip50:
-	VMOVDQU32 (R11), Z4
-	VPMINUD   Z7, Z4, Z4
+	VMOVDQU32 (R12), Z11
+	VPMINUD   Z4, Z11, Z4
+	VPMINUD   Z6, Z4, Z4
+	VPMINUD   Z8, Z4, Z4
+	VPMINUD   Z10, Z4, Z4
+	VMOVDQU32 Z4, (R12)
+	VMOVDQU32 64(R12), Z4
+	VPMINUD   Z3, Z4, Z3
+	VPMINUD   Z5, Z3, Z3
+	VPMINUD   Z7, Z3, Z3
+	VPMINUD   Z9, Z3, Z3
+	VMOVDQU32 Z3, 64(R12)
+	ADDQ      $0x00000004, R9
+	CMPQ      R9, R11
+	JLT       loop49
+
+skip48:
+	LEAQ (R10), R10
+	CMPQ R9, R10
+	JGE  skip52
+
+loop53:
+	VBROADCASTSS (AX)(R9*4), Z3
+	VPXORD       Z3, Z1, Z4
+	VPXORD       Z3, Z2, Z3
+	VBROADCASTSS (CX)(R9*4), Z5
+	VPMULLD      Z5, Z4, Z4
+	VPMULLD      Z5, Z3, Z3
+	VPSRLD       $0x10, Z4, Z5
+	VPXORD       Z4, Z5, Z4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VPSRLD       $0x10, Z3, Z5
+	VPXORD       Z3, Z5, Z3
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z3, Z3
+	VPXORD       xffffffffffffffff<>+0(SB), Z4, Z4
+	VPSRLD       $0x01, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPXORD       xffffffffffffffff<>+0(SB), Z3, Z3
+	VPSRLD       $0x01, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VMULPS       Z5, Z4, Z4
+	VMULPS       Z5, Z3, Z3
+	VBROADCASTSS (DX)(R9*4), Z5
+	VPTERNLOGD   $0xea, Z5, Z0, Z4
+	VPTERNLOGD   $0xea, Z5, Z0, Z3
+	MOVQ         DI, R11
+	CMPQ         R11, R8
+	JGE          skip54
+
+loop55:
+	VMOVDQU32 (R11), Z5
+	VPMINUD   Z4, Z5, Z6
+	VPMAXUD   Z4, Z5, Z4
+	VMOVDQU32 Z6, (R11)
+	VMOVDQU32 64(R11), Z5
+	VPMINUD   Z3, Z5, Z6
+	VPMAXUD   Z3, Z5, Z3
+	VMOVDQU32 Z6, 64(R11)
+	ADDQ      $0x00000080, R11
+	CMPQ      R11, R8
+	JLT       loop55
+
+skip54:
+	VMOVDQU32 (R11), Z5
+	VPMINUD   Z4, Z5, Z4
 	VMOVDQU32 Z4, (R11)
 	VMOVDQU32 64(R11), Z4
 	VPMINUD   Z3, Z4, Z3
 	VMOVDQU32 Z3, 64(R11)
 	ADDQ      $0x00000001, R9
 	CMPQ      R9, R10
-	JLT       loop49
+	JLT       loop53
 
-skip48:
+skip52:
 	ADDQ $0x00000080, SI
 	CMPQ SI, $0x00000080
-	JLT  loop43
+	JLT  loop47
 	VZEROUPPER
 	RET
 
@@ -1508,7 +1871,7 @@ TEXT ·shortlistLogAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS costMask+56(FP), Z0
 	XORL         SI, SI
 
-loop52:
+loop56:
 	MOVQ      list_base+32(FP), DI
 	MOVQ      list_len+40(FP), R8
 	ADDQ      SI, DI
@@ -1520,301 +1883,355 @@ loop52:
 	VMOVDQU32 64(R9)(SI*1), Z2
 	MOVQ      from+8(FP), R9
 	MOVQ      to+16(FP), R10
-	LEAQ      -2(R10), R11
+	LEAQ      -3(R10), R11
 	CMPQ      R9, R11
-	JGE       skip53
+	JGE       skip57
 
-loop54:
+loop58:
 	VBROADCASTSS (AX)(R9*4), Z3
-	VBROADCASTSS (CX)(R9*4), Z4
-	VBROADCASTSS (BX)(R9*4), Z5
-	VBROADCASTSS (DX)(R9*4), Z6
-	VPADDD       Z6, Z6, Z6
-	VPXORD       Z3, Z1, Z7
-	VPMULLD      Z4, Z7, Z7
-	VPSRLD       $0x10, Z7, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VADDPS       x3f0000003f000000<>+0(SB), Z7, Z7
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z7, Z7
-	VMOVDQU32    x3f0000003f000000<>+0(SB), Z8
-	VPANDD       xff800000ff800000<>+0(SB), Z7, Z9
-	VPMINUD      Z8, Z9, Z9
-	VPSUBD       Z9, Z8, Z8
-	VCVTDQ2PS    Z8, Z9
-	VMINPS       x3f8000003f800000<>+0(SB), Z9, Z10
-	VPADDD       Z8, Z7, Z7
-	VSUBPS       Z10, Z7, Z7
-	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z8
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z7, Z8
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z7, Z8
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z7, Z8
-	VMULPS       Z7, Z8, Z8
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z9, Z8
-	VMULPS       Z5, Z8, Z7
-	VPTERNLOGD   $0xea, Z6, Z0, Z7
+	VPXORD       Z3, Z1, Z4
 	VPXORD       Z3, Z2, Z3
-	VPMULLD      Z4, Z3, Z3
-	VPSRLD       $0x10, Z3, Z4
-	VPXORD       Z3, Z4, Z3
+	VBROADCASTSS 4(AX)(R9*4), Z5
+	VPXORD       Z5, Z1, Z6
+	VPXORD       Z5, Z2, Z5
+	VBROADCASTSS 8(AX)(R9*4), Z7
+	VPXORD       Z7, Z1, Z8
+	VPXORD       Z7, Z2, Z7
+	VBROADCASTSS 12(AX)(R9*4), Z9
+	VPXORD       Z9, Z1, Z10
+	VPXORD       Z9, Z2, Z9
+	VBROADCASTSS (CX)(R9*4), Z11
+	VPMULLD      Z11, Z4, Z4
+	VPMULLD      Z11, Z3, Z3
+	VBROADCASTSS 4(CX)(R9*4), Z11
+	VPMULLD      Z11, Z6, Z6
+	VPMULLD      Z11, Z5, Z5
+	VBROADCASTSS 8(CX)(R9*4), Z11
+	VPMULLD      Z11, Z8, Z8
+	VPMULLD      Z11, Z7, Z7
+	VBROADCASTSS 12(CX)(R9*4), Z11
+	VPMULLD      Z11, Z10, Z10
+	VPMULLD      Z11, Z9, Z9
+	VPSRLD       $0x10, Z4, Z11
+	VPXORD       Z4, Z11, Z4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VPSRLD       $0x10, Z3, Z11
+	VPXORD       Z3, Z11, Z3
 	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z3, Z3
+	VPSRLD       $0x10, Z6, Z11
+	VPXORD       Z6, Z11, Z6
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z6, Z6
+	VPSRLD       $0x10, Z5, Z11
+	VPXORD       Z5, Z11, Z5
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z5, Z5
+	VPSRLD       $0x10, Z8, Z11
+	VPXORD       Z8, Z11, Z8
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z8, Z8
+	VPSRLD       $0x10, Z7, Z11
+	VPXORD       Z7, Z11, Z7
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
+	VPSRLD       $0x10, Z10, Z11
+	VPXORD       Z10, Z11, Z10
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z10, Z10
+	VPSRLD       $0x10, Z9, Z11
+	VPXORD       Z9, Z11, Z9
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z9, Z9
+	VCVTDQ2PS    Z4, Z4
+	VADDPS       x3f0000003f000000<>+0(SB), Z4, Z4
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z4, Z4
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z11
+	VPANDD       xff800000ff800000<>+0(SB), Z4, Z12
+	VPMINUD      Z11, Z12, Z12
+	VPSUBD       Z12, Z11, Z11
+	VCVTDQ2PS    Z11, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z11, Z4, Z4
+	VSUBPS       Z13, Z4, Z4
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z11
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z4, Z11
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z4, Z11
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z4, Z11
+	VMULPS       Z4, Z11, Z11
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z11
 	VCVTDQ2PS    Z3, Z3
 	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
 	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
 	VMOVDQU32    x3f0000003f000000<>+0(SB), Z4
-	VPANDD       xff800000ff800000<>+0(SB), Z3, Z8
-	VPMINUD      Z4, Z8, Z8
-	VPSUBD       Z8, Z4, Z4
-	VCVTDQ2PS    Z4, Z8
-	VMINPS       x3f8000003f800000<>+0(SB), Z8, Z9
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z4, Z12, Z12
+	VPSUBD       Z12, Z4, Z4
+	VCVTDQ2PS    Z4, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
 	VPADDD       Z4, Z3, Z3
-	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
 	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z4
 	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z4
 	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z4
 	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z4
 	VMULPS       Z3, Z4, Z4
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z8, Z4
-	VMULPS       Z5, Z4, Z3
-	VPTERNLOGD   $0xea, Z6, Z0, Z3
-	VBROADCASTSS 4(AX)(R9*4), Z4
-	VBROADCASTSS 4(CX)(R9*4), Z5
-	VBROADCASTSS 4(BX)(R9*4), Z6
-	VBROADCASTSS 4(DX)(R9*4), Z8
-	VPADDD       Z8, Z8, Z8
-	VPXORD       Z4, Z1, Z9
-	VPMULLD      Z5, Z9, Z9
-	VPSRLD       $0x10, Z9, Z10
-	VPXORD       Z9, Z10, Z9
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z9, Z9
-	VCVTDQ2PS    Z9, Z9
-	VADDPS       x3f0000003f000000<>+0(SB), Z9, Z9
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z9, Z9
-	VMOVDQU32    x3f0000003f000000<>+0(SB), Z10
-	VPANDD       xff800000ff800000<>+0(SB), Z9, Z11
-	VPMINUD      Z10, Z11, Z11
-	VPSUBD       Z11, Z10, Z10
-	VCVTDQ2PS    Z10, Z11
-	VMINPS       x3f8000003f800000<>+0(SB), Z11, Z12
-	VPADDD       Z10, Z9, Z9
-	VSUBPS       Z12, Z9, Z9
-	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z10
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z9, Z10
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z9, Z10
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z9, Z10
-	VMULPS       Z9, Z10, Z10
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z11, Z10
-	VMULPS       Z6, Z10, Z9
-	VPTERNLOGD   $0xea, Z8, Z0, Z9
-	VPXORD       Z4, Z2, Z4
-	VPMULLD      Z5, Z4, Z4
-	VPSRLD       $0x10, Z4, Z5
-	VPXORD       Z4, Z5, Z4
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
-	VCVTDQ2PS    Z4, Z4
-	VADDPS       x3f0000003f000000<>+0(SB), Z4, Z4
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z4, Z4
-	VMOVDQU32    x3f0000003f000000<>+0(SB), Z5
-	VPANDD       xff800000ff800000<>+0(SB), Z4, Z10
-	VPMINUD      Z5, Z10, Z10
-	VPSUBD       Z10, Z5, Z5
-	VCVTDQ2PS    Z5, Z10
-	VMINPS       x3f8000003f800000<>+0(SB), Z10, Z11
-	VPADDD       Z5, Z4, Z4
-	VSUBPS       Z11, Z4, Z4
-	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z5
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z4, Z5
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z4, Z5
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z4, Z5
-	VMULPS       Z4, Z5, Z5
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z10, Z5
-	VMULPS       Z6, Z5, Z4
-	VPTERNLOGD   $0xea, Z8, Z0, Z4
-	VBROADCASTSS 8(AX)(R9*4), Z5
-	VBROADCASTSS 8(CX)(R9*4), Z6
-	VBROADCASTSS 8(BX)(R9*4), Z8
-	VBROADCASTSS 8(DX)(R9*4), Z10
-	VPADDD       Z10, Z10, Z10
-	VPXORD       Z5, Z1, Z11
-	VPMULLD      Z6, Z11, Z11
-	VPSRLD       $0x10, Z11, Z12
-	VPXORD       Z11, Z12, Z11
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z11, Z11
-	VCVTDQ2PS    Z11, Z11
-	VADDPS       x3f0000003f000000<>+0(SB), Z11, Z11
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z11, Z11
-	VMOVDQU32    x3f0000003f000000<>+0(SB), Z12
-	VPANDD       xff800000ff800000<>+0(SB), Z11, Z13
-	VPMINUD      Z12, Z13, Z13
-	VPSUBD       Z13, Z12, Z12
-	VCVTDQ2PS    Z12, Z13
-	VMINPS       x3f8000003f800000<>+0(SB), Z13, Z14
-	VPADDD       Z12, Z11, Z11
-	VSUBPS       Z14, Z11, Z11
-	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z12
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z11, Z12
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z11, Z12
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z11, Z12
-	VMULPS       Z11, Z12, Z12
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z13, Z12
-	VMULPS       Z8, Z12, Z11
-	VPTERNLOGD   $0xea, Z10, Z0, Z11
-	VPXORD       Z5, Z2, Z5
-	VPMULLD      Z6, Z5, Z5
-	VPSRLD       $0x10, Z5, Z6
-	VPXORD       Z5, Z6, Z5
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z5, Z5
-	VCVTDQ2PS    Z5, Z5
-	VADDPS       x3f0000003f000000<>+0(SB), Z5, Z5
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z5, Z5
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z4
+	VCVTDQ2PS    Z6, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
 	VMOVDQU32    x3f0000003f000000<>+0(SB), Z6
-	VPANDD       xff800000ff800000<>+0(SB), Z5, Z12
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
 	VPMINUD      Z6, Z12, Z12
 	VPSUBD       Z12, Z6, Z6
 	VCVTDQ2PS    Z6, Z12
 	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
-	VPADDD       Z6, Z5, Z5
-	VSUBPS       Z13, Z5, Z5
+	VPADDD       Z6, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
 	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z6
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z5, Z6
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z5, Z6
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z5, Z6
-	VMULPS       Z5, Z6, Z6
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z6
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z6
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z6
+	VMULPS       Z3, Z6, Z6
 	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z6
-	VMULPS       Z8, Z6, Z5
-	VPTERNLOGD   $0xea, Z10, Z0, Z5
+	VCVTDQ2PS    Z5, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z5
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z5, Z12, Z12
+	VPSUBD       Z12, Z5, Z5
+	VCVTDQ2PS    Z5, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z5, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z5
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z5
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z5
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z5
+	VMULPS       Z3, Z5, Z5
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z5
+	VCVTDQ2PS    Z8, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z8
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z8, Z12, Z12
+	VPSUBD       Z12, Z8, Z8
+	VCVTDQ2PS    Z8, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z8, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z8
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z8
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z8
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z8
+	VMULPS       Z3, Z8, Z8
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z8
+	VCVTDQ2PS    Z7, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z7
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z7, Z12, Z12
+	VPSUBD       Z12, Z7, Z7
+	VCVTDQ2PS    Z7, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z7, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z7
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z7
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z7
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z7
+	VMULPS       Z3, Z7, Z7
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z7
+	VCVTDQ2PS    Z10, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z10
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z10, Z12, Z12
+	VPSUBD       Z12, Z10, Z10
+	VCVTDQ2PS    Z10, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z10, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z10
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z10
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z10
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z10
+	VMULPS       Z3, Z10, Z10
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z10
+	VCVTDQ2PS    Z9, Z3
+	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z9
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z12
+	VPMINUD      Z9, Z12, Z12
+	VPSUBD       Z12, Z9, Z9
+	VCVTDQ2PS    Z9, Z12
+	VMINPS       x3f8000003f800000<>+0(SB), Z12, Z13
+	VPADDD       Z9, Z3, Z3
+	VSUBPS       Z13, Z3, Z3
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z9
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z9
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z9
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z9
+	VMULPS       Z3, Z9, Z9
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z12, Z9
+	VBROADCASTSS (BX)(R9*4), Z3
+	VMULPS       Z3, Z11, Z11
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS 4(BX)(R9*4), Z4
+	VMULPS       Z4, Z6, Z6
+	VMULPS       Z4, Z5, Z4
+	VBROADCASTSS 8(BX)(R9*4), Z5
+	VMULPS       Z5, Z8, Z8
+	VMULPS       Z5, Z7, Z5
+	VBROADCASTSS 12(BX)(R9*4), Z7
+	VMULPS       Z7, Z10, Z10
+	VMULPS       Z7, Z9, Z7
+	VBROADCASTSS (DX)(R9*4), Z9
+	VPTERNLOGD   $0xea, Z9, Z0, Z11
+	VPTERNLOGD   $0xea, Z9, Z0, Z3
+	VBROADCASTSS 4(DX)(R9*4), Z9
+	VPTERNLOGD   $0xea, Z9, Z0, Z6
+	VPTERNLOGD   $0xea, Z9, Z0, Z4
+	VBROADCASTSS 8(DX)(R9*4), Z9
+	VPTERNLOGD   $0xea, Z9, Z0, Z8
+	VPTERNLOGD   $0xea, Z9, Z0, Z5
+	VBROADCASTSS 12(DX)(R9*4), Z9
+	VPTERNLOGD   $0xea, Z9, Z0, Z10
+	VPTERNLOGD   $0xea, Z9, Z0, Z7
 	MOVQ         DI, R12
 	CMPQ         R12, R8
-	JGE          skip55
+	JGE          skip59
 
-loop56:
-	VMOVDQU32 (R12), Z6
-	VPMINUD   Z7, Z6, Z8
-	VPMAXUD   Z7, Z6, Z7
-	VPMINUD   Z9, Z8, Z6
-	VPMAXUD   Z9, Z8, Z9
-	VPMINUD   Z11, Z6, Z8
-	VPMAXUD   Z11, Z6, Z11
-	VMOVDQU32 Z8, (R12)
-	VMOVDQU32 64(R12), Z6
-	VPMINUD   Z3, Z6, Z8
-	VPMAXUD   Z3, Z6, Z3
-	VPMINUD   Z4, Z8, Z6
-	VPMAXUD   Z4, Z8, Z4
-	VPMINUD   Z5, Z6, Z8
-	VPMAXUD   Z5, Z6, Z5
-	VMOVDQU32 Z8, 64(R12)
+loop60:
+	VMOVDQU32 (R12), Z9
+	VPMINUD   Z11, Z9, Z12
+	VPMAXUD   Z11, Z9, Z11
+	VPMINUD   Z6, Z12, Z9
+	VPMAXUD   Z6, Z12, Z6
+	VPMINUD   Z8, Z9, Z12
+	VPMAXUD   Z8, Z9, Z8
+	VPMINUD   Z10, Z12, Z9
+	VPMAXUD   Z10, Z12, Z10
+	VMOVDQU32 Z9, (R12)
+	VMOVDQU32 64(R12), Z9
+	VPMINUD   Z3, Z9, Z12
+	VPMAXUD   Z3, Z9, Z3
+	VPMINUD   Z4, Z12, Z9
+	VPMAXUD   Z4, Z12, Z4
+	VPMINUD   Z5, Z9, Z12
+	VPMAXUD   Z5, Z9, Z5
+	VPMINUD   Z7, Z12, Z9
+	VPMAXUD   Z7, Z12, Z7
+	VMOVDQU32 Z9, 64(R12)
 	ADDQ      $0x00000080, R12
 	CMPQ      R12, R8
-	JLT       loop56
+	JLT       loop60
 
-skip55:
-	VMOVDQU32 (R12), Z6
-	VPMINUD   Z7, Z6, Z6
-	VPMINUD   Z9, Z6, Z6
-	VPMINUD   Z11, Z6, Z6
+skip59:
+	VMOVDQU32 (R12), Z9
+	VPMINUD   Z11, Z9, Z9
+	VPMINUD   Z6, Z9, Z6
+	VPMINUD   Z8, Z6, Z6
+	VPMINUD   Z10, Z6, Z6
 	VMOVDQU32 Z6, (R12)
 	VMOVDQU32 64(R12), Z6
 	VPMINUD   Z3, Z6, Z3
 	VPMINUD   Z4, Z3, Z3
 	VPMINUD   Z5, Z3, Z3
+	VPMINUD   Z7, Z3, Z3
 	VMOVDQU32 Z3, 64(R12)
-	ADDQ      $0x00000003, R9
+	ADDQ      $0x00000004, R9
 	CMPQ      R9, R11
-	JLT       loop54
+	JLT       loop58
 
-skip53:
+skip57:
 	LEAQ (R10), R10
 	CMPQ R9, R10
-	JGE  skip57
+	JGE  skip61
 
-loop58:
+loop62:
 	VBROADCASTSS (AX)(R9*4), Z3
-	VBROADCASTSS (CX)(R9*4), Z4
-	VBROADCASTSS (BX)(R9*4), Z5
-	VBROADCASTSS (DX)(R9*4), Z6
-	VPADDD       Z6, Z6, Z6
-	VPXORD       Z3, Z1, Z7
-	VPMULLD      Z4, Z7, Z7
-	VPSRLD       $0x10, Z7, Z8
-	VPXORD       Z7, Z8, Z7
-	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VADDPS       x3f0000003f000000<>+0(SB), Z7, Z7
-	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z7, Z7
-	VMOVDQU32    x3f0000003f000000<>+0(SB), Z8
-	VPANDD       xff800000ff800000<>+0(SB), Z7, Z9
-	VPMINUD      Z8, Z9, Z9
-	VPSUBD       Z9, Z8, Z8
-	VCVTDQ2PS    Z8, Z9
-	VMINPS       x3f8000003f800000<>+0(SB), Z9, Z10
-	VPADDD       Z8, Z7, Z7
-	VSUBPS       Z10, Z7, Z7
-	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z8
-	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z7, Z8
-	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z7, Z8
-	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z7, Z8
-	VMULPS       Z7, Z8, Z8
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z9, Z8
-	VMULPS       Z5, Z8, Z7
-	VPTERNLOGD   $0xea, Z6, Z0, Z7
+	VPXORD       Z3, Z1, Z4
 	VPXORD       Z3, Z2, Z3
-	VPMULLD      Z4, Z3, Z3
-	VPSRLD       $0x10, Z3, Z4
-	VPXORD       Z3, Z4, Z3
+	VBROADCASTSS (CX)(R9*4), Z5
+	VPMULLD      Z5, Z4, Z4
+	VPMULLD      Z5, Z3, Z3
+	VPSRLD       $0x10, Z4, Z5
+	VPXORD       Z4, Z5, Z4
+	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z4, Z4
+	VPSRLD       $0x10, Z3, Z5
+	VPXORD       Z3, Z5, Z3
 	VPMULLD      x9e3779b19e3779b1<>+0(SB), Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VADDPS       x3f0000003f000000<>+0(SB), Z4, Z4
+	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z4, Z4
+	VMOVDQU32    x3f0000003f000000<>+0(SB), Z5
+	VPANDD       xff800000ff800000<>+0(SB), Z4, Z6
+	VPMINUD      Z5, Z6, Z6
+	VPSUBD       Z6, Z5, Z5
+	VCVTDQ2PS    Z5, Z6
+	VMINPS       x3f8000003f800000<>+0(SB), Z6, Z7
+	VPADDD       Z5, Z4, Z4
+	VSUBPS       Z7, Z4, Z4
+	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z5
+	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z4, Z5
+	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z4, Z5
+	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z4, Z5
+	VMULPS       Z4, Z5, Z5
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z6, Z5
 	VCVTDQ2PS    Z3, Z3
 	VADDPS       x3f0000003f000000<>+0(SB), Z3, Z3
 	VMULPS       x2f7ffffe2f7ffffe<>+0(SB), Z3, Z3
 	VMOVDQU32    x3f0000003f000000<>+0(SB), Z4
-	VPANDD       xff800000ff800000<>+0(SB), Z3, Z8
-	VPMINUD      Z4, Z8, Z8
-	VPSUBD       Z8, Z4, Z4
-	VCVTDQ2PS    Z4, Z8
-	VMINPS       x3f8000003f800000<>+0(SB), Z8, Z9
+	VPANDD       xff800000ff800000<>+0(SB), Z3, Z6
+	VPMINUD      Z4, Z6, Z6
+	VPSUBD       Z6, Z4, Z4
+	VCVTDQ2PS    Z4, Z6
+	VMINPS       x3f8000003f800000<>+0(SB), Z6, Z7
 	VPADDD       Z4, Z3, Z3
-	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z7, Z3, Z3
 	VMOVDQU32    x3f2c93cf3f2c93cf<>+0(SB), Z4
 	VFMADD213PS  xbe30c33dbe30c33d<>+0(SB), Z3, Z4
 	VFMADD213PS  x3f046f473f046f47<>+0(SB), Z3, Z4
 	VFMADD213PS  xbf7fee05bf7fee05<>+0(SB), Z3, Z4
 	VMULPS       Z3, Z4, Z4
-	VFMADD231PS  x33b1721833b17218<>+0(SB), Z8, Z4
-	VMULPS       Z5, Z4, Z3
-	VPTERNLOGD   $0xea, Z6, Z0, Z3
+	VFMADD231PS  x33b1721833b17218<>+0(SB), Z6, Z4
+	VBROADCASTSS (BX)(R9*4), Z3
+	VMULPS       Z3, Z5, Z5
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS (DX)(R9*4), Z4
+	VPTERNLOGD   $0xea, Z4, Z0, Z5
+	VPTERNLOGD   $0xea, Z4, Z0, Z3
 	MOVQ         DI, R11
 	CMPQ         R11, R8
-	JGE          skip59
+	JGE          skip63
 
-loop60:
+loop64:
 	VMOVDQU32 (R11), Z4
-	VPMINUD   Z7, Z4, Z5
-	VPMAXUD   Z7, Z4, Z7
-	VMOVDQU32 Z5, (R11)
+	VPMINUD   Z5, Z4, Z6
+	VPMAXUD   Z5, Z4, Z5
+	VMOVDQU32 Z6, (R11)
 	VMOVDQU32 64(R11), Z4
-	VPMINUD   Z3, Z4, Z5
+	VPMINUD   Z3, Z4, Z6
 	VPMAXUD   Z3, Z4, Z3
-	VMOVDQU32 Z5, 64(R11)
+	VMOVDQU32 Z6, 64(R11)
 	ADDQ      $0x00000080, R11
 	CMPQ      R11, R8
-	JLT       loop60
+	JLT       loop64
 
-skip59:
+skip63:
 	VMOVDQU32 (R11), Z4
-	VPMINUD   Z7, Z4, Z4
+	VPMINUD   Z5, Z4, Z4
 	VMOVDQU32 Z4, (R11)
 	VMOVDQU32 64(R11), Z4
 	VPMINUD   Z3, Z4, Z3
 	VMOVDQU32 Z3, 64(R11)
 	ADDQ      $0x00000001, R9
 	CMPQ      R9, R10
-	JLT       loop58
+	JLT       loop62
 
-skip57:
+skip61:
 	ADDQ $0x00000080, SI
 	CMPQ SI, $0x00000080
-	JLT  loop52
+	JLT  loop56
 	VZEROUPPER
 	RET
 
@@ -1823,7 +2240,7 @@ skip57:
 TEXT ·mergeAVX512(SB), NOSPLIT, $0-32
 	XORL AX, AX
 
-loop61:
+loop65:
 	MOVQ      list_base+0(FP), CX
 	MOVQ      list_len+8(FP), DX
 	ADDQ      AX, CX
@@ -1834,9 +2251,9 @@ loop61:
 	VMOVDQU32 (BX)(AX*1), Z0
 	VMOVDQU32 64(BX)(AX*1), Z1
 	CMPQ      CX, DX
-	JGE       skip62
+	JGE       skip66
 
-loop63:
+loop67:
 	VMOVDQU32 (CX), Z2
 	VPMINUD   Z0, Z2, Z3
 	VPMAXUD   Z0, Z2, Z0
@@ -1847,9 +2264,9 @@ loop63:
 	VMOVDQU32 Z3, 64(CX)
 	ADDQ      $0x00000080, CX
 	CMPQ      CX, DX
-	JLT       loop63
+	JLT       loop67
 
-skip62:
+skip66:
 	VMOVDQU32 (CX), Z2
 	VPMINUD   Z0, Z2, Z0
 	VMOVDQU32 Z0, (CX)
@@ -1858,21 +2275,22 @@ skip62:
 	VMOVDQU32 Z0, 64(CX)
 	ADDQ      $0x00000080, AX
 	CMPQ      AX, $0x00000080
-	JLT       loop61
+	JLT       loop65
 	VZEROUPPER
 	RET
 
-// func settleAVX512(list [][32]uint32, costMask uint32, ratio float32, gap float32, bend float32)
+// func settleAVX512(list [][32]uint32, costMask uint32, doubt uint32, ratio float32, gap float32, bend float32)
 // Requires: AVX, AVX512F
-TEXT ·settleAVX512(SB), NOSPLIT, $0-40
+TEXT ·settleAVX512(SB), NOSPLIT, $0-44
 	VBROADCASTSS costMask+24(FP), Z0
-	VMOVDQU32    x3f8000003f800000<>+0(SB), Z1
-	VBROADCASTSS ratio+28(FP), Z2
-	VBROADCASTSS gap+32(FP), Z3
-	VBROADCASTSS bend+36(FP), Z4
+	VBROADCASTSS doubt+28(FP), Z1
+	VMOVDQU32    x3f8000003f800000<>+0(SB), Z2
+	VBROADCASTSS ratio+32(FP), Z3
+	VBROADCASTSS gap+36(FP), Z4
+	VBROADCASTSS bend+40(FP), Z5
 	XORL         AX, AX
 
-loop64:
+loop68:
 	MOVQ   list_base+0(FP), CX
 	MOVQ   list_len+8(FP), DX
 	ADDQ   AX, CX
@@ -1880,42 +2298,42 @@ loop64:
 	IMUL3Q $0x00000080, DX, DX
 	ADDQ   CX, DX
 	CMPQ   CX, DX
-	JGE    skip65
+	JGE    skip69
 
-loop66:
-	VMOVDQU32 (CX), Z5
-	VPANDD    Z0, Z5, Z6
-	VMULPS    Z2, Z6, Z6
-	VADDPS    Z3, Z6, Z6
-	VMULPS    Z4, Z6, Z9
-	VSUBPS    Z9, Z1, Z9
-	VSQRTPS   Z9, Z9
-	VPANDD    128(CX), Z0, Z10
-	VMULPS    Z9, Z10, Z9
-	VCMPPS    $0x11, Z9, Z6, K1
-	VPORD     x0000000100000001<>+0(SB), Z5, Z6
-	VPBLENDMD Z5, Z6, K1, Z7
-	VMOVDQU32 Z7, (CX)
-	VMOVDQU32 64(CX), Z5
-	VPANDD    Z0, Z5, Z6
-	VMULPS    Z2, Z6, Z6
-	VADDPS    Z3, Z6, Z6
-	VMULPS    Z4, Z6, Z9
-	VSUBPS    Z9, Z1, Z9
-	VSQRTPS   Z9, Z9
-	VPANDD    192(CX), Z0, Z10
-	VMULPS    Z9, Z10, Z9
-	VCMPPS    $0x11, Z9, Z6, K1
-	VPORD     x0000000100000001<>+0(SB), Z5, Z6
-	VPBLENDMD Z5, Z6, K1, Z8
-	VMOVDQU32 Z8, 64(CX)
+loop70:
+	VMOVDQU32 (CX), Z6
+	VPANDD    Z0, Z6, Z7
+	VMULPS    Z3, Z7, Z7
+	VADDPS    Z4, Z7, Z7
+	VMULPS    Z5, Z7, Z10
+	VSUBPS    Z10, Z2, Z10
+	VSQRTPS   Z10, Z10
+	VPANDD    128(CX), Z0, Z11
+	VMULPS    Z10, Z11, Z10
+	VCMPPS    $0x11, Z10, Z7, K1
+	VPORD     Z1, Z6, Z7
+	VPBLENDMD Z6, Z7, K1, Z8
+	VMOVDQU32 Z8, (CX)
+	VMOVDQU32 64(CX), Z6
+	VPANDD    Z0, Z6, Z7
+	VMULPS    Z3, Z7, Z7
+	VADDPS    Z4, Z7, Z7
+	VMULPS    Z5, Z7, Z10
+	VSUBPS    Z10, Z2, Z10
+	VSQRTPS   Z10, Z10
+	VPANDD    192(CX), Z0, Z11
+	VMULPS    Z10, Z11, Z10
+	VCMPPS    $0x11, Z10, Z7, K1
+	VPORD     Z1, Z6, Z7
+	VPBLENDMD Z6, Z7, K1, Z9
+	VMOVDQU32 Z9, 64(CX)
 	ADDQ      $0x00000080, CX
 	CMPQ      CX, DX
-	JLT       loop66
+	JLT       loop70
 
-skip65:
+skip69:
 	ADDQ $0x00000080, AX
 	CMPQ AX, $0x00000080
-	JLT  loop64
+	JLT  loop68
 	VZEROUPPER
 	RET

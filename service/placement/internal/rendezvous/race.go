@@ -28,7 +28,7 @@ type race struct {
 	reach    float64 // a cost that a key's owners seldom pass
 
 	margin
-	fewestInRow int // keys for which tickets beat the exact path
+	ticketed bool
 }
 
 // zonesAndRounds follows the zone rule. When no two nodes share a zone, that rule gives the plain
@@ -63,6 +63,7 @@ func newRace(t topology.Topology, set kernel.Set, zones [][]int32, rounds []int3
 	r.fillColumns(ids)
 	r.reach = r.findReach()
 	r.planTickets()
+	r.ticketed = r.useTickets()
 	return r
 }
 
@@ -83,6 +84,8 @@ func (r *race) zones(yield func(from, to int) bool) {
 		from = int(r.zoneEnd[from])
 	}
 }
+
+func (r *race) oneZone() bool { return int(r.zoneEnd[0]) == r.n }
 
 // depth is the most owners that one zone gives.
 func (r *race) depth() int { return len(r.rounds) - 1 }
@@ -106,7 +109,7 @@ func likelyCost(weights []float64, count int) float64 {
 	if count > 1 {
 		weights = slices.Sorted(slices.Values(weights))[:len(weights)-count+1]
 	}
-	return (float64(count) + 2*math.Sqrt(float64(count)) + 1) / sum(weights)
+	return (float64(count) + 1.5*math.Sqrt(float64(count)) + 0.5) / sum(weights)
 }
 
 func sum(weights []float64) (total float64) {

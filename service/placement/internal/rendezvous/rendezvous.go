@@ -5,10 +5,10 @@
 // three paths, and all give the same owners:
 //
 //   - With equal weights the highest score wins, so one owner needs no cost at all (this file).
-//   - Otherwise keys go through in rows of 32, ranked by rough costs. Those decide nearly every
-//     key, and show which ones they do not (tickets.go).
-//   - Those keys, and keys that come alone, get true costs for the few nodes that a cheap bound
-//     cannot rule out (exact.go).
+//   - Otherwise nodes are ranked by rough costs, for 32 keys at a time where there are that many.
+//     Those decide nearly every key, and show which ones they do not (tickets.go).
+//   - Keys in doubt get true costs for the few nodes that a cheap bound cannot rule out (exact.go).
+//     So do all keys where that is faster, as in the largest topologies.
 //
 // The loops over nodes are kernels. kernels.go says what each does, in plain Go.
 package rendezvous
@@ -71,24 +71,14 @@ func (e *table) Locate(owners []int32, keys []string) {
 		for i, hash := range s.hashes[:n] {
 			s.keys[i] = uint32(hash >> 32)
 		}
-		e.all.locate(s, owners[:n*width], n)
+		e.all.locate(s, owners[:n*width], s.keys[:n])
 		owners, keys = owners[n*width:], keys[n:]
 	}
 	scratches.Put(s)
 }
 
 // Owner returns one key's first owner.
-func (e *table) Owner(key string) int32 {
-	r, k := e.first, uint32(e.hasher.Sum(key)>>32)
-	if r.equal {
-		return winner(r.set, &r.columns, r.n, k)
-	}
-	var owner [1]int32
-	s := scratches.Get().(*scratch)
-	r.exact(s, owner[:], k)
-	scratches.Put(s)
-	return owner[0]
-}
+func (e *table) Owner(key string) int32 { return e.first.owner(uint32(e.hasher.Sum(key) >> 32)) }
 
 // Size returns the bytes that the engine holds, at most.
 func (e *table) Size() int64 {
@@ -98,21 +88,44 @@ func (e *table) Size() int64 {
 	return e.first.size() + e.all.size()
 }
 
-// locate writes the owners of the first n of s.keys.
-func (r *race) locate(s *scratch, owners []int32, n int) {
+// locate writes the owners of some of s.keys, from the first on.
+func (r *race) locate(s *scratch, owners []int32, keys []uint32) {
 	if r.equal && r.width == 1 {
-		rows := n - n%rowKeys
-		winners(r.set, &r.columns, r.n, s.keys[:rows], owners)
-		for i := rows; i < n; i++ {
-			owners[i] = winner(r.set, &r.columns, r.n, s.keys[i])
+		n := len(keys) - len(keys)%rowKeys
+		winners(r.set, &r.columns, r.n, keys[:n], owners)
+		owners, keys = owners[n:], keys[n:]
+	}
+	for len(keys) > 0 {
+		n := min(len(keys), rowKeys)
+		set, ok := r.rowKernels(n)
+		if !ok {
+			break
 		}
-		return
+		r.byTickets(set, s, owners, keys[:n])
+		owners, keys = owners[n*r.width:], keys[n:]
 	}
-	i := 0
-	for ; n-i >= r.fewestInRow; i += rowKeys {
-		r.byTickets(s, owners[i*r.width:min(n, i+rowKeys)*r.width], (*row)(s.keys[i:]))
+	for i, key := range keys {
+		if r.width == 1 {
+			owners[i] = r.owner(key)
+		} else {
+			r.exact(s, owners[i*r.width:][:r.width], key)
+		}
 	}
-	for ; i < n; i++ {
-		r.exact(s, owners[i*r.width:][:r.width], s.keys[i])
+}
+
+// owner locates one key in a race of width 1.
+func (r *race) owner(key uint32) int32 {
+	if r.equal {
+		return winner(r.set, &r.columns, r.n, key)
 	}
+	if r.ticketed {
+		if first, second := cheapest(r.set, &r.columns, r.n, key, &r.margin); r.surelyCheaper(first, second) {
+			return int32(first &^ r.costMask)
+		}
+	}
+	var owner [1]int32
+	s := scratches.Get().(*scratch)
+	r.exact(s, owner[:], key)
+	scratches.Put(s)
+	return owner[0]
 }

@@ -101,26 +101,19 @@ func TestEveryCountOfNodesAndKeys(t *testing.T) {
 	})
 }
 
-// With the most nodes, ids leave tickets only six bits of fraction.
 func TestLargestTopologies(t *testing.T) {
 	kerneltest.Each(t, func(t *testing.T, set kernel.Set) {
 		r := rand.New(rand.NewPCG(3, 3))
 		for _, replicas := range []int{1, 3} {
 			for _, weight := range weighings[:2] {
-				top := cluster(r, topology.MaxNodes, replicas, weight, pick(r, noZones, threeZones, smallZones))
-				keys := randomKeys(r, 2*rowKeys)
-				check(t, set, top, keys[:1])
+				top := cluster(r, topology.MaxNodes, replicas, weight, pick(r, threeZones, smallZones))
+				check(t, set, top, randomKeys(r, 1))
 
-				// The plain rule is slow here, so the exact path stands in for it.
-				e := newTable(top, set)
-				owners, want := make([]int32, len(keys)*replicas), make([]int32, replicas)
-				e.Locate(owners, keys)
-				for i, key := range keys {
-					e.all.exact(new(scratch), want, uint32(e.hasher.Sum(key)>>32))
-					if got := owners[i*replicas:][:replicas]; !slices.Equal(got, want) {
-						t.Fatalf("key %q: got %v, want %v", key, got, want)
-					}
+				// With few nodes up, tickets are used, and the ids leave them six bits of fraction.
+				for i := range top.Nodes {
+					top.Nodes[i].Down = i%200 != 199
 				}
+				check(t, set, top, randomKeys(r, 2*rowKeys))
 			}
 		}
 	})

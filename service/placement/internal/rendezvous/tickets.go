@@ -10,7 +10,7 @@ import (
 
 // A ticket is a node's rough cost for a key, as a float32, with the low bits put to other use:
 //
-//	| sign, exponent and the top of the fraction | the node's id | doubt |
+//	| sign, exponent and the top of the fraction | doubt | the node's id |
 //
 // Tickets sort as integers, so a minimum and a maximum are all that it takes to keep the cheapest
 // few in order, ids and all. The doubt bit is set when the next ticket is too close to tell which
@@ -24,6 +24,8 @@ const (
 	rowKeys = 32
 	// maxRowWidth limits the owners that tickets are used for. With more, most keys have a doubt.
 	maxRowWidth = 16
+	// maxGoNodes and maxVectorNodes are where, as measured, the exact path becomes the faster.
+	maxGoNodes, maxVectorNodes = 100, 5000
 	// blank is dearer than any ticket.
 	blank = 0x7f00_0000
 
@@ -40,72 +42,98 @@ const (
 // least t, and at most m / sqrt(1 - m*bend), where m = t*ratio + gap.
 type margin struct {
 	logarithmic      bool
-	costMask         uint32
+	costMask, doubt  uint32
 	ratio, gap, bend float32
 }
 
-// planTickets chooses linear draws where those will leave few keys in doubt.
+func (m *margin) ticket(cost float32, id uint32) uint32 {
+	return math.Float32bits(cost)&m.costMask | id
+}
+
+// surelyCheaper reports whether one ticket's true cost must be below another's.
+// A NaN, which the square root gives when a linear draw says too little, makes it false.
+func (m *margin) surelyCheaper(ticket, rival uint32) bool {
+	most := math.Float32frombits(ticket&m.costMask)*m.ratio + m.gap
+	return most < math.Float32frombits(rival&m.costMask)*float32(math.Sqrt(float64(1-most*m.bend)))
+}
+
+// planTickets chooses linear draws unless the share of keys that they leave in doubt makes them slower.
 func (r *race) planTickets() {
 	spare := bits.Len(uint(len(r.nodes)-1)) + 1
 	ratio := (1 + math.Ldexp(1, spare-23)) * (1 + rounding)
-	r.margin = margin{costMask: math.MaxUint32 << spare, ratio: float32(ratio), gap: 2 * slices.Max(r.scale)}
+	r.margin = margin{costMask: math.MaxUint32 << spare, doubt: 1 << (spare - 1), ratio: float32(ratio), gap: 2 * slices.Max(r.scale)}
 	if !r.equal { // if they are, 1-u ranks nodes just as -ln(u) does
 		r.bend = 1.0 / linearUnit
-		fromBend := r.reach * r.heaviest * float64(r.width*r.width) / 8
+		fromBend := r.reach * r.heaviest * float64(r.width*r.width) / 6
 		fromGap := float64(r.gap) / linearUnit * sum(r.weights) / r.heaviest
-		if fromBend+fromGap > 0.05 {
-			r.margin = margin{logarithmic: true, costMask: r.costMask, ratio: float32(ratio * (1 + logError) / (1 - logError))}
+		// A doubt costs about as much as the logarithms of 2,000 nodes, and another scan.
+		if (fromBend+fromGap)*float64(2000+r.n) > float64(r.n) {
+			r.logarithmic, r.gap, r.bend = true, 0, 0
+			r.ratio = float32(ratio * (1 + logError) / (1 - logError))
 		}
-	}
-
-	// A row costs the same however few of its keys are wanted, and the exact path has a fixed
-	// cost that counts for less in a large race.
-	r.fewestInRow = min(2+r.n/16, rowKeys/2)
-	if r.set == kernel.Go {
-		r.fewestInRow = rowKeys
-	}
-	if r.width > maxRowWidth {
-		r.fewestInRow = math.MaxInt
 	}
 }
 
-// byTickets writes the owners of as many of the keys as there is room for. Each list has a row
-// more than is needed, to show whether the last place was close.
-func (r *race) byTickets(s *scratch, owners []int32, keys *row) {
-	depth, width := r.depth(), r.width
-	best := blankList(s.best[:width+1])
-	if int(r.zoneEnd[0]) == r.n {
-		r.listZone(best, 0, r.n, keys)
+// useTickets reports whether tickets beat the exact path, which does less for each node but has
+// a fixed cost for each key.
+func (r *race) useTickets() bool {
+	return r.width <= maxRowWidth && (r.n <= maxGoNodes || r.set != kernel.Go && r.n <= maxVectorNodes)
+}
+
+// rowKernels returns the kernels with which a row of so many keys beats taking them one by one,
+// if there are any. To vector kernels every row costs as much as a full one.
+func (r *race) rowKernels(keys int) (set kernel.Set, ok bool) {
+	switch {
+	case !r.ticketed || r.width == 1 && (r.equal || keys < rowKeys*3/4):
+		return 0, false
+	case keys >= min(5+r.n/50, rowKeys*3/4):
+		return r.set, true
+	}
+	return kernel.Go, r.n <= maxGoNodes/4
+}
+
+// byTickets writes the owners of the keys, which begin a row. Each list has a place more than is
+// needed, to show whether the last one was close.
+func (r *race) byTickets(set kernel.Set, s *scratch, owners []int32, keys []uint32) {
+	best := blankList(s.best[:r.width+1])
+	if r.oneZone() {
+		shortlist(set, &r.columns, 0, r.n, keys, best, &r.margin)
+		settle(set, best, len(keys), &r.margin)
 	} else {
-		for from, to := range r.zones {
-			zone := blankList(s.zone[:min(to-from, depth+1)])
-			r.listZone(zone, from, to, keys)
-			for round := range min(len(zone), depth) {
-				merge(r.set, r.round(best, round), &zone[round])
+		r.mergeZones(set, s, best, keys)
+	}
+
+	var doubts uint32 // a bit for each key
+	width, doubt := r.width, r.doubt
+	for place := range best[:width] {
+		for i, ticket := range best[place][:len(keys)] {
+			owners[i*width+place] = int32(ticket & (doubt - 1))
+			if ticket&doubt != 0 {
+				doubts |= 1 << (i % rowKeys)
 			}
 		}
-		for round := range depth {
-			settle(r.set, r.round(best, round), &r.margin)
-		}
 	}
-
-	idMask := ^r.costMask
-	for i, key := range keys[:len(owners)/width] {
-		var doubt uint32
-		for place := range best[:width] {
-			ticket := best[place][i]
-			owners[i*width+place] = int32(ticket & idMask >> 1)
-			doubt |= ticket
-		}
-		if doubt&1 != 0 {
-			r.exact(s, owners[i*width:][:width], key)
-		}
+	for ; doubts != 0; doubts &= doubts - 1 {
+		i := bits.TrailingZeros32(doubts)
+		r.exact(s, owners[i*width:][:width], keys[i])
 	}
 }
 
-func (r *race) listZone(list []row, from, to int, keys *row) {
-	shortlist(r.set, &r.columns, from, to, keys, list, &r.margin)
-	settle(r.set, list, &r.margin)
+// mergeZones ranks each zone, and hands its first ticket to the first round, its second to the
+// second, and so on. A ticket keeps its doubt, which matters only if it wins a place.
+func (r *race) mergeZones(set kernel.Set, s *scratch, best []row, keys []uint32) {
+	depth := r.depth()
+	for from, to := range r.zones {
+		zone := blankList(s.zone[:min(to-from, depth+1)])
+		shortlist(set, &r.columns, from, to, keys, zone, &r.margin)
+		settle(set, zone, len(keys), &r.margin)
+		for round := range min(len(zone), depth) {
+			merge(set, r.round(best, round), zone[round][:len(keys)])
+		}
+	}
+	for round := range depth {
+		settle(set, r.round(best, round), len(keys), &r.margin)
+	}
 }
 
 // round returns the part of the owners' list that belongs to a round. Only the last has losers.

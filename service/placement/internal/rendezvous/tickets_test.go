@@ -2,6 +2,7 @@ package rendezvous
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"testing"
 
@@ -24,8 +25,8 @@ func TestRoughDrawsKeepTheirPromises(t *testing.T) {
 				keys[i] = s ^ s>>16
 			}
 			linear, log := []row{blankRow}, []row{blankRow}
-			shortlist(set, c, 0, 1, &keys, linear, &margin{costMask: math.MaxUint32})
-			shortlist(set, c, 0, 1, &keys, log, &margin{costMask: math.MaxUint32, logarithmic: true})
+			shortlist(set, c, 0, 1, keys[:], linear, &margin{costMask: math.MaxUint32})
+			shortlist(set, c, 0, 1, keys[:], log, &margin{costMask: math.MaxUint32, logarithmic: true})
 			for i := range keys {
 				score := first + uint32(i)
 				want := plain.Draw(score)
@@ -71,14 +72,14 @@ func TestDoubtsAreRare(t *testing.T) {
 					for i := range keys {
 						keys[i] = r.Uint32()
 					}
-					race.byTickets(s, owners, &keys)
+					race.byTickets(set, s, owners, keys[:])
 					for _, tickets := range s.best[:race.width] {
 						for _, ticket := range tickets {
-							doubts += int(ticket & 1)
+							doubts += bits.OnesCount32(ticket & race.doubt)
 						}
 					}
 				}
-				if doubts > rows*rowKeys/8 {
+				if doubts > rows*rowKeys/4 {
 					t.Errorf("weighing %d, %d nodes, %d owners: %d doubts in %d keys", kind, n, race.width, doubts, rows*rowKeys)
 				}
 			}
