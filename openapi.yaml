@@ -50,7 +50,7 @@ paths:
         schema: { $ref: "#/components/schemas/AlgorithmName" }
       - name: compare
         in: query
-        description: A second version. Each result then also has `compared`, its owners there, for reading through a migration.
+        description: A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
         schema: { $ref: "#/components/schemas/VersionNumber" }
       - name: details
         in: query
@@ -136,6 +136,10 @@ paths:
         keys in the body, the figures are counted over those keys, and the reply lists each that moves.
       parameters:
         - $ref: "#/components/parameters/Encoding"
+        - name: sizes
+          in: query
+          description: Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
+          schema: { type: boolean }
       requestBody:
         required: true
         content:
@@ -575,6 +579,19 @@ components:
   responses:
     Located:
       description: The owners of each key, all from the one version named, in the order of the request and with its repeats.
+      headers:
+        Berth-Version:
+          description: With tab-separated text, the `version` that JSON would give.
+          schema: { $ref: "#/components/schemas/VersionNumber" }
+        Berth-Checksum:
+          description: With tab-separated text, the `checksum`.
+          schema: { $ref: "#/components/schemas/Checksum" }
+        Berth-Degraded:
+          description: With tab-separated text, `degraded`.
+          schema: { type: boolean }
+        Berth-Stale:
+          description: With tab-separated text, `stale`.
+          schema: { type: boolean }
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Located" }
@@ -584,7 +601,7 @@ components:
             checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
             results: [{ key: "user:42", nodes: [cache-b, cache-a] }]
         text/tab-separated-values:
-          schema: { type: string, description: "A line for each key, with the key and then its owners. Ask for it with `Accept`." }
+          schema: { type: string, description: "A line for each key, with the key and then a column for each owner. A cell that starts with a double quote is a JSON string. Ask for it with `Accept`." }
           example: "user:42\tcache-b\tcache-a\n"
     Diff:
       description: What would move.

@@ -1129,6 +1129,18 @@ func NewDiffWithRequestWithBody(server string, params *DiffWithParams, contentTy
 
 		}
 
+		if params.Sizes != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
 		} else {
@@ -2731,6 +2743,14 @@ func (r GetHealthResponse) StatusCode() int {
 	return 0
 }
 
+// LocateResponse200Headers the declared response headers of an HTTP 200 response for Locate
+type LocateResponse200Headers struct {
+	BerthChecksum *Checksum
+	BerthDegraded *bool
+	BerthStale    *bool
+	BerthVersion  *VersionNumber
+}
+
 // LocateResponse5XXHeaders the declared response headers of an HTTP 5XX response for Locate
 type LocateResponse5XXHeaders struct {
 	RetryAfter *int
@@ -2745,6 +2765,8 @@ type LocateResponse struct {
 	ApplicationproblemJSON4XX *Refused
 	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
 	ApplicationproblemJSON5XX *Failed
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *LocateResponse200Headers
 	// Headers5XX the parsed response headers for an HTTP 5XX response
 	Headers5XX *LocateResponse5XXHeaders
 }
@@ -2765,6 +2787,14 @@ func (r LocateResponse) StatusCode() int {
 	return 0
 }
 
+// LocateBatchResponse200Headers the declared response headers of an HTTP 200 response for LocateBatch
+type LocateBatchResponse200Headers struct {
+	BerthChecksum *Checksum
+	BerthDegraded *bool
+	BerthStale    *bool
+	BerthVersion  *VersionNumber
+}
+
 // LocateBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for LocateBatch
 type LocateBatchResponse5XXHeaders struct {
 	RetryAfter *int
@@ -2779,6 +2809,8 @@ type LocateBatchResponse struct {
 	ApplicationproblemJSON4XX *Refused
 	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
 	ApplicationproblemJSON5XX *Failed
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *LocateBatchResponse200Headers
 	// Headers5XX the parsed response headers for an HTTP 5XX response
 	Headers5XX *LocateBatchResponse5XXHeaders
 }
@@ -4003,6 +4035,37 @@ func ParseLocateResponse(rsp *http.Response) (*LocateResponse, error) {
 	}
 
 	switch {
+	case rsp.StatusCode == 200:
+		var headers LocateResponse200Headers
+		if values := rsp.Header.Values("Berth-Checksum"); len(values) > 0 {
+			var value Checksum
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Checksum", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthChecksum = &value
+		}
+		if values := rsp.Header.Values("Berth-Degraded"); len(values) > 0 {
+			var value bool
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Degraded", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthDegraded = &value
+		}
+		if values := rsp.Header.Values("Berth-Stale"); len(values) > 0 {
+			var value bool
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Stale", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthStale = &value
+		}
+		if values := rsp.Header.Values("Berth-Version"); len(values) > 0 {
+			var value VersionNumber
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Version", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			}
+			headers.BerthVersion = &value
+		}
+		response.Headers200 = &headers
 	case rsp.StatusCode/100 == 5:
 		var headers LocateResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
@@ -4059,6 +4122,37 @@ func ParseLocateBatchResponse(rsp *http.Response) (*LocateBatchResponse, error) 
 	}
 
 	switch {
+	case rsp.StatusCode == 200:
+		var headers LocateBatchResponse200Headers
+		if values := rsp.Header.Values("Berth-Checksum"); len(values) > 0 {
+			var value Checksum
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Checksum", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthChecksum = &value
+		}
+		if values := rsp.Header.Values("Berth-Degraded"); len(values) > 0 {
+			var value bool
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Degraded", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthDegraded = &value
+		}
+		if values := rsp.Header.Values("Berth-Stale"); len(values) > 0 {
+			var value bool
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Stale", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthStale = &value
+		}
+		if values := rsp.Header.Values("Berth-Version"); len(values) > 0 {
+			var value VersionNumber
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Version", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			}
+			headers.BerthVersion = &value
+		}
+		response.Headers200 = &headers
 	case rsp.StatusCode/100 == 5:
 		var headers LocateBatchResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {

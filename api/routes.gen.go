@@ -425,6 +425,19 @@ func (siw *ServerInterfaceWrapper) DiffWith(w http.ResponseWriter, r *http.Reque
 		return
 	}
 
+	// ------------- Optional query parameter "sizes" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "sizes", r.URL.Query(), &params.Sizes, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "sizes"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "sizes", Err: err})
+		}
+		return
+	}
+
 	// ------------- Required query parameter "set" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, true, "set", r.URL.Query(), &params.Set, runtime.BindQueryParameterOptions{Type: "string", Format: ""})

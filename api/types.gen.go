@@ -454,6 +454,9 @@ type DiffWithParams struct {
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 
+	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
+	Sizes *bool `form:"sizes,omitempty" json:"sizes,omitempty"`
+
 	// Set The set's name.
 	Set SetQuery `form:"set" json:"set"`
 
@@ -493,7 +496,7 @@ type LocateParams struct {
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
-	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration.
+	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
 	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
 
 	// Details Add the record of each node that the results name.
@@ -523,7 +526,7 @@ type LocateBatchParams struct {
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
-	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration.
+	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
 	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
 
 	// Details Add the record of each node that the results name.

@@ -45,7 +45,10 @@ type jsonParser struct {
 }
 
 func (p *jsonParser) body() *Error {
-	if err := p.sequence('{', '}', `an object such as {"keys": ["user:42"]}`, p.field); err != nil {
+	if p.skipSpace(); !strings.HasPrefix(p.text[p.at:], "{") {
+		return fault(ErrNotObject, `the body must be a JSON object such as {"keys": ["user:42"]}, not %s`, excerpt(p.text[p.at:]))
+	}
+	if err := p.sequence('{', '}', "an object", p.field); err != nil {
 		return err
 	}
 	if p.skipSpace(); p.at < len(p.text) {

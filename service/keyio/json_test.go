@@ -36,8 +36,8 @@ func TestBadJSONNamesItsField(t *testing.T) {
 		body, want string
 		kind       error
 	}{
-		{body: ``, want: "expected an object"},
-		{body: `["a"]`, want: `expected an object such as {"keys": ["user:42"]}, found "[\"a\"]"`},
+		{body: ``, want: "must be a JSON object", kind: keyio.ErrNotObject},
+		{body: `["a"]`, want: `such as {"keys": ["user:42"]}, not "[\"a\"]"`, kind: keyio.ErrNotObject},
 		{body: `{"keys": ["a"]} x`, want: "byte 16: expected the end of the body"},
 		{body: `{"Keys": []}`, want: `unknown field "Keys"`},
 		{body: `{"keys": [], "keys": []}`, want: "keys: the field appears twice"},

@@ -62,6 +62,9 @@ var (
 	ErrBinary = errors.New("the key is not text")
 	// ErrTooLarge is input past MaxKeyBytes or MaxKeys.
 	ErrTooLarge = errors.New("over a limit")
+	// ErrNotObject is a JSON body that does not even start as an object. It may
+	// be text that came under the wrong name.
+	ErrNotObject = errors.New("not a JSON object")
 )
 
 // An Error is a fault in the input.
@@ -83,7 +86,7 @@ func (e *Error) Error() string {
 	return e.Message
 }
 
-// Unwrap returns ErrBinary, ErrTooLarge or nil.
+// Unwrap returns the kind of the error, or nil.
 func (e *Error) Unwrap() error { return e.kind }
 
 func fault(kind error, format string, args ...any) *Error {

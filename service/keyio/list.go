@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"example.com/berth/service/placement"
 )
 
 // batchBytes bounds the bytes of a batch's keys, give or take one key.
@@ -49,6 +51,32 @@ func (l *List) ParseArgs(name string, keys []string, format Format) error {
 		}
 		if err := l.add(start, len(l.data)); err != nil {
 			return err.inItem(name, i)
+		}
+	}
+	return nil
+}
+
+// ParseFootprint returns about the most memory that parsing body takes.
+func ParseFootprint(body []byte) int64 {
+	// A key or a size costs eight bytes, and takes at least two to write.
+	size := min(4*int64(len(body)), 2*8*MaxKeys)
+	if marked, _ := sniff(body); marked {
+		size += 2 * int64(len(body))
+	}
+	return size
+}
+
+// Check refuses a list with a key that one of the lookups cannot place.
+func (l *List) Check(lookups ...*placement.Lookup) error {
+	var keys [64]string
+	for spans := range slices.Chunk(l.spans, len(keys)) {
+		for i, s := range spans {
+			keys[i] = view(l.data)[s.start:s.end]
+		}
+		for _, lookup := range lookups {
+			if err := lookup.CheckKeys(keys[:len(spans)]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (s *side) of(key int) []int32 { return s.owners[key*s.width:][:s.width] }
 // runArray is Run for a job that writes a comma before each item. It makes a
 // JSON array of them.
 func runArray(ctx context.Context, w io.Writer, src Source, job Job) error {
-	array := arrayWriter{w: w}
+	array := opener{w: w, first: '['}
 	if err := Run(ctx, &array, src, job); err != nil {
 		return err
 	}
@@ -142,15 +142,24 @@ func runArray(ctx context.Context, w io.Writer, src Source, job Job) error {
 	return err
 }
 
-// arrayWriter turns the first comma into the opening bracket, in place.
-type arrayWriter struct {
+// OpenWith returns a writer to w that puts first in place of its first byte. With
+// a comma, it joins a JSON object's fields to those that w already has.
+func OpenWith(w io.Writer, first byte) io.Writer { return &opener{w: w, first: first} }
+
+type opener struct {
 	w      io.Writer
+	first  byte
 	opened bool
 }
 
-func (a *arrayWriter) Write(items []byte) (int, error) {
-	if !a.opened {
-		items[0], a.opened = '[', true
+func (o *opener) Write(p []byte) (int, error) {
+	if o.opened || len(p) == 0 {
+		return o.w.Write(p)
 	}
-	return a.w.Write(items)
+	o.opened = true
+	if _, err := o.w.Write([]byte{o.first}); err != nil {
+		return 0, err
+	}
+	n, err := o.w.Write(p[1:])
+	return n + 1, err
 }

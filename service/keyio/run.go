@@ -3,6 +3,7 @@ package keyio
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"sync"
@@ -148,6 +149,12 @@ func (p *pipeline) read(w *worker) (bool, error) {
 }
 
 func (w *worker) handle() (err error) {
+	// On a goroutine of the pipeline's own, a panic would end the whole process.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
 	if !w.alone {
 		cores <- struct{}{}
 		defer func() {

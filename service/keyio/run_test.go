@@ -78,6 +78,7 @@ func TestRunStopsEarly(t *testing.T) {
 		want error
 	}{
 		{io.Discard, func() error { return failure }, failure},
+		{io.Discard, func() error { panic(failure) }, errors.New("panic: failed")},
 		{closed, func() error { return nil }, io.ErrClosedPipe},
 		{io.Discard, func() error { cancel(); return nil }, context.Canceled},
 	} {
@@ -88,7 +89,7 @@ func TestRunStopsEarly(t *testing.T) {
 			}
 			return nil
 		}))
-		if !errors.Is(err, test.want) || seen.Load() > keys/10 {
+		if fmt.Sprint(err) != test.want.Error() || seen.Load() > keys/10 {
 			t.Errorf("got %v after %d keys, want %v promptly", err, seen.Load(), test.want)
 		}
 	}

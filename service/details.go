@@ -1,0 +1,58 @@
+package service
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+)
+
+// namedNodes notes which nodes the results name, for details=true.
+type namedNodes struct {
+	lookups []*placement.Lookup
+	named   [2][]atomic.Bool // for each node of each lookup
+}
+
+func newNamedNodes(lookups []*placement.Lookup) *namedNodes {
+	n := &namedNodes{lookups: lookups}
+	for side, lookup := range lookups {
+		n.named[side] = make([]atomic.Bool, len(lookup.Topology().Nodes))
+	}
+	return n
+}
+
+func (n *namedNodes) observe(first, compared []int32) {
+	for side, owners := range [][]int32{first, compared} {
+		named := n.named[side]
+		for _, owner := range owners {
+			if owner != placement.NoOwner && !named[owner].Load() {
+				named[owner].Store(true)
+			}
+		}
+	}
+}
+
+// write writes the field nodes, in order of name. Of a node that both sides
+// name, it gives the first side's record.
+func (n *namedNodes) write(w io.Writer) error {
+	var records []*topology.Node
+	for side, lookup := range n.lookups {
+		nodes := lookup.Topology().Nodes
+		for i := range nodes {
+			if n.named[side][i].Load() {
+				records = append(records, &nodes[i])
+			}
+		}
+	}
+	slices.SortStableFunc(records, func(a, b *topology.Node) int { return strings.Compare(a.Name, b.Name) })
+	records = slices.CompactFunc(records, func(a, b *topology.Node) bool { return a.Name == b.Name })
+	if _, err := io.WriteString(w, `,"nodes":`); err != nil {
+		return err
+	}
+	return json.MarshalWrite(w, records, json.Deterministic(true))
+}

@@ -1,0 +1,83 @@
+package service
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/munnerz/goautoneg"
+
+	"example.com/berth/api"
+)
+
+const (
+	jsonType = "application/json"
+	tsvType  = "text/tab-separated-values"
+
+	// replyBuffer is the size of the longest reply that is sent in one piece.
+	replyBuffer = 256 << 10
+)
+
+// A reply is a 200 that is held back while it is short, so that it can go out
+// with its length and in the fewest writes. A longer one streams.
+type reply struct {
+	x         *exchange
+	held      []byte
+	streaming bool
+}
+
+func (r *reply) reset(x *exchange) { *r = reply{x: x, held: r.held[:0]} }
+
+func (r *reply) Write(p []byte) (int, error) {
+	if !r.streaming {
+		if len(r.held)+len(p) <= replyBuffer {
+			r.held = append(r.held, p...)
+			return len(p), nil
+		}
+		r.streaming = true
+		if _, err := r.x.Write(r.held); err != nil {
+			return 0, err
+		}
+	}
+	return r.x.Write(p)
+}
+
+// end writes the last bytes, and sends what was held back.
+func (r *reply) end(last string) (err error) {
+	if r.streaming {
+		_, err = r.x.Write([]byte(last))
+		return err
+	}
+	r.held = append(r.held, last...)
+	r.x.Header()["Content-Length"] = []string{strconv.Itoa(len(r.held))}
+	_, err = r.x.Write(r.held)
+	return err
+}
+
+// wantsTSV reads a request's Accept header. JSON wins a tie.
+func wantsTSV(r *http.Request) (bool, error) {
+	accept := r.Header.Get("Accept")
+	if accept == "" || accept == "*/*" || accept == jsonType {
+		return false, nil
+	}
+	clauses := goautoneg.ParseAccept(strings.ToLower(accept))
+	forJSON, forTSV := preference(clauses, jsonType), preference(clauses, tsvType)
+	if forJSON == 0 && forTSV == 0 {
+		return false, problemf(api.NotAcceptable, "", "Accept is %.80q; ask for %s or %s", accept, jsonType, tsvType)
+	}
+	return forTSV > forJSON, nil
+}
+
+// preference returns the quality that the most specific clause gives a media
+// type, raised by a hair for being specific. It is 0 for one not accepted.
+func preference(clauses []goautoneg.Accept, mediaType string) float64 {
+	kind, _, _ := strings.Cut(mediaType, "/")
+	for i, pattern := range []string{mediaType, kind + "/*", "*/*"} {
+		for _, clause := range clauses {
+			if clause.Type+"/"+clause.SubType == pattern {
+				return clause.Q * (1 - float64(i)/1e6)
+			}
+		}
+	}
+	return 0
+}
