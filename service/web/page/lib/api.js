@@ -1,0 +1,90 @@
+// Calls to the HTTP API. Routes, parameters and replies take their types from openapi.yaml.
+
+/** @import { Problem, ProblemType, paths } from "contract" */
+
+/** @template Op @typedef {Op extends {parameters: infer P} ? P : never} ParametersOf */
+/** @template Op @typedef {Op extends {requestBody: {content: {"application/json": infer B}}} ? {body: B} : {body?: never}} BodyOf */
+/** @template Op @typedef {Op extends {responses: {200: {content: {"application/json": infer R}}}} ? R : never} ReplyOf */
+
+const tokenKey = "berth-token";
+
+/** The token of this tab. It sends "change" when the token is replaced, or stops working. */
+class Session extends EventTarget {
+  get token() {
+    return sessionStorage.getItem(tokenKey) ?? "";
+  }
+
+  /** @param {string} token Empty to sign out. */
+  use(token) {
+    sessionStorage.setItem(tokenKey, token);
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+export const session = new Session();
+
+/** A refusal by the server. */
+export class ProblemError extends Error {
+  /** @param {Problem} problem */
+  constructor(problem) {
+    super(problem.detail);
+    this.problem = problem;
+  }
+}
+
+/**
+ * @param {unknown} error
+ * @param {ProblemType} type
+ */
+export function isProblem(error, type) {
+  return error instanceof ProblemError && error.problem.type === type;
+}
+
+/**
+ * Makes one request, and throws for any reply that is not a success.
+ *
+ * @template {"get" | "post" | "put"} Method
+ * @template {keyof paths} Route
+ * @param {Method} method
+ * @param {Route} route
+ * @param {ParametersOf<paths[Route][Method]> & BodyOf<paths[Route][Method]> & {signal?: AbortSignal}} request
+ * @returns {Promise<ReplyOf<paths[Route][Method]>>}
+ */
+export function call(method, route, request) {
+  return send(method, route, request);
+}
+
+/**
+ * @param {string} method
+ * @param {string} route
+ * @param {{path?: object, query?: object, body?: unknown, signal?: AbortSignal}} request
+ */
+async function send(method, route, { path = {}, query = {}, body, signal }) {
+  const { token } = session;
+  const headers = new Headers({ Accept: "application/json" });
+  if (token !== "") headers.set("Authorization", `Bearer ${token}`);
+  if (body !== undefined) headers.set("Content-Type", "application/json");
+  const response = await fetch(address(route, path, query), { method, headers, signal, body: JSON.stringify(body), cache: "no-store" })
+    .catch((cause) => {
+      throw signal?.aborted ? cause : new Error("The server cannot be reached.", { cause });
+    });
+  if (response.ok) return response.json();
+  if (!response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
+    throw new Error(`The server answered with status ${response.status}.`);
+  }
+  if (response.status === 401 && route !== "/access") session.dispatchEvent(new Event("change"));
+  throw new ProblemError(await response.json());
+}
+
+/**
+ * The address is relative to the page, so that a proxy may serve Berth below a prefix.
+ *
+ * @param {string} route
+ * @param {object} path
+ * @param {object} query
+ */
+function address(route, path, query) {
+  for (const [name, value] of Object.entries(path)) route = route.replace(`{${name}}`, encodeURIComponent(value));
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? `.${route}?${new URLSearchParams(given)}` : `.${route}`;
+}

@@ -1,0 +1,70 @@
+// Builds elements. A string always becomes text: nothing in the page parses markup.
+
+/**
+ * @typedef {Node | string | false | undefined} Leaf False and undefined are left out.
+ * @typedef {Leaf | (Leaf | Leaf[])[]} Child
+ */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {NoInfer<Partial<HTMLElementTagNameMap[Tag]>>} properties
+ * @param {Child[]} children
+ * @returns {HTMLElementTagNameMap[Tag]}
+ */
+export function h(tag, properties, ...children) {
+  return fill(Object.assign(document.createElement(tag), properties), ...children);
+}
+
+/**
+ * @param {keyof SVGElementTagNameMap} tag
+ * @param {Record<string, string | number>} attributes
+ * @param {Child[]} children
+ */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return fill(element, ...children);
+}
+
+/**
+ * Replaces an element's children.
+ *
+ * @template {Element} E
+ * @param {E} element
+ * @param {Child[]} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.flat(2).flatMap((child) => child || []));
+  return element;
+}
+
+/**
+ * A titled panel.
+ *
+ * @param {string} title
+ * @param {Child} aside What stands across from the title.
+ * @param {Child[]} children
+ */
+export function card(title, aside, ...children) {
+  return h("section", { className: "card stack", ariaLabel: title }, h("header", {}, h("h2", {}, title), aside), ...children);
+}
+
+/**
+ * A control under its label.
+ *
+ * @param {string} label
+ * @param {HTMLElement} control
+ */
+export function field(label, control) {
+  return h("label", { className: "field" }, h("span", {}, label), control);
+}
+
+/**
+ * The user's own text, such as a name or a key: whole in its tooltip, and unable to reorder what surrounds it.
+ *
+ * @param {string} text
+ */
+export function name(text) {
+  return h("bdi", { className: "name", title: text }, text);
+}

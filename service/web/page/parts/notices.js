@@ -1,0 +1,37 @@
+// Warnings, errors and news.
+
+/** @import * as api from "contract" */
+/** @import { Child } from "../lib/dom.js" */
+import { fill, h } from "../lib/dom.js";
+
+/**
+ * @param {"warning" | "error"} kind
+ * @param {Child[]} children
+ */
+export function notice(kind, ...children) {
+  return h("div", { className: `notice ${kind}`, role: kind === "error" ? "alert" : "note" }, ...children);
+}
+
+/** @param {unknown} error */
+export function errorNotice(error) {
+  return notice("error", h("p", {}, error instanceof Error ? error.message : String(error)));
+}
+
+/** @param {api.Warning[]} warnings */
+export function warningNotices(warnings) {
+  return warnings.map(({ message }) => notice("warning", h("p", {}, message)));
+}
+
+/** Where `announce` speaks. */
+export const toast = h("div", { className: "toast", role: "status" });
+
+/**
+ * Says for a few seconds that something was done.
+ *
+ * @param {string} text
+ */
+export function announce(text) {
+  const message = h("p", {}, text);
+  fill(toast, message);
+  setTimeout(() => message.remove(), 5000);
+}

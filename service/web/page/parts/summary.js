@@ -1,0 +1,58 @@
+// A diff at a glance: its figures, its warnings, and the edits behind them.
+
+/** @import * as api from "contract" */
+/** @import { Change } from "../model/changes.js" */
+import { h, name } from "../lib/dom.js";
+import { count, percent } from "../lib/format.js";
+import { meter } from "./bars.js";
+import { warningNotices } from "./notices.js";
+
+const mostChanges = 6;
+
+/** @type {Record<api.Method, string>} */
+const methods = {
+  counted: "Counted over your keys",
+  exact: "Exact, from the ring’s arcs",
+  analytic: "Calculated from the weights",
+  sampled: "Sampled",
+};
+
+/**
+ * How far the figures can be trusted.
+ *
+ * @param {{method: api.Method, margin: number}} result
+ */
+export function methodNote({ method, margin }) {
+  return h("span", { className: "muted" }, methods[method], margin > 0 && `, ± ${percent(margin)}`);
+}
+
+/** @param {api.Diff} diff */
+export function summary({ moved, copied, dropped, ideal, warnings }) {
+  const replicated = percent(copied) !== percent(moved) || percent(dropped) !== percent(moved);
+  return [
+    h("dl", { className: "figures" },
+      figure("moved", replicated ? "Keys with a new first owner" : "Keys that move", moved),
+      figure("ideal", "Ideal", ideal),
+      replicated && [figure("copied", "Copies to make", copied), figure("dropped", "Copies dropped", dropped)]),
+    meter(moved, ideal),
+    ...warningNotices(warnings),
+  ];
+}
+
+/**
+ * @param {string} kind
+ * @param {string} label
+ * @param {number} share
+ */
+function figure(kind, label, share) {
+  return h("div", { className: kind }, h("dt", {}, label), h("dd", {}, percent(share)));
+}
+
+/** @param {Change[]} changes */
+export function changeList(changes) {
+  const more = changes.length - mostChanges;
+  return changes.length > 0 && h("ul", { className: "changes", ariaLabel: "Changes" },
+    changes.slice(0, mostChanges).map(({ kind, subject, detail }) =>
+      h("li", {}, h("span", { className: `badge ${kind}` }, kind), name(subject), h("bdi", { className: "muted" }, detail))),
+    more > 0 && h("li", { className: "muted" }, `and ${count(more, "more change")}`));
+}

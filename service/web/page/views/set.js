@@ -1,0 +1,61 @@
+// One set: its heading, kept live, above one of its tabs.
+
+/** @import { Visit } from "../main.js" */
+import { fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { links } from "../lib/links.js";
+import { settingsOf } from "../model/draft.js";
+import { Watch } from "../model/watch.js";
+import { notice } from "../parts/notices.js";
+import { balanceTab } from "./balance.js";
+import { compareTab } from "./compare.js";
+import { editTab } from "./edit.js";
+import { historyTab } from "./history.js";
+
+const firstTab = { path: "", title: "Preview", open: editTab };
+const tabs = [
+  firstTab,
+  { path: "compare", title: "Compare", open: compareTab },
+  { path: "balance", title: "Balance", open: balanceTab },
+  { path: "history", title: "History", open: historyTab },
+];
+
+/** @type {Record<Watch["state"], {label: string, warning?: string}>} */
+const states = {
+  live: { label: "Live" },
+  stale: { label: "Stale", warning: "The server is cut off from its store, so a newer version may be active." },
+  offline: { label: "Reconnecting" },
+  deleted: { label: "Deleted", warning: "This set has been deleted. What you see is how it last was." },
+};
+
+/** @param {Visit} visit */
+export async function setView(visit) {
+  const watch = await Watch.start(visit.place.set, visit.signal);
+  const current = tabs.find((tab) => tab.path === visit.place.view) ?? firstTab;
+  const facts = h("p", { className: "facts" });
+  const rollback = h("a", { className: "button" });
+  const warning = h("div", { className: "slot" });
+
+  watch.subscribe(() => {
+    const { name, set, state } = watch;
+    const { label, warning: text } = states[state];
+    fill(facts, describe(watch).map((fact) => h("span", {}, fact)), h("span", { className: `state ${state}` }, label));
+    fill(warning, text && notice("warning", h("p", {}, text)));
+    rollback.hidden = !visit.canWrite || !set.previous || current.open === compareTab;
+    rollback.href = links.compare(name, set.active, set.previous ?? set.active);
+    fill(rollback, "Roll back…");
+  });
+
+  return h("div", { className: "stack" },
+    h("div", { className: "title" }, h("h1", {}, watch.name), facts, rollback),
+    h("nav", { className: "tabs", ariaLabel: "Views of this set" }, tabs.map((tab) =>
+      h("a", { href: links.set(watch.name, tab.path), ariaCurrent: tab === current ? "page" : null }, tab.title))),
+    warning,
+    await current.open(watch, visit));
+}
+
+/** @param {Watch} watch */
+function describe({ active: { version, topology } }) {
+  const { algorithm, replicas } = settingsOf(topology);
+  return [`Version ${version}`, algorithm, count(topology.nodes.length, "node"), count(replicas, "replica")];
+}
