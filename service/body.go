@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"example.com/berth/api"
+	"example.com/berth/service/memory"
 )
 
 // MaxBody is the size of the largest request body.
@@ -22,13 +23,19 @@ func readBody(w http.ResponseWriter, r *http.Request, buffer []byte) ([]byte, er
 	if coding := r.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
 		return nil, problemf(api.UnsupportedMediaType, "", "the body has the Content-Encoding %.40q; send it uncompressed", coding)
 	}
-	// One spare byte lets a read meet the end. Without a length, the room doubles.
-	room := int(r.ContentLength) + 1
+	// One spare byte lets a read meet the end. A large body is admitted whole or
+	// not at all. A small one gets room as it arrives, so that senders who stall
+	// cannot hold the memory of small requests.
+	most := int(r.ContentLength) + 1
 	if r.ContentLength < 0 {
-		room = 16 << 10
+		most = MaxBody + 1
+	}
+	room := most
+	if r.ContentLength < memory.Small {
+		room = min(most, memory.Free)
 	}
 	lease, in := leaseOf(w), newPacedBody(w, r)
-	for body, taken := buffer[:0], 0; taken <= MaxBody; taken, room = room, min(2*room, MaxBody+1) {
+	for body, taken := buffer[:0], 0; taken < most; taken, room = room, min(2*room, most) {
 		if err := lease.Take(int64(room - taken)); err != nil {
 			return nil, err
 		}

@@ -32,6 +32,10 @@ func (s *Server) routes() (http.Handler, error) {
 	router.NotFound(s.noRoute)
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		allow := allowed(router, r.URL.Path)
+		if allow == "" { // chi comes here for a method that it does not know, whatever the path.
+			s.noRoute(w, r)
+			return
+		}
 		w.Header().Set("Allow", allow)
 		s.fail(w, r, problemf(api.MethodNotAllowed, "", "%.200q does not take %.20s; use %s", r.URL.Path, r.Method, allow))
 	})

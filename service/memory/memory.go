@@ -16,9 +16,12 @@ import (
 )
 
 const (
-	freeBytes  = 32 << 10 // of each lease
-	smallBytes = 2 << 20  // the largest lease that counts as small
-	patience   = 2 * time.Second
+	// Free is the size of the largest lease that never waits.
+	Free = 32 << 10
+	// Small is the size of the largest lease that counts as small.
+	Small = 2 << 20
+
+	patience = 2 * time.Second
 )
 
 var (
@@ -35,7 +38,7 @@ type Budget struct {
 
 // NewBudget returns a Budget with pools of the given sizes.
 func NewBudget(small, large int64) *Budget {
-	return &Budget{small: pool{limit: max(small, smallBytes)}, large: pool{limit: large}}
+	return &Budget{small: pool{limit: max(small, Small)}, large: pool{limit: large}}
 }
 
 // Used returns the bytes that leases hold now.
@@ -67,23 +70,36 @@ func (l *Lease) Context() context.Context { return l.ctx }
 // with [ErrBusy], [ErrTooLarge] or the context's error, and then adds nothing.
 func (l *Lease) Take(n int64) error {
 	switch total := l.total + n; {
-	case l.budget == nil, total <= freeBytes:
-	case total <= smallBytes:
-		if err := l.budget.small.take(l.ctx, n, l.small > 0); err != nil {
+	case l.budget == nil, total <= Free:
+	case total <= Small:
+		if err := l.budget.small.take(l.ctx, n, l.small > 0, patience); err != nil {
 			return err
 		}
 		l.small += n
-	case l.large+n > l.budget.large.limit:
+	case l.small+l.large+n > l.budget.large.limit:
 		return fmt.Errorf("%w: it needs about %s, and requests can have %s; send less at once, or raise the server's --memory",
 			ErrTooLarge, humanize.IBytes(uint64(total)), humanize.IBytes(uint64(l.budget.large.limit)))
 	default:
-		if err := l.budget.large.take(l.ctx, n, l.admitted); err != nil {
+		if err := l.takeLarge(n); err != nil {
 			return err
 		}
-		l.large += n
-		l.admitted = true
 	}
 	l.total += n
+	return nil
+}
+
+// takeLarge also moves what the lease had while it was small. It does not wait
+// with that in hand if small requests are short of it.
+func (l *Lease) takeLarge(n int64) error {
+	small, wait := &l.budget.small, patience
+	if l.small > 0 && small.inUse() > small.limit/2 {
+		wait = 0
+	}
+	if err := l.budget.large.take(l.ctx, l.small+n, l.admitted, wait); err != nil {
+		return err
+	}
+	small.give(l.small)
+	l.small, l.large, l.admitted = 0, l.large+l.small+n, true
 	return nil
 }
 

@@ -54,6 +54,19 @@ func TestLargeRequestsDoNotStarveSmallOnes(t *testing.T) {
 	}
 }
 
+func TestRequestsThatGrowLargeLeaveTheSmallPool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := memory.NewBudget(2*mib, 100*mib)
+		if err := take(t, budget, 2*mib).Take(98 * mib); err != nil {
+			t.Fatal(err)
+		}
+		next, start := take(t, budget, 2*mib), time.Now()
+		if err := next.Take(10 * mib); !errors.Is(err, memory.ErrBusy) || time.Since(start) > 0 {
+			t.Errorf("holding the whole small pool, it got %v after %v, want ErrBusy at once", err, time.Since(start))
+		}
+	})
+}
+
 func TestNewcomersLeaveRoomForHoldersToFinish(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		budget := memory.NewBudget(4*mib, 100*mib)

@@ -19,12 +19,12 @@ type pool struct {
 }
 
 // take waits for n bytes, which are at most the limit.
-func (p *pool) take(ctx context.Context, n int64, holder bool) error {
+func (p *pool) take(ctx context.Context, n int64, holder bool, wait time.Duration) error {
 	freed := p.try(n, holder)
 	if freed == nil {
 		return nil
 	}
-	for timeUp := time.After(patience); freed != nil; freed = p.try(n, holder) {
+	for timeUp := time.After(wait); freed != nil; freed = p.try(n, holder) {
 		select {
 		case <-freed:
 		case <-timeUp:

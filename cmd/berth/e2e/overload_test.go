@@ -169,27 +169,32 @@ func (o *overload) lag(clients int) (deaf, slow []rawRequest) {
 	return deaf, slow
 }
 
-// probe asks the probes and for one key, over and over until stop. None may fail.
+// probe asks the probes, for one key and for a thousand, over and over until stop.
+// None may fail.
 func (o *overload) probe() (stop func()) {
-	want := map[string]string{}
-	for _, path := range []string{"/healthz", "/readyz", "/locate?set=cache&key=user:42"} {
-		want[path] = o.Get(path).Body
+	type request struct{ method, path, body string }
+	want := map[request]string{}
+	for _, r := range []request{
+		{"GET", "/healthz", ""}, {"GET", "/readyz", ""},
+		{"GET", "/locate?set=cache&key=user:42", ""}, {"POST", "/locate?set=cache", shortKeys(1000)},
+	} {
+		want[r] = o.Do(r.method, r.path, r.body).Body
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() {
 		var slowest time.Duration
 		for ; ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-			for path, body := range want {
+			for r, body := range want {
 				start := time.Now()
-				if reply, err := o.Try("GET", path, ""); err != nil || reply.Status != http.StatusOK || reply.Body != body {
-					o.t.Errorf("under load, %s got %d %s, %v", path, reply.Status, reply.Body, err)
+				if reply, err := o.Try(r.method, r.path, r.body); err != nil || reply.Status != http.StatusOK || reply.Body != body {
+					o.t.Errorf("under load, %s %s got %d %.200s, %v", r.method, r.path, reply.Status, reply.Body, err)
 					return
 				}
 				slowest = max(slowest, time.Since(start))
 			}
 		}
-		o.t.Logf("the slowest probe or single lookup took %v", slowest)
+		o.t.Logf("the slowest probe or small lookup took %v", slowest)
 	})
 	stop = func() {
 		cancel()
