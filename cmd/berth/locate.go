@@ -95,8 +95,12 @@ func (f *locateFlags) write(cmd *cobra.Command, refs []*ref.Ref, keys keyio.Sour
 		results.Compared = refs[1].Lookup
 	}
 	if f.format.json {
+		reply := located{r.Set, r.Version, r.Checksum(), r.Degraded(), r.Stale}
+		if r.Record != nil {
+			reply.Checksum = r.Record.Checksum // As in the API, the flags do not change it.
+		}
 		return render.JSONWithList(cmd.OutOrStdout(), "results", func(w io.Writer) (any, error) {
-			return located{r.Set, r.Version, r.Checksum(), r.Degraded(), r.Stale}, results.Write(cmd.Context(), w, keys)
+			return reply, results.Write(cmd.Context(), w, keys)
 		})
 	}
 	var unowned atomic.Bool

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,9 +35,12 @@ type Ref struct {
 }
 
 // Stored compiles a version.
-func Stored(v *api.Version) (*Ref, error) {
+func Stored(v *api.Version) (*Ref, error) { return stored(v, v.Topology) }
+
+// stored compiles t, which is a version's topology or a variation of it.
+func stored(v *api.Version, t topology.Topology) (*Ref, error) {
 	label := fmt.Sprintf("%s@%d", v.Set, v.Version)
-	lookup, err := placement.Compile(v.Topology)
+	lookup, err := placement.Compile(t)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", label, err)
 	}
@@ -55,14 +59,14 @@ func IsFile(name string) bool {
 // ErrSyntax is a name that is none of the forms of a REF.
 var ErrSyntax = errors.New("write SET, SET@N, SET@active or the path of a file")
 
-// Split returns the set and the version, or 0 for the active one, that a name
+// split returns the set and the version, or 0 for the active one, that a name
 // which is not a file stands for.
-func Split(name string) (set string, version int64, err error) {
-	set, number, pinned := strings.Cut(name, "@")
-	if pinned && number != "active" {
+func split(name string) (set string, version int64, err error) {
+	set, number, pinned := strings.Cut(strings.TrimSuffix(name, "@active"), "@")
+	if pinned {
 		version, err = strconv.ParseInt(number, 10, 64)
 	}
-	if registry.CheckName(set) != nil || err != nil || pinned && number != "active" && version < 1 {
+	if registry.CheckName(set) != nil || err != nil || pinned && version < 1 {
 		return "", 0, fmt.Errorf("%q is neither a file nor a set; %w", name, ErrSyntax)
 	}
 	return set, version, nil
@@ -77,50 +81,50 @@ type Resolver struct {
 	// Pool picks one of several in another program's configuration.
 	Pool string
 	// Settings fill in what files leave unsaid. Where no name is a file, they
-	// replace those of the stored versions.
+	// replace those of the first version, and the replicas of the others, as the
+	// parameters of /locate do.
 	Settings nodefile.Settings
 }
 
 // Resolve returns a Ref for each name. Files inherit from a stored version that
 // is named beside them.
 func (r Resolver) Resolve(ctx context.Context, names ...string) ([]*Ref, error) {
-	refs := make([]*Ref, len(names))
-	var paths []string
-	var base topology.Topology
-	for _, name := range names {
-		if IsFile(name) {
-			paths = append(paths, name)
-		}
+	paths := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !IsFile(name) })
+	var override nodefile.Settings
+	if len(paths) == 0 {
+		override = r.Settings
 	}
+	refs := make([]*Ref, len(names))
+	var base topology.Topology
 	for i, name := range names {
-		if IsFile(name) {
+		if slices.Contains(paths, name) {
 			continue
 		}
-		version, err := r.Fetch(ctx, name)
+		version, err := r.fetch(ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		if base = version.Topology; len(paths) == 0 {
-			if version.Topology, err = r.Settings.Over(version.Topology); err != nil {
-				return nil, err
-			}
-		}
-		if refs[i], err = Stored(version); err != nil {
+		if base, err = override.Over(version.Topology); err != nil {
 			return nil, err
 		}
+		if refs[i], err = stored(version, base); err != nil {
+			return nil, err
+		}
+		override = nodefile.Settings{Replicas: override.Replicas}
 	}
 	files, err := r.Files(base, paths...)
-	for i := range refs {
-		if err == nil && refs[i] == nil {
-			refs[i], files = files[0], files[1:]
-		}
+	if err != nil {
+		return nil, err
 	}
-	return refs, err
+	for _, file := range files {
+		refs[slices.Index(refs, nil)] = file
+	}
+	return refs, nil
 }
 
-// Fetch returns the stored version that SET or SET@N names.
-func (r Resolver) Fetch(ctx context.Context, name string) (*api.Version, error) {
-	set, number, err := Split(name)
+// fetch returns the stored version that SET or SET@N names.
+func (r Resolver) fetch(ctx context.Context, name string) (*api.Version, error) {
+	set, number, err := split(name)
 	if err != nil {
 		return nil, err
 	}

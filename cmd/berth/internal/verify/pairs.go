@@ -17,8 +17,11 @@ import (
 	"example.com/berth/service/keyio"
 )
 
-// headLines is how many lines decide the layout of a file.
-const headLines = 100
+const (
+	// headLines is how many lines decide the layout of a file.
+	headLines    = 100
+	maxLineBytes = 2 * keyio.MaxKeyBytes
+)
 
 type pair struct {
 	line      int
@@ -100,7 +103,7 @@ var heading = regexp.MustCompile(`(?i)^(node|name|owner|server|host|address|back
 // newPairReader finds the layout, and passes over any title and header.
 func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
 	p := &pairReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
-	p.scanner.Buffer(make([]byte, 2*keyio.MaxKeyBytes), 0)
+	p.scanner.Buffer(make([]byte, maxLineBytes), 0)
 	p.scanner.Split(scanLines)
 	for len(p.head) < headLines && p.scanner.Scan() {
 		p.head = append(p.head, p.scanner.Text())
@@ -109,18 +112,24 @@ func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
 	if p.layout, found = detect(p.head, known); !found {
 		return nil, errors.Join(p.scanner.Err(), errors.New("no line near the top is two columns, a key and the name or address of a node"))
 	}
-	for {
-		// It ends, as some line of the head names a known node.
-		if _, node, _ := p.layout.split(p.head[0]); known[node] || !title(p.head[0], node) {
-			return p, nil
-		}
-		p.head, p.line = p.head[1:], p.line+1
-	}
+	p.line = p.layout.preamble(p.head, known)
+	p.head = p.head[p.line:]
+	return p, nil
 }
 
-// title reports whether a line at the top of a file is no pair.
-func title(text, node string) bool {
-	return node == "" || heading.MatchString(node) || strings.HasPrefix(text, "# ")
+// preamble returns how many lines at the top are a title, remarks or a header.
+func (l layout) preamble(lines []string, known map[string]bool) (count int) {
+	for i, text := range lines {
+		switch key, node, ok := l.split(text); {
+		case known[node]:
+			return count
+		case heading.MatchString(node):
+			count = i + 1
+		case count == i && (!ok || strings.HasPrefix(text, "# ") || node == "" && strings.Contains(key, " ")):
+			count++
+		}
+	}
+	return count
 }
 
 // read fills batch, and returns it empty at the end of the file.
@@ -130,10 +139,12 @@ func (p *pairReader) read(batch []pair) ([]pair, error) {
 		switch {
 		case len(p.head) > 0:
 			text, p.head = p.head[0], p.head[1:]
-		case p.scanner.Scan():
+		case p.scanner.Err() == nil && p.scanner.Scan():
 			text = p.scanner.Text()
+		case errors.Is(p.scanner.Err(), bufio.ErrTooLong):
+			return nil, fmt.Errorf("line %d is over the limit of %d KiB", p.line+1, maxLineBytes>>10)
 		case p.scanner.Err() != nil:
-			return nil, fmt.Errorf("line %d: %w", p.line+1, p.scanner.Err())
+			return nil, p.scanner.Err()
 		default:
 			return batch, nil
 		}
@@ -141,7 +152,7 @@ func (p *pairReader) read(batch []pair) ([]pair, error) {
 		switch key, node, ok := p.layout.split(text); {
 		case !utf8.ValidString(text):
 			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", p.line)
-		case ok && key+node != "":
+		case ok && strings.Trim(text, p.layout.separator+" ") != "":
 			batch = append(batch, pair{p.line, key, node})
 		case !ok && strings.Trim(text, " \t") != "":
 			return nil, fmt.Errorf("line %d is not a key and a node with one %q between them: %.80q", p.line, p.layout.separator, text)

@@ -1,0 +1,85 @@
+package e2e
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"example.com/berth/cmd/berth/internal/berthtest"
+	"example.com/berth/registry/testkit"
+	"example.com/berth/service/servicetest"
+)
+
+// TestCommands runs each script against a server of its own. Beside the usual
+// commands, scripts have:
+//
+//	berth ARG...          runs berth, which must succeed
+//	exits N ARG...        runs berth, which must exit with status N
+//	api PATH [KEYFILE]    holds the last JSON printed against the server's reply
+//	unquoted FILE TEXT    writes a file whose text is given with Go's escapes
+//
+// $NOWHERE is a URL at which nothing listens.
+func TestCommands(t *testing.T) {
+	binary := berthtest.Binary(t)
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join("testdata", "cli"),
+		Setup: func(env *testscript.Env) error {
+			t := env.T().(testing.TB)
+			server := servicetest.Start(t)
+			env.Values["server"] = server.Caller
+			env.Setenv("BERTH_SERVER", server.URL)
+			env.Setenv("NOWHERE", "http://"+testkit.FreeAddress(t))
+			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"berth":    func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, "0", args) },
+			"exits":    func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, args[0], args[1:]) },
+			"api":      scriptAPI,
+			"unquoted": scriptUnquoted,
+		},
+	})
+}
+
+func scriptExits(ts *testscript.TestScript, want string, args []string) {
+	status := 0
+	err := ts.Exec("berth", args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(status) != want {
+		ts.Fatalf("exit status %d, want %s", status, want)
+	}
+}
+
+func scriptAPI(ts *testscript.TestScript, _ bool, args []string) {
+	server := ts.Value("server").(servicetest.Caller)
+	method, body := "GET", ""
+	if len(args) > 1 {
+		method, body = "POST", ts.ReadFile(args[1])
+	}
+	want := servicetest.Decode[map[string]any](server.Do(method, args[0], body, "Content-Type", "text/plain"))
+	var got map[string]any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &got))
+	if _, ok := want["revision"]; !ok {
+		delete(got, "revision") // A plan adds it.
+	}
+	if !reflect.DeepEqual(got, want) {
+		ts.Fatalf("the command printed\n%v\nbut the server says\n%v", got, want)
+	}
+}
+
+func scriptUnquoted(ts *testscript.TestScript, _ bool, args []string) {
+	text, err := strconv.Unquote(`"` + args[1] + `"`)
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o666))
+}

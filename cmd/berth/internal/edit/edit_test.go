@@ -1,0 +1,61 @@
+package edit_test
+
+import (
+	"errors"
+	"testing"
+
+	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/registry/topology"
+)
+
+func start() topology.Topology {
+	return topology.Topology{Nodes: []topology.Node{{Name: "a"}, {Name: "b=c", Down: true}, {Name: "d"}}}
+}
+
+func TestApply(t *testing.T) {
+	before := start()
+	got, err := edit.List{
+		Remove: []string{"d"},
+		Add:    []string{"d=2", "e, weight=0.5,zone=z,address=e.test:80,id=7"},
+		Weight: []string{"b=c=3"},
+		Down:   []string{"a"},
+		Up:     []string{"b=c"},
+	}.Apply(before)
+	want := topology.Topology{Nodes: []topology.Node{
+		{Name: "a", Down: true},
+		{Name: "b=c", Weight: new(3.0)},
+		{Name: "d", Weight: new(2.0)},
+		{Name: "e", Weight: new(0.5), Zone: "z", Address: "e.test:80", ID: 7},
+	}}
+	if err != nil || !got.Equal(want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+	if !before.Equal(start()) {
+		t.Errorf("the original changed to %+v", before)
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for _, l := range []edit.List{
+		{Add: []string{"x,y"}}, {Add: []string{"x,zone"}}, {Add: []string{"x,weight=1,5"}}, {Add: []string{"x=y"}}, {Weight: []string{"2"}},
+	} {
+		if _, err := l.Apply(start()); !errors.As(err, new(edit.SyntaxError)) {
+			t.Errorf("%+v: got %v, want a syntax error", l, err)
+		}
+	}
+	for _, l := range []edit.List{{Remove: []string{"x"}}, {Weight: []string{"x=1"}}, {Down: []string{"x"}}, {Up: []string{"x"}}} {
+		const want = `there is no node "x"; the nodes are "a", "b=c", "d"`
+		if _, err := l.Apply(start()); err == nil || err.Error() != want {
+			t.Errorf("%+v: got %v, want %s", l, err, want)
+		}
+	}
+}
+
+func FuzzApply(f *testing.F) {
+	f.Add("e,weight=2,zone=z,id=1", "a=2")
+	f.Fuzz(func(t *testing.T, add, weight string) {
+		if got, err := (edit.List{Add: []string{add}, Weight: []string{weight}}).Apply(start()); err == nil && len(got.Nodes) != 4 {
+			t.Errorf("got %+v, want one more node", got)
+		}
+	})
+}
