@@ -20,11 +20,13 @@ func (b *bench) printRace(r row, ours float64, peer string, theirs float64) {
 	if peer != "" {
 		l.peer, l.peerTime, l.ratio = peer, duration(theirs), figure(theirs/ours)+"x"
 	}
+	if peer != "" && r.speedup == 0 && (r.atMost > 0 || ours > theirs) {
+		l.ratio = figure(ours/theirs) + "x the time"
+	}
 	switch {
 	case r.speedup > 0:
 		l.target = verdict(figure(r.speedup)+"x", theirs/ours >= r.speedup)
 	case r.atMost > 0:
-		l.ratio = figure(ours/theirs) + "x the time"
 		l.target = verdict("at most "+figure(r.atMost)+"x", ours/theirs <= r.atMost)
 	}
 	b.print(l)
@@ -51,7 +53,7 @@ func (b *bench) print(l line) {
 }
 
 func (b *bench) printLine(l line) {
-	format := "%-26s %-38s %16s  %-22s %9s %15s  %s"
+	format := "%-28s %-40s %16s  %-22s %9s %15s  %s"
 	if b.markdown {
 		format = "| %s | %s | %s | %s | %s | %s | %s |"
 	}

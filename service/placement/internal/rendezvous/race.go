@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cespare/xxhash/v2"
-
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/kernel"
 	"example.com/berth/service/placement/internal/spread"
@@ -45,8 +43,8 @@ func zonesAndRounds(t topology.Topology) (zones [][]int32, rounds []int32) {
 	return [][]int32{slices.Concat(zones...)}, rounds
 }
 
-func newRace(t topology.Topology, set kernel.Set, zones [][]int32, rounds []int32) *race {
-	r := &race{set: set, nodes: t.Nodes, rounds: rounds, width: int(rounds[len(rounds)-1])}
+func (e *table) newRace(t topology.Topology, zones [][]int32, rounds []int32) *race {
+	r := &race{set: e.set, nodes: t.Nodes, rounds: rounds, width: int(rounds[len(rounds)-1])}
 	ids := slices.Concat(zones...)
 	r.n, r.weights, r.zoneEnd = len(ids), make([]float64, len(ids)), make([]int32, 0, len(ids))
 	for i, id := range ids {
@@ -60,19 +58,19 @@ func newRace(t topology.Topology, set kernel.Set, zones [][]int32, rounds []int3
 	}
 	r.heaviest = slices.Max(r.weights)
 	r.equal = slices.Min(r.weights) == r.heaviest
-	r.fillColumns(ids)
+	r.fillColumns(ids, e.names)
 	r.reach = r.findReach()
 	r.planTickets()
 	r.ticketed = r.useTickets()
 	return r
 }
 
-func (r *race) fillColumns(ids []int32) {
+func (r *race) fillColumns(ids []int32, names []uint64) {
 	padded := r.n + padding
 	r.columns = columns{make([]uint32, padded), make([]uint32, padded), make([]uint32, padded), make([]float32, padded)}
 	for i := range padded {
 		node := min(i, r.n-1)
-		hash := xxhash.Sum64String(r.nodes[ids[node]].Name)
+		hash := names[ids[node]]
 		r.a[i], r.b[i], r.id[i] = uint32(hash), uint32(hash>>32)|1, uint32(ids[node])
 		r.scale[i] = float32(r.heaviest / r.weights[node])
 	}

@@ -14,6 +14,7 @@
 package rendezvous
 
 import (
+	"slices"
 	"sync"
 
 	"example.com/berth/registry/topology"
@@ -29,7 +30,10 @@ const batch = 4 * rowKeys
 
 type table struct {
 	hasher     keyhash.Hasher
-	first, all *race // for a key's first owner, and for all of them
+	set        kernel.Set
+	byName     []int32  // the live nodes
+	names      []uint64 // their hashes, by id
+	first, all *race    // for a key's first owner, and for all of them
 }
 
 // scratch is the working memory of one call.
@@ -46,13 +50,31 @@ var scratches = sync.Pool{New: func() any { return new(scratch) }}
 func New(t topology.Topology) engine.Engine { return newTable(t, kernel.Best) }
 
 func newTable(t topology.Topology, set kernel.Set) *table {
-	live := engine.ByName(t, engine.Live(t))
-	e := &table{hasher: keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name))}
-	e.first = newRace(t, set, [][]int32{live}, []int32{0, 1})
+	e := &table{
+		hasher: keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name)),
+		set:    set,
+		byName: engine.ByName(t, engine.Live(t)),
+		names:  make([]uint64, len(t.Nodes)),
+	}
+	for _, id := range e.byName {
+		e.names[id] = keyhash.XXH64.Sum(t.Nodes[id].Name)
+	}
+	return e.arrange(t)
+}
+
+// View returns the engine for other replicas, or with more nodes down. It sorts and hashes no name.
+func (e *table) View(t topology.Topology) engine.Engine {
+	view := *e
+	view.byName = slices.DeleteFunc(slices.Clone(e.byName), func(id int32) bool { return t.Nodes[id].Down })
+	return view.arrange(t)
+}
+
+func (e *table) arrange(t topology.Topology) *table {
+	e.first = e.newRace(t, [][]int32{e.byName}, []int32{0, 1})
 	e.all = e.first
-	if engine.Width(t) > 1 {
+	if min(t.Replicas, len(e.byName)) > 1 {
 		zones, rounds := zonesAndRounds(t)
-		e.all = newRace(t, set, zones, rounds)
+		e.all = e.newRace(t, zones, rounds)
 	}
 	return e
 }
@@ -82,10 +104,11 @@ func (e *table) Owner(key string) int32 { return e.first.owner(uint32(e.hasher.S
 
 // Size returns the bytes that the engine holds, at most.
 func (e *table) Size() int64 {
-	if e.all == e.first {
-		return e.first.size()
+	size := int64(12*len(e.names)) + e.first.size()
+	if e.all != e.first {
+		size += e.all.size()
 	}
-	return e.first.size() + e.all.size()
+	return size
 }
 
 // locate writes the owners of some of s.keys, from the first on.

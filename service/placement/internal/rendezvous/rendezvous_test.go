@@ -58,10 +58,15 @@ func randomKeys(r *rand.Rand, count int) []string {
 	return keys
 }
 
-// check holds batches, lone keys and first owners against the plain rule.
 func check(t *testing.T, set kernel.Set, top topology.Topology, keys []string) {
 	t.Helper()
-	e, rule, width := newTable(top, set), plain.Locator(top), engine.Width(top)
+	checkEngine(t, newTable(top, set), top, keys)
+}
+
+// checkEngine holds batches, lone keys and first owners against the plain rule.
+func checkEngine(t *testing.T, e engine.Engine, top topology.Topology, keys []string) {
+	t.Helper()
+	rule, width := plain.Locator(top), engine.Width(top)
 	owners, alone := make([]int32, len(keys)*width), make([]int32, width)
 	e.Locate(owners, keys)
 	for i, key := range keys {
@@ -89,6 +94,20 @@ func TestRandomTopologies(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestViews(t *testing.T) {
+	r := rand.New(rand.NewPCG(12, 12))
+	for range 100 {
+		top := cluster(r, 2+r.IntN(40), 1+r.IntN(3), pick(r, weighings...), pick(r, zonings...))
+		e := New(top)
+		for range 2 {
+			top.Nodes, top.Replicas = slices.Clone(top.Nodes), 1+r.IntN(3)
+			top.Nodes[1+r.IntN(len(top.Nodes)-1)].Down = true
+			e = e.(engine.Viewer).View(top)
+			checkEngine(t, e, top, randomKeys(r, 40))
+		}
+	}
 }
 
 func TestEveryCountOfNodesAndKeys(t *testing.T) {
@@ -169,7 +188,8 @@ func TestEqualScores(t *testing.T) {
 func TestCloseCosts(t *testing.T) {
 	kerneltest.Each(t, func(t *testing.T, set kernel.Set) {
 		r := rand.New(rand.NewPCG(6, 6))
-		for range 1500 {
+		down := slices.Repeat([]topology.Node{{Down: true}}, 10_000)
+		for trial := range 1500 {
 			top := cluster(r, pick(r, 2, 8, 60, 400), pick(r, 1, 1, 2, 4), different, pick(r, zonings...))
 			key := randomKeys(r, 1)[0]
 			owner := top.Nodes[pick(r, plain.Locator(top)(key)...)]
@@ -184,6 +204,9 @@ func TestCloseCosts(t *testing.T) {
 			}
 			miss := pick(r, 0, 0x1p-52, math.Exp2(-2-22*r.Float64())) * pick(r, 1.0, -1)
 			*rival.Weight = *owner.Weight * drawOf(rival) / drawOf(owner) * (1 + miss)
+			if trial%8 == 0 { // long ids make tickets coarse
+				top.Nodes = append(top.Nodes, down...)
+			}
 
 			e, want := newTable(top, set), plain.Locator(top)(key)
 			got := make([]int32, (rowKeys+1)*len(want))

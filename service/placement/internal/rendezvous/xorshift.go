@@ -3,8 +3,6 @@ package rendezvous
 import (
 	"math/bits"
 
-	"github.com/cespare/xxhash/v2"
-
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
 	"example.com/berth/service/placement/internal/keyhash"
@@ -38,7 +36,7 @@ func NewXorshift(t topology.Topology, tag string) engine.Engine {
 	live := engine.ByName(t, engine.Live(t))
 	e := &xorshiftTable{hasher: keyhash.XXH64.WithTag(tag), slots: make([]slot, 4<<bits.Len(uint(len(live)-1)))}
 	for _, node := range live {
-		word := xorshift(xxhash.Sum64String(t.Nodes[node].Name))
+		word := xorshift(keyhash.XXH64.Sum(t.Nodes[node].Name))
 		if s := e.slot(word); !s.used {
 			*s = slot{word, node, true}
 			e.words = append(e.words, word)
