@@ -21,7 +21,7 @@ var shortKeys = sync.OnceValue(func() []string {
 	})
 })
 
-// longKeys are URLs of about 60 to 200 bytes.
+// longKeys are URLs of 64 to 207 bytes.
 var longKeys = sync.OnceValue(func() []string {
 	return makeKeys(func(r *rand.Rand) string {
 		return fmt.Sprintf("https://cdn.example.test/%s%x/image-%d.webp?width=%d",

@@ -44,7 +44,7 @@ func textbook(t topology.Topology, keys []string) contestant {
 	})
 }
 
-// newGroupcache uses XXH64, which on short keys is faster than its default, CRC32.
+// newGroupcache uses XXH64, as Berth's ring does. Its default, CRC32, is no faster on short keys.
 func newGroupcache(n int) *consistenthash.Map {
 	ring := consistenthash.New(ringPoints, func(key []byte) uint32 { return uint32(xxhash.Sum64(key)) })
 	ring.Add(nodeNames(n)...)
