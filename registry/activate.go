@@ -19,7 +19,7 @@ func (r *Registry) Activate(ctx context.Context, name string, version int64, cha
 
 func (w *writer) activate(ctx context.Context, v view, version int64) (Set, error) {
 	if version == v.head.Active {
-		return v.head.Set, nil
+		return v.head.Set, w.confirm(ctx, v)
 	}
 	if err := w.guardStored(ctx, v.head, version); err != nil {
 		return Set{}, err

@@ -125,6 +125,12 @@ func (w *writer) commit(ctx context.Context, v view, records ...Entry) error {
 	return w.store.Commit(ctx, txn)
 }
 
+// confirm ends a write that finds nothing to change. It may be repeating one
+// whose commit is visible but failed to reach the disk, so it too must commit.
+func (w *writer) confirm(ctx context.Context, v view) error {
+	return w.store.Commit(ctx, Txn{If: v.seen})
+}
+
 // record moves the view's head to a new revision with the given active version,
 // and returns the entry for its history.
 func (v *view) record(kind Kind, version int64, comment string) Entry {

@@ -88,8 +88,9 @@ func (w *writer) putAgain(ctx context.Context, v view, draft Draft) (Stored, err
 		return Stored{}, w.unlessMoved(ctx, v.head, err)
 	}
 	stored := Stored{Version: Version{latest, draft.Topology}, Set: v.head.Set}
-	if draft.Activate {
-		stored.Set, err = w.activate(ctx, v, latest.Number)
+	if !draft.Activate {
+		return stored, w.confirm(ctx, v)
 	}
+	stored.Set, err = w.activate(ctx, v, latest.Number)
 	return stored, err
 }

@@ -152,16 +152,34 @@ func TestSoundFilesPass(t *testing.T) {
 }
 
 func TestDamageWhileOpen(t *testing.T) {
-	for _, pages := range []int{0, 2} {
+	for harm, do := range map[string]func(specimen) error{
+		"emptied":               func(s specimen) error { return os.Truncate(s.path, 0) },
+		"cut to its meta pages": func(s specimen) error { return os.Truncate(s.path, int64(2*pageSize)) },
+		"an older copy":         func(s specimen) error { return os.WriteFile(s.path, s.file, 0o600) },
+	} {
 		s := newSpecimen(t, 10)
 		store := open(t, s.dir)
-		check(t, os.Truncate(s.path, int64(pages*pageSize)))
+		check(t, store.Commit(t.Context(), registry.Txn{Delete: []string{"2"}}))
+		check(t, do(s))
 		_, reading := store.Read(t.Context(), registry.Prefix(""))
 		writing := store.Commit(t.Context(), registry.Txn{Delete: []string{"1"}})
 		for _, err := range []error{reading, writing, store.Close()} {
 			if !errors.Is(err, registry.ErrDamaged) {
-				t.Errorf("cut to %d pages: got %v, want ErrDamaged", pages, err)
+				t.Errorf("%s: got %v, want ErrDamaged", harm, err)
 			}
 		}
+	}
+}
+
+func TestRemovedFileCanStillBeRead(t *testing.T) {
+	s := newSpecimen(t, 10)
+	store := open(t, s.dir)
+	defer store.Close()
+	check(t, os.Remove(s.path))
+	if err := store.Commit(t.Context(), registry.Txn{Delete: []string{""}}); !errors.Is(err, registry.ErrCannotWrite) {
+		t.Errorf("got %v, want ErrCannotWrite", err)
+	}
+	if !reflect.DeepEqual(readAll(t, store), s.entries) {
+		t.Error("the entries changed")
 	}
 }

@@ -55,6 +55,12 @@ func OpenReadOnly(dir string) (*Store, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if s.file, err = file.Stat(); err != nil {
+		return nil, err
+	}
+	if !s.file.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", s)
+	}
 
 	// Opening takes the lock, so that the file holds still, and reads only the
 	// meta pages. If it fails, the inspection has the better explanation.

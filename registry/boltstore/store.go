@@ -10,6 +10,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -23,9 +25,11 @@ var bucketName = []byte("berth")
 // A Store is a registry.Store in a file that one process has to itself.
 type Store struct {
 	path     string
+	file     fs.FileInfo // of the file that db has open
 	db       *bolt.DB
 	watchers watchers
-	broken   atomic.Pointer[error] // set once bbolt has panicked
+	lastTx   atomic.Int64          // a commit that the file is known to have had
+	broken   atomic.Pointer[error] // set once the file has been damaged under db
 }
 
 func (s *Store) String() string { return s.path }
@@ -33,7 +37,7 @@ func (s *Store) String() string { return s.path }
 // Close releases the file.
 func (s *Store) Close() error {
 	if err := s.broken.Load(); err != nil {
-		return *err // the panic may have left bbolt's locks held
+		return *err // a panic may have left bbolt's locks held
 	}
 	return s.db.Close()
 }
@@ -58,6 +62,10 @@ func (s *Store) Read(ctx context.Context, ranges ...registry.Range) ([][]registr
 
 // Commit implements registry.Store.
 func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
+	// Commits to a file without a name would succeed, and be gone at the next start.
+	if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
+		return fmt.Errorf("%w: %s has been removed or replaced; run `berth backup` before this server stops", registry.ErrCannotWrite, s)
+	}
 	applied := false
 	err := s.transact(ctx, s.db.Update, func(b *bolt.Bucket) error {
 		err := apply(b, txn)
@@ -120,7 +128,8 @@ func deletePrefix(b *bolt.Bucket, prefix []byte) error {
 }
 
 // transact runs work on the bucket. A file that is cut or overwritten while it
-// is open makes bbolt panic or fault; that becomes an error, for good.
+// is open makes bbolt panic, fault or fall back to an older commit; each of
+// these becomes an error, for good.
 func (s *Store) transact(ctx context.Context, in func(func(*bolt.Tx) error) error, work func(*bolt.Bucket) error) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -131,10 +140,26 @@ func (s *Store) transact(ctx context.Context, in func(func(*bolt.Tx) error) erro
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if recover() != nil {
-			damage := registry.Damaged(s, "it was cut or overwritten while in use")
-			s.broken.Store(&damage)
-			err = damage
+			err = s.abandon()
 		}
 	}()
-	return in(func(tx *bolt.Tx) error { return work(tx.Bucket(bucketName)) })
+	known := s.lastTx.Load()
+	return in(func(tx *bolt.Tx) error {
+		id, base := int64(tx.ID()), int64(tx.ID())
+		if tx.Writable() {
+			base--
+			tx.OnCommit(func() { s.lastTx.Store(id) })
+		}
+		if base < known {
+			return s.abandon()
+		}
+		s.lastTx.CompareAndSwap(known, base)
+		return work(tx.Bucket(bucketName))
+	})
+}
+
+func (s *Store) abandon() error {
+	damage := registry.Damaged(s, "it was cut or overwritten while in use")
+	s.broken.Store(&damage)
+	return damage
 }

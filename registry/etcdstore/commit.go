@@ -40,7 +40,9 @@ func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
 		ops = append(ops, adopt...)
 		limit += time.Duration(len(adopt)) * timeout / 10
 	}
-	ops = append(ops, clientv3.OpPut(s.changed, strings.Join(keys, "\n")))
+	if len(ops) > 0 {
+		ops = append(ops, clientv3.OpPut(s.changed, strings.Join(keys, "\n")))
+	}
 
 	ctx, cancel := bounded(ctx, limit)
 	defer cancel()

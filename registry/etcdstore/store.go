@@ -52,7 +52,7 @@ type Store struct {
 	lastTimeout atomic.Value // gRPC's account of it, as a string
 }
 
-// Open returns a Store. Unless it has to log in, it succeeds with the cluster down.
+// Open returns a Store. It sends nothing yet, so it succeeds with the cluster down.
 func Open(config Config) (*Store, error) {
 	s := &Store{
 		name:    fmt.Sprintf("etcd prefix %q", config.Prefix),
@@ -63,20 +63,21 @@ func Open(config Config) (*Store, error) {
 	// By default gRPC comes to wait two minutes between attempts to reconnect.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
+	options := []grpc.DialOption{
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: timeout}),
+		grpc.WithChainUnaryInterceptor(s.noteTimeout),
+	}
+	if config.User != "" {
+		options = append(options, loginOptions(config.User, config.Password)...)
+	}
 	var err error
 	s.client, err = clientv3.New(clientv3.Config{
 		Endpoints:            config.Endpoints,
 		TLS:                  config.TLS,
-		Username:             config.User,
-		Password:             config.Password,
-		DialTimeout:          timeout,
 		DialKeepAliveTime:    10 * time.Second,
 		DialKeepAliveTimeout: timeout,
 		Logger:               zap.NewNop(),
-		DialOptions: []grpc.DialOption{
-			grpc.WithConnectParams(grpc.ConnectParams{Backoff: reconnect, MinConnectTimeout: timeout}),
-			grpc.WithChainUnaryInterceptor(s.noteTimeout),
-		},
+		DialOptions:          options,
 	})
 	if err != nil {
 		return nil, s.failure(context.Background(), err)
