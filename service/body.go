@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"runtime"
 	"time"
 
 	"example.com/berth/api"
@@ -87,7 +88,10 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 // Many clients read nothing until they have, and would see only a broken
 // connection in place of the reason.
 func discardBody(w http.ResponseWriter, r *http.Request) {
-	if http.NewResponseController(w).Flush() == nil {
-		_, _ = io.CopyN(io.Discard, newPacedBody(w, r), 2*MaxBody) // The reply is out, whatever happens.
+	in := newPacedBody(w, r)
+	err := in.controller.Flush()
+	for left := 2 * MaxBody; left > 0 && err == nil; left -= paceStep {
+		_, err = io.CopyN(io.Discard, in, paceStep)
+		runtime.Gosched() // Under overload there are hundreds of these, and real work comes first.
 	}
 }

@@ -21,28 +21,27 @@ func limitMemory(size int64) (stop func()) {
 // has stopped allocating collects its garbage only every two minutes.
 func releaseWhenQuiet(ctx context.Context) {
 	const (
-		worthwhile = 48 << 20
-		rounds     = 3 // A sync.Pool takes two collections to empty.
+		worthwhile         = 48 << 20
+		minPause, maxPause = 2 * time.Second, 15 * time.Second
 	)
 	samples := []metrics.Sample{
 		{Name: "/gc/cycles/automatic:gc-cycles"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
 	}
-	var seen, done uint64
-	for tick := time.Tick(2 * time.Second); ; {
+	for seen, pause := uint64(0), minPause; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-tick:
+		case <-time.After(pause):
 		}
+		start := time.Now()
 		metrics.Read(samples)
 		cycles, held := samples[0].Value.Uint64(), samples[1].Value.Uint64()-samples[2].Value.Uint64()
-		if cycles != seen {
-			seen, done = cycles, 0
-		} else if held > worthwhile && done < rounds {
+		if cycles == seen && held > worthwhile {
 			debug.FreeOSMemory()
-			done++
 		}
+		// Where the memory is all in use, this should cost a hundredth of the time.
+		seen, pause = cycles, min(max(100*time.Since(start), minPause), maxPause)
 	}
 }
