@@ -29,7 +29,7 @@ func profileRows(b *bench) {
 		}
 		against(usual, hundred)
 		against(long, hundred)
-		against(usual, b.sized(10_000))
+		against(shape{batch: 100}, b.sized(10_000)) // a larger batch would outlast its turn
 	}
 
 	for _, algorithm := range []string{"nginx-hash", "haproxy-consistent", "twemproxy-ketama", "grpc-ringhash", "guava-jump"} {

@@ -91,11 +91,7 @@ func (p liveProxy) observe(t *testing.T, path, pool string, keys []string) (stri
 		}
 	}
 
-	located := berthJSON[struct {
-		Results []struct {
-			Nodes []string `json:"nodes"`
-		} `json:"results"`
-	}](t, append([]string{"locate", "--json", path}, keys...)...)
+	located := berthJSON[locatedNodes](t, append([]string{"locate", "--json", path}, keys...)...)
 	for i, key := range keys {
 		if predicted := strings.Join(located.Results[i].Nodes, " "); predicted != nodes[i] {
 			t.Fatalf("key %q: berth says %q, and the program %q, for\n%s", key, predicted, nodes[i], pool)
@@ -136,6 +132,13 @@ func startLiveProgram(t *testing.T, address string, command ...string) (conn net
 		return conn != nil
 	})
 	return conn, stop
+}
+
+// locatedNodes is the part of a lookup's reply that names the owners.
+type locatedNodes struct {
+	Results []struct {
+		Nodes []string `json:"nodes"`
+	} `json:"results"`
 }
 
 func berthJSON[T any](t *testing.T, args ...string) (reply T) {

@@ -192,7 +192,7 @@ func TestGuavaNumberKeys(t *testing.T) {
 	lookup := compile(t, list("guava-jump", options{"key": "uint64"}, "a b"))
 	for key, fine := range map[string]bool{
 		"0": true, "007": true, "18446744073709551615": true,
-		"": false, "-1": false, "+1": false, " 1": false, "1_0": false, "18446744073709551616": false,
+		"": false, "-1": false, "+1": false, "1.0": false, "1_0": false, "18446744073709551616": false,
 	} {
 		if err := lookup.CheckKeys([]string{key}); (err == nil) != fine || (lookup.Owner(key) != placement.NoOwner) != fine {
 			t.Errorf("key %q: owner %d, error %v", key, lookup.Owner(key), err)
