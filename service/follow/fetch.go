@@ -1,0 +1,100 @@
+package follow
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/berth/api"
+	"example.com/berth/service/placement"
+)
+
+const (
+	// waitSeconds is below the idle timeout of common load balancers.
+	waitSeconds = 15
+	// replyTime is how long a server may be silent past that, before it counts as lost.
+	replyTime = 10 * time.Second
+	// downloadTime is for a topology, which may be of many megabytes.
+	downloadTime = time.Minute
+)
+
+// catchUp reads the set, and makes its active version current if that is news.
+func (f *Follower) catchUp(ctx context.Context) error {
+	held := f.Current()
+	set, err := f.readSet(ctx, held)
+	if err != nil {
+		return err
+	}
+	switch {
+	case held == nil || supersedes(set, held):
+		next, err := f.compile(ctx, set)
+		if err != nil {
+			return err
+		}
+		f.current.Store(next)
+	case set.Revision < held.Revision:
+		return fmt.Errorf("%w: it is at revision %d, and %d has been seen", ErrBehind, set.Revision, held.Revision)
+	}
+	if set.Stale {
+		return fmt.Errorf("%w: it is cut off from its store", ErrBehind)
+	}
+	return nil
+}
+
+// supersedes reports whether a set's state came after a snapshot's. Revisions
+// only rise, also across a delete or a restore, so a lower one is from a replica
+// that lags, unless it is also later: then the server started over with no data.
+func supersedes(set *api.Set, held *Snapshot) bool {
+	return set.Revision > held.Revision || !set.Stale && set.Updated.After(held.activated)
+}
+
+// readSet waits for a change. After a failure it does not, so that Err clears promptly.
+func (f *Follower) readSet(ctx context.Context, held *Snapshot) (*api.Set, error) {
+	var params api.GetSetParams
+	limit := replyTime
+	if held != nil {
+		params = api.GetSetParams{After: new(held.Revision), Wait: new(0)}
+		if f.Err() == nil {
+			params.Wait = new(waitSeconds)
+			limit += waitSeconds * time.Second
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	reply, err := f.client.GetSetWithResponse(ctx, f.config.Set, &params)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON200, nil
+}
+
+func (f *Follower) compile(ctx context.Context, set *api.Set) (*Snapshot, error) {
+	version, err := f.readVersion(ctx, set)
+	if err != nil {
+		return nil, fmt.Errorf("reading version %d: %w", set.Active, err)
+	}
+	lookup, err := placement.Compile(version.Topology)
+	if err != nil {
+		return nil, fmt.Errorf("compiling version %d: %w", set.Active, err)
+	}
+	if lookup.Checksum() != version.Checksum {
+		return nil, fmt.Errorf("%w: version %d has the checksum %s here, and %s there", ErrChecksum, set.Active, lookup.Checksum(), version.Checksum)
+	}
+	return &Snapshot{Lookup: lookup, Version: set.Active, Revision: set.Revision, activated: set.Updated}, nil
+}
+
+// readVersion reads the version that a set names. A replica has its own active
+// version at hand even without its store, but that may be another, as each
+// request may reach another replica. So the number is the second resort.
+func (f *Follower) readVersion(ctx context.Context, set *api.Set) (*api.Version, error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTime)
+	defer cancel()
+	if reply, err := f.client.GetActiveVersionWithResponse(ctx, set.Set); err == nil && reply.JSON200.Version == set.Active {
+		return reply.JSON200, nil
+	}
+	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, set.Active)
+	if err != nil {
+		return nil, err
+	}
+	return reply.JSON200, nil
+}
