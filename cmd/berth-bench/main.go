@@ -21,6 +21,7 @@ var suites = []func(*bench){
 	diffRows,
 	profileRows,
 	otherRows,
+	programRows,
 	storeRows,
 }
 
