@@ -31,7 +31,7 @@ func mustDo(t testing.TB, err error) {
 }
 
 // wantOutcome runs berth, which must end with the status and say each phrase.
-func wantOutcome(t *testing.T, args []string, status int, phrases ...string) {
+func wantOutcome(t testing.TB, args []string, status int, phrases ...string) {
 	t.Helper()
 	got := berthtest.Run(t, args...)
 	if got.Status != status {
