@@ -461,7 +461,7 @@ paths:
       summary: Download a backup
       description: |
         Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
-        kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+        kind of store. Writes go on meanwhile, but a second backup gets 503. A copy that was cut off is detected when it is restored.
       security:
         - bearer: [write]
       responses:

@@ -108,7 +108,7 @@ type ClientInterface interface {
 	// GetBackup Download a backup
 	//
 	// Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
-	// kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+	// kind of store. Writes go on meanwhile, but a second backup gets 503. A copy that was cut off is detected when it is restored.
 	//
 	// Corresponds with GET /backup (the `GetBackup` operationId).
 	GetBackup(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -355,7 +355,7 @@ func (c *Client) ListAlgorithms(ctx context.Context, reqEditors ...RequestEditor
 // GetBackup Download a backup
 //
 // Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
-// kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+// kind of store. Writes go on meanwhile, but a second backup gets 503. A copy that was cut off is detected when it is restored.
 //
 // Corresponds with GET /backup (the `GetBackup` operationId).
 func (c *Client) GetBackup(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -2276,7 +2276,7 @@ type ClientWithResponsesInterface interface {
 	// GetBackupWithResponse Download a backup
 	//
 	// Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
-	// kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+	// kind of store. Writes go on meanwhile, but a second backup gets 503. A copy that was cut off is detected when it is restored.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -3261,7 +3261,7 @@ func (c *ClientWithResponses) ListAlgorithmsWithResponse(ctx context.Context, re
 // GetBackupWithResponse Download a backup
 //
 // Gives a consistent copy of every set, version and activation, which `berth restore` loads into either
-// kind of store. Writes go on meanwhile. A copy that was cut off is detected when it is restored.
+// kind of store. Writes go on meanwhile, but a second backup gets 503. A copy that was cut off is detected when it is restored.
 //
 // Returns a wrapper object for the known response body format(s).
 //

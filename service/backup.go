@@ -1,12 +1,26 @@
 package service
 
-import "net/http"
+import (
+	"net/http"
+	"time"
 
-// backupBytes is what a backup holds at a time: a batch of records, read and encoded.
+	"example.com/berth/api"
+	"example.com/berth/service/memory"
+)
+
+// backupBytes is what a backup holds at a time: a batch of records, read and
+// encoded. One record can be larger, so only one backup runs at a time.
 const backupBytes = 16 << 20
 
 // GetBackup implements GET /backup.
 func (s *Server) GetBackup(w http.ResponseWriter, r *http.Request) {
+	select {
+	case s.backups <- struct{}{}:
+		defer func() { <-s.backups }()
+	case <-time.After(memory.Patience):
+		s.fail(w, r, problemf(api.Overloaded, "", "another backup is being sent; try again shortly"))
+		return
+	}
 	err := leaseOf(w).Take(backupBytes)
 	if err == nil {
 		w.Header().Set("Content-Type", "application/octet-stream")

@@ -43,6 +43,7 @@ type Server struct {
 	catalog  *catalog.Catalog
 	memory   *memory.Budget
 	watchers chan struct{} // holds one for each waiting watcher
+	backups  chan struct{} // and one for the running backup
 	gate     gate
 	metrics  *metrics
 	log      *slog.Logger
@@ -67,12 +68,15 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.New("the read token is the same as the write token, so its holders could write")
 	}
 
-	// What these shares leave is for the program itself and for garbage.
-	versions, small, large, watchers := config.Memory/4, config.Memory/32, config.Memory*3/8, config.Memory/4
+	// What these shares leave is for the program itself. By default, two of the
+	// largest rings fit side by side, as a migration needs.
+	part := config.Memory / 32
+	versions, small, large, watchers := 9*part, part, 12*part, 8*part
 	s := &Server{
 		registry: config.Registry,
 		memory:   memory.NewBudget(small, large),
 		watchers: make(chan struct{}, watchers/watcherBytes),
+		backups:  make(chan struct{}, 1),
 		gate:     newGate(config.Access),
 		log:      config.Log,
 	}

@@ -20,8 +20,8 @@ const (
 	Free = 32 << 10
 	// Small is the size of the largest lease that counts as small.
 	Small = 2 << 20
-
-	patience = 2 * time.Second
+	// Patience is how long a request waits for its turn.
+	Patience = 2 * time.Second
 )
 
 var (
@@ -59,7 +59,6 @@ type Lease struct {
 	total    int64
 	small    int64 // of total, from each pool
 	large    int64
-	admitted bool // to the large pool
 	cleanups []func()
 }
 
@@ -72,7 +71,7 @@ func (l *Lease) Take(n int64) error {
 	switch total := l.total + n; {
 	case l.budget == nil, total <= Free:
 	case total <= Small:
-		if err := l.budget.small.take(l.ctx, n, l.small > 0, patience); err != nil {
+		if err := l.budget.small.take(l.ctx, n, l.small > 0, Patience); err != nil {
 			return err
 		}
 		l.small += n
@@ -91,26 +90,37 @@ func (l *Lease) Take(n int64) error {
 // takeLarge also moves what the lease had while it was small. It does not wait
 // with that in hand if small requests are short of it.
 func (l *Lease) takeLarge(n int64) error {
-	small, wait := &l.budget.small, patience
+	small, wait := &l.budget.small, Patience
 	if l.small > 0 && small.inUse() > small.limit/2 {
 		wait = 0
 	}
-	if err := l.budget.large.take(l.ctx, l.small+n, l.admitted, wait); err != nil {
+	if err := l.budget.large.take(l.ctx, l.small+n, l.large > 0, wait); err != nil {
 		return err
 	}
 	small.give(l.small)
-	l.small, l.large, l.admitted = 0, l.large+l.small+n, true
+	l.small, l.large = 0, l.large+l.small+n
 	return nil
 }
 
 // Borrow holds n more bytes just while work runs.
 func (l *Lease) Borrow(n int64, work func() error) error {
-	loan := Lease{ctx: l.ctx, budget: l.budget, admitted: l.admitted}
-	defer loan.Release()
-	if err := loan.Take(n); err != nil {
+	if err := l.Take(n); err != nil {
 		return err
 	}
+	defer l.give(n)
 	return work()
+}
+
+func (l *Lease) give(n int64) {
+	l.total -= n
+	if large := min(n, l.large); large > 0 {
+		l.budget.large.give(large)
+		l.large, n = l.large-large, n-large
+	}
+	if small := min(n, l.small); small > 0 {
+		l.budget.small.give(small)
+		l.small -= small
+	}
 }
 
 // OnRelease has Release call cleanup.
@@ -121,11 +131,6 @@ func (l *Lease) Release() {
 	for _, cleanup := range l.cleanups {
 		cleanup()
 	}
-	if l.small > 0 {
-		l.budget.small.give(l.small)
-	}
-	if l.large > 0 {
-		l.budget.large.give(l.large)
-	}
-	*l = Lease{ctx: l.ctx, budget: l.budget}
+	l.cleanups = nil
+	l.give(l.total)
 }

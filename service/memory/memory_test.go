@@ -42,6 +42,11 @@ func TestWhatCannotFitIsRefusedAtOnce(t *testing.T) {
 	if err := lease.Take(41 * mib); !errors.Is(err, memory.ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
 	}
+	// A request that waited for its own memory would be told to try again, for ever.
+	err := lease.Borrow(30*mib, func() error { return lease.Borrow(11*mib, func() error { return nil }) })
+	if !errors.Is(err, memory.ErrTooLarge) {
+		t.Errorf("within a loan got %v, want ErrTooLarge", err)
+	}
 }
 
 func TestLargeRequestsDoNotStarveSmallOnes(t *testing.T) {
