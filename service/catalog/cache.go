@@ -97,11 +97,11 @@ func (c *cache) unpin(v *Version) {
 	c.trim()
 }
 
-// forget makes a deleted set's versions unfindable. They age out like any other.
-func (c *cache) forget(set string) {
+// forget makes all but one of a set's versions unfindable. They age out like any other.
+func (c *cache) forget(set string, but int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.versions, func(k key, _ *Version) bool { return k.set == set })
+	maps.DeleteFunc(c.versions, func(k key, _ *Version) bool { return k.set == set && k.number != but })
 }
 
 func (c *cache) bytes() int64 {

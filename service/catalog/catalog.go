@@ -166,12 +166,14 @@ func (c *Catalog) replace(next *Snapshot) {
 	if !old.before(next.Set) {
 		return
 	}
+	// Revisions that were missed may hide a deletion.
+	if next.Set.Deleted || next.Set.Revision > old.Set.Revision+1 {
+		c.cache.forget(next.Set.Name, next.Set.Active)
+	}
 	c.snapshots.Store(next.Set.Name, next)
 	if next.Version != nil {
 		c.cache.pin(next.Version)
 		c.activeSize.Add(next.Version.size)
-	} else {
-		c.cache.forget(next.Set.Name)
 	}
 	if old.Version != nil {
 		c.cache.unpin(old.Version)

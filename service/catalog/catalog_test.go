@@ -119,13 +119,21 @@ func TestOldNewsChangesNothing(t *testing.T) {
 func TestADeletedSetsVersionsAreGone(t *testing.T) {
 	f := open(t, nil, 4)
 	f.fill(2)
+	missedIt := open(t, f.registry, 4)
+	missedIt.Close()
 	f.must(2, catalog.Variant{})
+	missedIt.must(2, catalog.Variant{})
 	if err := errors.Join(f.Delete(t.Context(), "s", 1), f.put("s", ring(3), true)); err != nil {
 		t.Fatal(err)
 	}
-	for number := range int64(2) {
-		if _, err := f.get(number+1, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
-			t.Errorf("version %d gives %v", number+1, err)
+	if _, _, err := missedIt.Read(t.Context(), "s"); err != nil {
+		t.Fatal(err)
+	}
+	for _, f := range []fixture{f, missedIt} {
+		for number := range int64(2) {
+			if _, err := f.get(number+1, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
+				t.Errorf("version %d gives %v", number+1, err)
+			}
 		}
 	}
 }
