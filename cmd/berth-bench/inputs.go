@@ -90,10 +90,10 @@ func threeWeights(t *topology.Topology) {
 	}
 }
 
-// replicated spreads replicas over zones, or over none if that is 0.
-func replicated(replicas, zones int) func(*topology.Topology) {
+// threeReplicas spreads them over zones, or over none if that is 0.
+func threeReplicas(zones int) func(*topology.Topology) {
 	return func(t *topology.Topology) {
-		t.Replicas = replicas
+		t.Replicas = 3
 		for i := 0; i < len(t.Nodes) && zones > 0; i++ {
 			t.Nodes[i].Zone = fmt.Sprint("zone-", i%zones)
 		}

@@ -110,7 +110,7 @@ func replicaRows(b *bench) {
 		for _, n := range b.nodeCounts() {
 			r := usual.row(algorithm+", 3 replicas, 3 zones", n)
 			r.atMost = 4
-			b.againstOneOwner(r, usual, cluster(algorithm, n, replicated(3, 3)))
+			b.againstOneOwner(r, usual, cluster(algorithm, n, threeReplicas(3)))
 		}
 	}
 }

@@ -11,10 +11,10 @@ func otherRows(b *bench) {
 	defer oneCore()()
 	n := b.sized(1000)
 	for _, algorithm := range []string{"hrw", "ring"} {
-		b.againstOneOwner(usual.row(algorithm+", 3 replicas, no zones", n), usual, cluster(algorithm, n, replicated(3, 0)))
-		b.againstOneOwner(usual.row(algorithm+", 3 replicas, many zones", n), usual, cluster(algorithm, n, replicated(3, max(4, n/10))))
-		b.againstOneOwner(usual.row(algorithm+", weights, 3 replicas", n), usual, cluster(algorithm, n, differentWeights, replicated(3, 3)))
-		b.againstOneOwner(lone.row(algorithm+", weights, 3 replicas", n), lone, cluster(algorithm, n, differentWeights, replicated(3, 3)))
+		b.againstOneOwner(usual.row(algorithm+", 3 replicas, no zones", n), usual, cluster(algorithm, n, threeReplicas(0)))
+		b.againstOneOwner(usual.row(algorithm+", 3 replicas, many zones", n), usual, cluster(algorithm, n, threeReplicas(max(4, n/10))))
+		b.againstOneOwner(usual.row(algorithm+", weights, 3 replicas", n), usual, cluster(algorithm, n, differentWeights, threeReplicas(3)))
+		b.againstOneOwner(lone.row(algorithm+", weights, 3 replicas", n), lone, cluster(algorithm, n, differentWeights, threeReplicas(3)))
 		excludeRow(b, algorithm, n)
 		allocationRow(b, algorithm, n)
 	}
@@ -50,7 +50,7 @@ func excludeRow(b *bench, algorithm string, n int) {
 func allocationRow(b *bench, algorithm string, n int) {
 	r := row{name: algorithm + ", allocations", detail: fmt.Sprintf("%s nodes, weights, 3 replicas", count(n)), unit: "a batch"}
 	b.figure(r, func() float64 {
-		berth := usual.berth(cluster(algorithm, n, differentWeights, replicated(3, 3)))
+		berth := usual.berth(cluster(algorithm, n, differentWeights, threeReplicas(3)))
 		return testing.AllocsPerRun(20, func() { berth.run() })
 	})
 }

@@ -103,20 +103,30 @@ func (r *race) byTickets(set kernel.Set, s *scratch, owners []int32, keys []uint
 		r.mergeZones(set, s, best, keys)
 	}
 
-	var doubts uint32 // a bit for each key
-	width, doubt := r.width, r.doubt
-	for place := range best[:width] {
-		for i, ticket := range best[place][:len(keys)] {
-			owners[i*width+place] = int32(ticket & (doubt - 1))
-			if ticket&doubt != 0 {
-				doubts |= 1 << (i % rowKeys)
-			}
+	// An owner in doubt keeps that bit until the exact path replaces it.
+	var all uint32
+	width, low := r.width, ^r.costMask
+	for place := range width {
+		all |= unpack(owners[place:], width, best[place][:len(keys)], low)
+	}
+	if all&r.doubt == 0 {
+		return
+	}
+	doubt := int32(r.doubt)
+	for i, owner := range owners[:len(keys)*width] {
+		if owner >= doubt {
+			r.exact(s, owners[i-i%width:][:width], keys[i/width])
 		}
 	}
-	for ; doubts != 0; doubts &= doubts - 1 {
-		i := bits.TrailingZeros32(doubts)
-		r.exact(s, owners[i*width:][:width], keys[i])
+}
+
+// unpack writes some bits of each ticket to every so many places, and returns all the bits seen.
+func unpack(places []int32, stride int, tickets []uint32, mask uint32) (all uint32) {
+	for i, ticket := range tickets {
+		places[i*stride] = int32(ticket & mask)
+		all |= ticket
 	}
+	return all
 }
 
 // mergeZones ranks each zone, and hands its first ticket to the first round, its second to the
