@@ -43,6 +43,10 @@ func docExamples(page string) (examples []docExample) {
 	return examples
 }
 
+func envWith(t *testing.T, variables ...string) []string {
+	return append(berthtest.Command(t).Env, variables...)
+}
+
 // runDocExamples types a page's examples into one shell, in an empty directory.
 // One that shows no output must succeed.
 func runDocExamples(t *testing.T, page, server string) {
@@ -53,13 +57,15 @@ func runDocExamples(t *testing.T, page, server string) {
 	}
 	address := strings.TrimPrefix(server, "http://")
 	here := strings.NewReplacer("localhost:7654", address, "127.0.0.1:7654", address)
-	examples, script := docExamples(here.Replace(page)), "curl() { command curl -sS \"$@\"; }\nexec 2>&1\nset -o pipefail\n"
+	examples := docExamples(here.Replace(page))
+	var script strings.Builder
+	script.WriteString("curl() { command curl -sS \"$@\"; }\nexec 2>&1\nset -o pipefail\n")
 	for _, example := range examples {
-		script += "trap 'failed=$?' ERR; failed=0\n" + example.script + "printf '\\0%s\\0' $failed\n"
+		script.WriteString("trap 'failed=$?' ERR; failed=0\n" + example.script + "printf '\\0%s\\0' $failed\n")
 	}
-	shell := exec.CommandContext(t.Context(), testkit.Program(t, "bash"), "-c", script)
+	shell := exec.CommandContext(t.Context(), testkit.Program(t, "bash"), "-c", script.String())
 	shell.Dir = t.TempDir()
-	shell.Env = append(berthtest.Command(t).Env, "BERTH_SERVER="+server, "PATH="+filepath.Dir(berthtest.Binary(t))+":"+os.Getenv("PATH"))
+	shell.Env = envWith(t, "BERTH_SERVER="+server, "PATH="+filepath.Dir(berthtest.Binary(t))+":"+os.Getenv("PATH"))
 	out, err := shell.Output()
 	results := strings.Split(string(out), "\x00")
 	if err != nil || len(results) != 2*len(examples)+1 {
@@ -155,7 +161,7 @@ func TestReadme(t *testing.T) {
 	serve := func() (url string, stop func()) {
 		cmd := exec.Command(command[0], command[1:]...)
 		cmd.Dir, cmd.SysProcAttr = checkout, &syscall.SysProcAttr{Setpgid: true}
-		cmd.Env = append(berthtest.Command(t).Env, "BERTH_LISTEN=127.0.0.1:0", "BERTH_DATA="+data)
+		cmd.Env = envWith(t, "BERTH_LISTEN=127.0.0.1:0", "BERTH_DATA="+data)
 		server := berthtest.Launch(t, cmd)
 		stop = func() {
 			if !server.Exited() {
