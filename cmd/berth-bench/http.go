@@ -102,7 +102,7 @@ func stopAll(servers ...*server) {
 // loading is a contestant that sends a burst of requests, all with different keys.
 func loading(name string, s *server, keys int, build func([]string) []byte) contestant {
 	s.hangUp() // A connection that has waited for long may have been closed.
-	next, requests := windows(shortKeys(), keys), make([][]byte, max(connections, min(400, keyCount/keys)))
+	next, requests := windows(shortKeys(), keys), make([][]byte, max(2, min(1000, 2*keyCount/keys)))
 	for i := range requests {
 		requests[i] = build(next())
 	}

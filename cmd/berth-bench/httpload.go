@@ -32,7 +32,7 @@ type client struct {
 }
 
 // connections is enough that a server on one core always has a request waiting.
-const connections = 4
+const connections = 32
 
 var listening = regexp.MustCompile(`listening.*http://([0-9.:]+)`)
 

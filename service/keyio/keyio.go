@@ -44,7 +44,8 @@ type Batch struct {
 
 	base64 bool    // the keys arrived in base64
 	plain  bool    // the keys are known to hold plain bytes only
-	text   []byte  // backs Keys when the source reuses its own buffer
+	text   string  // what the source made Keys views of
+	buffer []byte  // backs text when the source reuses its own buffer
 	owners []int32 // room for the keys' owners
 }
 

@@ -120,7 +120,7 @@ func (b *Batch) point(text string, base uint32, spans []span) {
 	for i, s := range spans {
 		keys[i] = text[s.start-base : s.end-base]
 	}
-	b.Keys = keys
+	b.Keys, b.text = keys, text
 }
 
 func (l *List) reset(data []byte, format Format) {

@@ -2,6 +2,7 @@ package keyio
 
 import (
 	"runtime"
+	"strings"
 	"sync"
 	"weak"
 
@@ -10,11 +11,12 @@ import (
 )
 
 // names holds each node's name ready to append, so that it is quoted once and
-// not for every key.
+// not for every key. Each string has at least stride bytes of memory after it.
 type names struct {
-	json    []string // a comma, then a JSON string
-	cells   []string // a tab, then a cell
-	longest int      // of either form
+	json     []string // a comma, then a JSON string
+	afterKey []string // all that lies between a key with this one owner and the next key
+	rowEnds  []string // a tab, a cell and a newline
+	longest  int      // of json and rowEnds
 }
 
 // knownNames maps a weak pointer to a topology's first node to its *names. An
@@ -34,15 +36,34 @@ func namesOf(lookup *placement.Lookup) *names {
 }
 
 func quoteNames(nodes []topology.Node) *names {
-	n := &names{json: make([]string, len(nodes)), cells: make([]string, len(nodes))}
-	var text []byte
-	for i, node := range nodes {
-		text = AppendString(append(text[:0], ','), node.Name)
-		split := len(text)
-		text = appendCell(append(text, '\t'), node.Name, false)
-		both := string(text)
-		n.json[i], n.cells[i] = both[:split], both[split:]
-		n.longest = max(n.longest, split, len(both)-split)
+	n := new(names)
+	forms := []struct {
+		list  *[]string
+		spell func(out []byte, name string) []byte
+	}{
+		{&n.json, func(out []byte, name string) []byte { return AppendString(append(out, ','), name) }},
+		{&n.afterKey, func(out []byte, name string) []byte {
+			return append(AppendString(append(out, `","nodes":[`...), name), "]}"+beforeKey...)
+		}},
+		{&n.rowEnds, func(out []byte, name string) []byte {
+			return append(appendCell(append(out, '\t'), name, false), '\n')
+		}},
+	}
+	ends := make([]int, len(nodes)+1)
+	for _, form := range forms {
+		var text []byte
+		for i := range nodes {
+			text = form.spell(text, nodes[i].Name)
+			ends[i+1] = len(text)
+		}
+		padded := string(text) + strings.Repeat(" ", stride)
+		*form.list = make([]string, len(nodes))
+		for i := range nodes {
+			(*form.list)[i] = padded[ends[i]:ends[i+1]]
+		}
+	}
+	for i := range nodes {
+		n.longest = max(n.longest, len(n.json[i]), len(n.rowEnds[i]))
 	}
 	return n
 }
@@ -68,7 +89,8 @@ func (n *names) appendCells(out []byte, owners []int32) []byte {
 		if owner == placement.NoOwner {
 			out = append(out, '\t')
 		} else {
-			out = append(out, n.cells[owner]...)
+			end := n.rowEnds[owner]
+			out = append(out, end[:len(end)-1]...)
 		}
 	}
 	return out

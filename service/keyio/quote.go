@@ -60,18 +60,17 @@ func appendCell(out []byte, s string, plain bool) []byte {
 	return append(out, s...)
 }
 
+// mayNeedQuotes is a quick test of a plain cell.
+func mayNeedQuotes(s string) bool { return s == "" || formulaSigns[s[0]] && isFormula(s) }
+
+var formulaSigns = [256]bool{'=': true, '@': true, '+': true, '-': true}
+
 // isFormula reports whether a spreadsheet would run s. A signed number is safe.
 func isFormula(s string) bool {
-	if len(s) < 2 {
+	if len(s) < 2 || !formulaSigns[s[0]] {
 		return false
 	}
-	switch s[0] {
-	case '=', '@':
-		return true
-	case '+', '-':
-		return strings.Trim(s[1:], "0123456789.") != ""
-	}
-	return false
+	return s[0] == '=' || s[0] == '@' || strings.Trim(s[1:], "0123456789.") != ""
 }
 
 // appendJSONKey appends a key of b, without its quotes.

@@ -66,9 +66,16 @@ func (r Results) work(out []byte, b *Batch, first, second side) ([]byte, error) 
 	return appendResults(out, b, &first, &second), nil
 }
 
+// beforeKey opens each result.
+const beforeKey = `,{"key":"`
+
 func appendResults(out []byte, b *Batch, first, second *side) []byte {
+	if isUsual(b, first, second) {
+		out = b.appendPairs(append(out, beforeKey...), first.owners, first.names.afterKey)
+		return out[:len(out)-len(beforeKey)]
+	}
 	for i, key := range b.Keys {
-		out = append(out, `,{"key":"`...)
+		out = append(out, beforeKey...)
 		if b.plain && !b.base64 {
 			out = append(out, key...)
 		} else {
@@ -84,11 +91,19 @@ func appendResults(out []byte, b *Batch, first, second *side) []byte {
 }
 
 func appendRows(out []byte, b *Batch, first, second *side) []byte {
+	if isUsual(b, first, second) && !slices.ContainsFunc(b.Keys, mayNeedQuotes) {
+		return b.appendPairs(out, first.owners, first.names.rowEnds)
+	}
 	for i, key := range b.Keys {
 		out = first.names.appendCells(b.appendCellKey(out, key), first.of(i))
 		out = append(second.names.appendCells(out, second.of(i)), '\n')
 	}
 	return out
+}
+
+// isUsual reports whether each key needs no escaping and has exactly one owner.
+func isUsual(b *Batch, first, second *side) bool {
+	return b.plain && !b.base64 && first.width == 1 && second.width == 0 && !slices.Contains(first.owners, placement.NoOwner)
 }
 
 // A side is one lookup, and its owners for the batch in hand. The zero side
