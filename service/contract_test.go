@@ -62,8 +62,8 @@ func TestTheContractTypesEveryAlgorithmAndOption(t *testing.T) {
 func TestEveryOperationRefusesWhatItDoesNotKnow(t *testing.T) {
 	s := servicetest.Start(t)
 	for _, op := range servicetest.Operations(t) {
-		got := s.Do(op.Method, op.Target+"&verison=2", op.Body).Refused(api.InvalidRequest, `unknown parameter "verison"`)
-		if got.Field != "verison" {
+		got := s.Do(op.Method, op.Target+"&colour=2", op.Body).Refused(api.InvalidRequest, `unknown parameter "colour"`)
+		if got.Field != "colour" {
 			t.Errorf("%s: the problem is %+v", op.OperationID, got)
 		}
 	}

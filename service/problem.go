@@ -119,7 +119,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	case problem.Status == http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
 	case problem.Status >= http.StatusInternalServerError:
-		s.log.Error("request failed", "operation", x.meter.operation, "error", err)
+		s.log.Error("request failed", "operation", x.meter.operation, "error", err, "client", r.RemoteAddr)
 	}
 	if x.unread {
 		// For discardBody: net/http would otherwise give up on the body now.

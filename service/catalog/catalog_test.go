@@ -76,9 +76,9 @@ func (f fixture) get(number int64, variant catalog.Variant) (*catalog.Version, e
 	return f.Vary(&lease, v, variant)
 }
 
-func (f fixture) must(number int64, variant catalog.Variant) *catalog.Version {
+func (f fixture) must(number int64) *catalog.Version {
 	f.t.Helper()
-	v, err := f.get(number, variant)
+	v, err := f.get(number, catalog.Variant{})
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -92,7 +92,7 @@ func TestAnAcknowledgedWriteIsWhatLookupsSee(t *testing.T) {
 		if err := f.put("s", ring(n), true); err != nil {
 			t.Fatal(err)
 		}
-		if got := f.must(0, catalog.Variant{}).Stored.Number; got != int64(n) {
+		if got := f.must(0).Stored.Number; got != int64(n) {
 			t.Fatalf("after activating %d, lookups see %d", n, got)
 		}
 	}
@@ -105,7 +105,7 @@ func TestOldNewsChangesNothing(t *testing.T) {
 	if err = errors.Join(err, f.put("s", ring(2), true), f.Publish(t.Context(), old)); err != nil {
 		t.Fatal(err)
 	}
-	if got := f.must(0, catalog.Variant{}).Stored.Number; got != 2 {
+	if got := f.must(0).Stored.Number; got != 2 {
 		t.Errorf("lookups see version %d", got)
 	}
 	if err := errors.Join(f.Delete(t.Context(), "s", 2), f.Publish(t.Context(), old)); err != nil {
@@ -121,8 +121,8 @@ func TestADeletedSetsVersionsAreGone(t *testing.T) {
 	f.fill(2)
 	missedIt := open(t, f.registry, 4)
 	missedIt.Close()
-	f.must(2, catalog.Variant{})
-	missedIt.must(2, catalog.Variant{})
+	f.must(2)
+	missedIt.must(2)
 	if err := errors.Join(f.Delete(t.Context(), "s", 1), f.put("s", ring(3), true)); err != nil {
 		t.Fatal(err)
 	}
@@ -143,20 +143,20 @@ func TestAnotherServersWritesArrive(t *testing.T) {
 	following, lagging := open(t, writer.registry, 4), open(t, writer.registry, 4)
 	lagging.Close()
 	writer.fill(2)
-	if got := lagging.must(2, catalog.Variant{}).Lookup.Topology().Nodes[0].Name; got != "n0002" {
+	if got := lagging.must(2).Lookup.Topology().Nodes[0].Name; got != "n0002" {
 		t.Errorf("version 2 has the node %s", got)
 	}
-	following.must(0, catalog.Variant{})
+	following.must(0)
 	if err := writer.put("s", ring(2), true); err != nil {
 		t.Fatal(err)
 	}
-	servicetest.Eventually(t, "the activation arrives", func() bool { return following.must(0, catalog.Variant{}).Stored.Number == 2 })
+	servicetest.Eventually(t, "the activation arrives", func() bool { return following.must(0).Stored.Number == 2 })
 }
 
 func TestTheCacheStaysWithinItsLimit(t *testing.T) {
 	f := open(t, nil, 4)
 	f.fill(30)
-	active := f.must(0, catalog.Variant{})
+	active := f.must(0)
 	variants := []catalog.Variant{{}, {Replicas: 2}, {Exclude: []string{"x"}}, {Algorithm: "hrw", Exclude: []string{"y"}}}
 	var requests sync.WaitGroup
 	for _, variant := range variants {
@@ -173,7 +173,7 @@ func TestTheCacheStaysWithinItsLimit(t *testing.T) {
 	if f.Size() > f.limit || f.budget.Used() != 0 {
 		t.Errorf("the cache holds %d of %d bytes, and requests %d", f.Size(), f.limit, f.budget.Used())
 	}
-	if f.must(0, catalog.Variant{}) != active {
+	if f.must(0) != active {
 		t.Error("the active version was compiled again")
 	}
 }
@@ -230,7 +230,7 @@ func TestOneCallersLeavingDoesNotFailTheNext(t *testing.T) {
 	if _, err := f.Get(&gone, "s", 2); !errors.Is(err, context.Canceled) {
 		t.Errorf("the caller that left got %v", err)
 	}
-	f.must(2, catalog.Variant{})
+	f.must(2)
 }
 
 func TestAnActivationThatWouldNotFitIsRefused(t *testing.T) {
@@ -251,7 +251,7 @@ func TestAnActivationThatWouldNotFitIsRefused(t *testing.T) {
 			t.Errorf("got %v, want ErrTooLarge", err)
 		}
 	}
-	if got := f.must(0, catalog.Variant{}).Stored.Number; got != 2 {
+	if got := f.must(0).Stored.Number; got != 2 {
 		t.Errorf("lookups see version %d", got)
 	}
 }

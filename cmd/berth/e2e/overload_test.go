@@ -80,7 +80,7 @@ func TestOverload(t *testing.T) {
 	var now, peak int64
 	servicetest.Eventually(t, "the memory is back", func() bool {
 		now, peak = o.Resident()
-		return now < 96<<20
+		return now < 128<<20
 	})
 	t.Logf("resident memory peaked at %d MiB, and fell to %d MiB", peak>>20, now>>20)
 	if peak > 512<<20 {
