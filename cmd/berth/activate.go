@@ -12,68 +12,47 @@ import (
 )
 
 func activateCommand() *cobra.Command {
-	var (
-		server serverFlags
-		flags  changeFlags
-	)
+	var version int64
 	cmd := &cobra.Command{
-		Use:               "activate SET N",
-		GroupID:           groupChange,
-		Short:             "Make a stored version the active one",
-		Example:           "  berth activate cache 4\n  berth activate cache 4 --yes --expect 7 --max-moved 30%",
-		Args:              arguments,
-		ValidArgsFunction: completer(&server),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			version, err := strconv.ParseInt(args[1], 10, 64)
-			if err != nil || version < 1 {
-				return usagef("%q is not the number of a version", args[1])
+		Use:     "activate SET N",
+		Short:   "Make a stored version the active one",
+		Example: "  berth activate cache 4\n  berth activate cache 4 --yes --expect 7 --max-moved 30%",
+		Args: cobra.MatchAll(arguments, func(_ *cobra.Command, args []string) (err error) {
+			if version, err = strconv.ParseInt(args[1], 10, 64); err != nil || version < 1 {
+				return fmt.Errorf("%q is not the number of a version", args[1])
 			}
-			c, err := begin(cmd, &server, args[0], flags.guard, false)
-			if err != nil {
-				return err
-			}
-			return flags.activate(cmd, c, version, api.ActivationRequest{Version: &version})
-		},
+			return nil
+		}),
 	}
+	var flags changeFlags
 	flags.register(cmd)
-	server.register(cmd)
-	return cmd
+	return changing(cmd, &flags.guard, func(c *change, _ []string) error {
+		return flags.activate(cmd, c, version, api.ActivationRequest{Version: &version})
+	})
 }
 
 func rollbackCommand() *cobra.Command {
-	var (
-		server serverFlags
-		flags  changeFlags
-	)
 	cmd := &cobra.Command{
-		Use:               "rollback SET",
-		GroupID:           groupChange,
-		Short:             "Undo the last activation",
-		Long:              "Undo the last activation that still stands. Doing it twice goes back two.",
-		Example:           "  berth rollback cache\n  berth rollback cache --yes -m \"cache-d is not ready\"",
-		Args:              arguments,
-		ValidArgsFunction: completer(&server),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := begin(cmd, &server, args[0], flags.guard, false)
-			if err != nil {
-				return err
-			}
-			switch set, err := c.client.Set(cmd.Context(), c.set); {
-			case err != nil:
-				return err
-			case set.Revision != c.revision:
-				return staleError(fmt.Sprintf("someone else has just changed set %q", c.set))
-			case set.Previous == 0:
-				return withHint(fmt.Errorf("set %q has no activation left to undo", c.set),
-					"'berth history %s' lists the versions, and 'berth activate %[1]s N' picks one", c.set)
-			default:
-				return flags.activate(cmd, c, set.Previous, api.ActivationRequest{Rollback: true})
-			}
-		},
+		Use:     "rollback SET",
+		Short:   "Undo the last activation",
+		Long:    "Undo the last activation that still stands. Doing it twice goes back two.",
+		Example: "  berth rollback cache\n  berth rollback cache --yes -m \"cache-d is not ready\"",
 	}
+	var flags changeFlags
 	flags.register(cmd)
-	server.register(cmd)
-	return cmd
+	return changing(cmd, &flags.guard, func(c *change, _ []string) error {
+		set, err := c.client.Set(cmd.Context(), c.set)
+		switch {
+		case err != nil:
+			return err
+		case set.Revision != c.revision:
+			return staleError(fmt.Sprintf("someone else has just changed set %q", c.set))
+		case set.Previous == 0:
+			return withHint(fmt.Errorf("set %q has no activation left to undo", c.set),
+				"'berth history %s' lists the versions, and 'berth activate %[1]s N' picks one", c.set)
+		}
+		return flags.activate(cmd, c, set.Previous, api.ActivationRequest{Rollback: true})
+	})
 }
 
 // activate reviews a change to a stored version, and sends the request for it.
@@ -106,35 +85,23 @@ func (f *changeFlags) activate(cmd *cobra.Command, c *change, number int64, requ
 }
 
 func deleteCommand() *cobra.Command {
-	var (
-		server serverFlags
-		flags  changeFlags
-	)
 	cmd := &cobra.Command{
-		Use:               "delete SET",
-		GroupID:           groupChange,
-		Short:             "Delete a set, with all its versions and history",
-		Example:           "  berth delete cache\n  berth delete cache --yes --expect 7",
-		Args:              arguments,
-		ValidArgsFunction: completer(&server),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := begin(cmd, &server, args[0], flags.guard, false)
-			if err != nil {
-				return err
-			}
-			if err := render.Deletion(c.before.Record).WriteText(cmd.OutOrStdout()); err != nil {
-				return err
-			}
-			if err := flags.confirm(cmd, fmt.Sprintf("Delete %s for good?", c.set)); err != nil {
-				return err
-			}
-			if err := c.client.Delete(cmd.Context(), c.set, c.revision); err != nil {
-				return c.failed(err)
-			}
-			return flags.done(cmd, nil, "%s is deleted.", c.set)
-		},
+		Use:     "delete SET",
+		Short:   "Delete a set, with all its versions and history",
+		Example: "  berth delete cache\n  berth delete cache --yes --expect 7",
 	}
+	var flags changeFlags
 	flags.registerConfirm(cmd)
-	server.register(cmd)
-	return cmd
+	return changing(cmd, &flags.guard, func(c *change, _ []string) error {
+		if err := render.Deletion(c.before.Record).WriteText(cmd.OutOrStdout()); err != nil {
+			return err
+		}
+		if err := flags.confirm(cmd, fmt.Sprintf("Delete %s for good?", c.set)); err != nil {
+			return err
+		}
+		if err := c.client.Delete(cmd.Context(), c.set, c.revision); err != nil {
+			return c.failed(err)
+		}
+		return flags.done(cmd, nil, "%s is deleted.", c.set)
+	})
 }

@@ -58,32 +58,20 @@ func upCommand() *cobra.Command {
 
 // stateCommand returns a command that applies an edit of the named nodes.
 func stateCommand(verb, short string, edits func(nodes []string) edit.List) *cobra.Command {
-	var (
-		server serverFlags
-		flags  changeFlags
-	)
 	cmd := &cobra.Command{
-		Use:               verb + " SET NODE...",
-		GroupID:           groupChange,
-		Short:             short,
-		Long:              short + ". This stores and activates a new version.",
-		Example:           "  berth " + verb + " cache cache-b\n  berth " + verb + ` cache cache-b cache-c --yes -m "Rack 7"`,
-		Args:              arguments,
-		ValidArgsFunction: completer(&server),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := begin(cmd, &server, args[0], flags.guard, false)
-			if err != nil {
-				return err
-			}
-			if err := c.derive(c.before.Topology(), edits(args[1:]), "proposal"); err != nil {
-				return err
-			}
-			return flags.store(cmd, c, true)
-		},
+		Use:     verb + " SET NODE...",
+		Short:   short,
+		Long:    short + ". This stores and activates a new version.",
+		Example: "  berth " + verb + " cache cache-b\n  berth " + verb + ` cache cache-b cache-c --yes -m "Rack 7"`,
 	}
+	var flags changeFlags
 	flags.register(cmd)
-	server.register(cmd)
-	return cmd
+	return changing(cmd, &flags.guard, func(c *change, nodes []string) error {
+		if err := c.derive(c.before.Topology(), edits(nodes), "proposal"); err != nil {
+			return err
+		}
+		return flags.store(cmd, c, true)
+	})
 }
 
 // store reviews a change and stores its topology. It asks first only if the

@@ -35,6 +35,25 @@ func (f *changeFlags) register(cmd *cobra.Command) {
 	f.format.registerAll(cmd)
 }
 
+// changing completes a command that starts from the active version of the set
+// which its first argument names.
+func changing(cmd *cobra.Command, guard *guardFlags, run func(c *change, args []string) error) *cobra.Command {
+	var server serverFlags
+	server.register(cmd)
+	cmd.GroupID, cmd.ValidArgsFunction = groupChange, completer(&server)
+	if cmd.Args == nil {
+		cmd.Args = arguments
+	}
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		c, err := begin(cmd, &server, args[0], *guard, false)
+		if err != nil {
+			return err
+		}
+		return run(c, args[1:])
+	}
+	return cmd
+}
+
 // talk is where a command addresses a person. With --json, standard output is
 // kept for the result.
 func (f *changeFlags) talk(cmd *cobra.Command) io.Writer {

@@ -8,19 +8,24 @@ import (
 
 // serverFlags say how to reach a server.
 type serverFlags struct {
-	url, token string
+	url   string
+	token tokenFlags
 }
 
 func (f *serverFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.url, "server", "http://localhost:7654", "the server's `URL`")
-	flags.StringVar(&f.token, "token", "", "the server's access `TOKEN`")
-	bindEnv(flags, "server", "token")
+	f.token.register(cmd, "token", "do this on the server")
+	bindEnv(flags, "server", "token", "token-file")
 }
 
 // connect returns a client for the server. It sends nothing yet.
 func (f *serverFlags) connect() (*remote.Client, error) {
-	client, err := remote.New(f.url, f.token)
+	token, err := f.token.token()
+	if err != nil {
+		return nil, err
+	}
+	client, err := remote.New(f.url, token)
 	if err != nil {
 		return nil, usageError{err}
 	}

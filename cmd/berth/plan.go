@@ -119,8 +119,9 @@ func (f *proposalFlags) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.edits.Remove, "remove", nil, "remove a `NODE`; repeatable")
 	flags.StringArrayVar(&f.edits.Weight, "weight", nil, "set a weight, as `NODE=WEIGHT`; repeatable")
 	flags.StringArrayVar(&f.edits.Down, "down", nil, "mark a `NODE` as down; repeatable")
+	flags.StringArrayVar(&f.edits.Up, "up", nil, "mark a `NODE` as up; repeatable")
 	flags.BoolVar(&f.create, "create", false, "allow a set that does not exist yet")
-	for _, name := range []string{"remove", "weight", "down"} {
+	for _, name := range []string{"remove", "weight", "down", "up"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, nodeCompleter(&f.refs.server)) // The flag exists.
 	}
 }

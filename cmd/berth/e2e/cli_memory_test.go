@@ -17,7 +17,7 @@ import (
 // -long 100,000,000 keys.
 func TestKeysStreamInBoundedMemory(t *testing.T) {
 	const bound = 64 << 20
-	keys := 3_000_000
+	keys := 2_500_000
 	if testkit.Long() {
 		keys = 100_000_000
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -14,6 +15,7 @@ import (
 
 	"example.com/berth/cmd/berth/internal/berthtest"
 	"example.com/berth/registry/testkit"
+	"example.com/berth/service"
 	"example.com/berth/service/servicetest"
 )
 
@@ -46,6 +48,29 @@ func TestCommands(t *testing.T) {
 			"unquoted": scriptUnquoted,
 		},
 	})
+}
+
+func TestCommandsSendTheirToken(t *testing.T) {
+	const read, write = "read-0123456789abcdef", "write-0123456789abcdef"
+	server := servicetest.StartWith(t, service.Config{Access: service.Access{ReadToken: read, WriteToken: write}})
+	server.As(write).Apply("cache", cliTopology)
+	for _, tc := range []struct {
+		command, token string
+		status         int
+		says           string
+	}{
+		{"plan", "", 1, "hint: give the server's token"},
+		{"plan", read, 0, "25.0% of keys move"},
+		{"apply --yes", read, 1, "token"},
+		{"apply --yes", write, 0, "cache@2 is now active"},
+	} {
+		cmd := berthtest.Command(t, append(strings.Fields(tc.command), "cache", "--add", "d")...)
+		cmd.Env = append(cmd.Env, "BERTH_SERVER="+server.URL, "BERTH_TOKEN="+tc.token)
+		out, _ := cmd.CombinedOutput() // The status tells.
+		if status := cmd.ProcessState.ExitCode(); status != tc.status || !strings.Contains(string(out), tc.says) {
+			t.Errorf("%+v: exit status %d, after:\n%s", tc, status, out)
+		}
+	}
 }
 
 func scriptExits(ts *testscript.TestScript, want string, args []string) {

@@ -87,7 +87,7 @@ func Sample(t topology.Topology) string {
 
 func parseNode(spec string) (node topology.Node, err error) {
 	parts := strings.Split(spec, ",")
-	if node.Name = parts[0]; strings.Contains(node.Name, "=") {
+	if node.Name = strings.TrimSpace(parts[0]); strings.Contains(node.Name, "=") {
 		if node.Name, node.Weight, err = cutWeight(node.Name); err != nil {
 			return node, err
 		}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"example.com/berth/registry/topology"
 )
 
 // readJSON parses JSON into the tree that YAML gives, so that one set of rules
@@ -78,6 +80,9 @@ func (p *jsonParser) content(n *yaml.Node, end jsontext.Kind) error {
 		child, err := p.value()
 		if err != nil {
 			return err
+		}
+		if len(n.Content) == topology.MaxNodes {
+			return errorf(child.Line, "%w", errTooMany)
 		}
 		n.Content = append(n.Content, child)
 	}

@@ -25,8 +25,12 @@ import (
 	"example.com/berth/registry/topology"
 )
 
-// maxBytes is the size of the largest file, which is that of the largest request.
-const maxBytes = 64 << 20
+const (
+	// maxBytes is the size of the largest file, which is that of the largest request.
+	maxBytes = 64 << 20
+	// sniffBytes is how much of a file decides its format.
+	sniffBytes = 2 << 20
+)
 
 // A File is a node file as it was read.
 type File struct {
@@ -65,7 +69,7 @@ func Read(r io.Reader, path, pool string) (*File, error) {
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	if foreign.Detect(path, text) {
+	if foreign.Detect(path, text[:min(len(text), sniffBytes)]) {
 		if f.said, err = foreign.Read(path, text, pool); err != nil {
 			return nil, err
 		}
@@ -102,7 +106,7 @@ func (f *File) parse(text string) error {
 			return errorf(number, "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as CSV UTF-8)")
 		}
 	}
-	draft, err := readerFor(f.path, text)(text, f.lines)
+	draft, err := readerFor(f.path, text[:min(len(text), sniffBytes)])(text, f.lines)
 	if err != nil {
 		return err
 	}
@@ -167,3 +171,15 @@ func (f *File) locate(err error) error {
 
 // nodeField names a node as topology.Error does.
 func nodeField(index int) string { return fmt.Sprintf("nodes[%d]", index) }
+
+var errTooMany = fmt.Errorf("the file is over the limit of %d nodes", topology.MaxNodes)
+
+// noteNode notes the line of a node. It refuses one too many at once, as the
+// file may be a long list of something else.
+func noteNode(lines map[string]int, index, line int) error {
+	if index == topology.MaxNodes {
+		return errorf(line, "%w", errTooMany)
+	}
+	lines[nodeField(index)] = line
+	return nil
+}

@@ -148,6 +148,7 @@ var faults = []struct{ path, text, want string }{
 	{"n.csv", "name\nZ\xfcrich\n", `n.csv:2: this is not UTF-8`},
 	{"n.txt", "a\nb 2\n", `n.txt:2: "b 2" is not one plain name`},
 	{"n.txt", "```\na\n```\n", "n.txt:1: \"```\" is not one plain name"},
+	{"n.txt", "a\nb=2\n", `n.txt:2: "b=2" is not one plain name`},
 	{"n.txt", "Servers\na\n", `n.txt:1: "Servers" may be a heading`},
 	{"n.txt", "a\nname\nb\n", `n.txt:1: this may be a node`},
 }
@@ -161,10 +162,17 @@ func TestFaultsNameTheirLine(t *testing.T) {
 	}
 }
 
-func TestAliasesCannotGrowWithoutBound(t *testing.T) {
-	text := "- {name: a, address: &big " + strings.Repeat("x", 1<<20) + "}\n" + strings.Repeat("- {name: b, address: *big}\n", 1000)
-	if _, err := read("n.yaml", text, nodefile.Settings{}, topology.Topology{}); err == nil || !strings.Contains(err.Error(), "past 64 MiB") {
-		t.Errorf("got %v, want a refusal that names the limit", err)
+func TestLimits(t *testing.T) {
+	for text, want := range map[string]string{
+		"- {name: a, address: &big " + strings.Repeat("x", 1<<20) + "}\n" + strings.Repeat("- {name: b, address: *big}\n", 1000): "past 64 MiB",
+		"[" + strings.Repeat("\"a\",\n", 2*topology.MaxNodes):                                                                    "n:50001: the file is over the limit of 50000 nodes",
+		"nodes:\n" + strings.Repeat("a: 1\n", 100):                                                                               "n:1: this mapping is over the limit",
+		strings.Repeat("a\n", 2*topology.MaxNodes):                                                                               "n:50001: the file is over the limit of 50000 nodes",
+		"name\n" + strings.Repeat("a\n", 2*topology.MaxNodes):                                                                    "n:50002: the file is over the limit of 50000 nodes",
+	} {
+		if _, err := read("n", text, nodefile.Settings{}, topology.Topology{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v, want %q", text, err, want)
+		}
 	}
 }
 

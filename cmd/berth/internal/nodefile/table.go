@@ -34,10 +34,13 @@ func readTable(text string, lines map[string]int) (map[string]any, error) {
 		if err != nil {
 			return nil, &Error{Line: h.line + line, Err: err}
 		}
-		if node != nil {
-			lines[nodeField(len(nodes))] = h.line + line
-			nodes = append(nodes, node)
+		if node == nil {
+			continue
 		}
+		if err := noteNode(lines, len(nodes), h.line+line); err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, node)
 	}
 }
 
@@ -114,13 +117,15 @@ func readNames(text string, lines map[string]int) (map[string]any, error) {
 		switch {
 		case name == "":
 			continue
-		case prose(name) || strings.ContainsAny(name, ",;|\t\""):
+		case prose(name) || strings.ContainsAny(name, ",;|=\t\""):
 			return nil, errorf(number, `%q is not one plain name, and the file has no header with a "name" column; `+
 				`add one, such as "name,weight", or put # before a remark`, name)
 		case len(nodes) == 0 && heading.MatchString(name):
 			return nil, errorf(number, `%q may be a heading or a node; make the first line "name"`, name)
 		}
-		lines[nodeField(len(nodes))] = number
+		if err := noteNode(lines, len(nodes), number); err != nil {
+			return nil, err
+		}
 		nodes = append(nodes, map[string]any{"name": name})
 	}
 	return map[string]any{"nodes": nodes}, nil

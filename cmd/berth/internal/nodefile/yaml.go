@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"example.com/berth/registry/topology"
 )
 
 func readYAML(text string, lines map[string]int) (map[string]any, error) {
@@ -88,7 +90,9 @@ func (t *tree) nodes(list *yaml.Node) []any {
 	}
 	nodes := make([]any, len(list.Content))
 	for i, item := range list.Content {
-		t.lines[nodeField(i)] = item.Line
+		if t.fail(noteNode(t.lines, i, item.Line)); t.err != nil {
+			return nil
+		}
 		nodes[i] = t.node(resolve(item), nodeField(i)+".")
 	}
 	return nodes
@@ -131,6 +135,8 @@ func (t *tree) fields(mapping *yaml.Node, prefix string, convert func(name strin
 	case null(mapping):
 	case mapping.Kind != yaml.MappingNode:
 		t.fail(errorf(mapping.Line, `%s must hold "name: value" pairs`, strings.TrimSuffix(prefix, ".")))
+	case len(mapping.Content) > 2*topology.MaxLabels: // The library's time grows with the square.
+		t.fail(errorf(mapping.Line, "this mapping is over the limit of %d entries", topology.MaxLabels))
 	default:
 		if err := mapping.Decode(&values); err != nil {
 			t.fail(yamlError(err, mapping.Line))

@@ -25,10 +25,7 @@ func JSON(w io.Writer, value any) error {
 // JSONWithList writes one object: first a list of any length, which fill
 // streams as JSON, and then the fields of the value that fill returns.
 func JSONWithList(w io.Writer, list string, fill func(io.Writer) (any, error)) error {
-	w = guard(w)
-	if _, err := fmt.Fprintf(w, "{\n  %q: ", list); err != nil {
-		return err
-	}
+	w = &opener{w: guard(w), opening: fmt.Sprintf("{\n  %q: ", list)}
 	value, err := fill(w)
 	if err != nil {
 		return err
@@ -39,6 +36,23 @@ func JSONWithList(w io.Writer, list string, fill func(io.Writer) (any, error)) e
 	}
 	_, err = fmt.Fprintf(w, ",%s\n", encoded[len("{"):])
 	return err
+}
+
+// An opener holds its opening back until there is something to follow it, so
+// that a command which fails at once prints nothing.
+type opener struct {
+	w       io.Writer
+	opening string
+}
+
+func (o *opener) Write(b []byte) (int, error) {
+	if opening := o.opening; opening != "" {
+		o.opening = ""
+		if _, err := io.WriteString(o.w, opening); err != nil {
+			return 0, err
+		}
+	}
+	return o.w.Write(b)
 }
 
 // guard makes a writer of JSON safe for a terminal.

@@ -102,7 +102,7 @@ func (p Plan) verdict() []line {
 	if d.Keys != nil {
 		lines = append(lines, line{say(normal, "Counted: the owners differ for %s of %s", whole(d.Keys.Moved), count(d.Keys.Total, "key"))})
 		if d.Keys.BytesTotal > 0 {
-			lines = append(lines, line{say(normal, "To copy: %s, of %s in all", size(d.Keys.BytesCopied), size(d.Keys.BytesTotal))})
+			lines = append(lines, line{say(normal, "To copy: %s; one copy of every key is %s", size(d.Keys.BytesCopied), size(d.Keys.BytesTotal))})
 		}
 	} else {
 		lines = append(lines, method(d.Method, d.Margin))
