@@ -14,14 +14,17 @@ import (
 
 // namedNodes notes which nodes the results name, for details=true.
 type namedNodes struct {
-	lookups []*placement.Lookup
-	named   [2][]atomic.Bool // for each node of each lookup
+	nodes [2][]topology.Node // of each side
+	named [2][]atomic.Bool
 }
 
-func newNamedNodes(lookups []*placement.Lookup) *namedNodes {
-	n := &namedNodes{lookups: lookups}
+func newNamedNodes(lookups [2]*placement.Lookup) *namedNodes {
+	n := new(namedNodes)
 	for side, lookup := range lookups {
-		n.named[side] = make([]atomic.Bool, len(lookup.Topology().Nodes))
+		if lookup != nil {
+			n.nodes[side] = lookup.Topology().Nodes
+			n.named[side] = make([]atomic.Bool, len(n.nodes[side]))
+		}
 	}
 	return n
 }
@@ -41,8 +44,7 @@ func (n *namedNodes) observe(first, compared []int32) {
 // name, it gives the first side's record.
 func (n *namedNodes) write(w io.Writer) error {
 	var records []*topology.Node
-	for side, lookup := range n.lookups {
-		nodes := lookup.Topology().Nodes
+	for side, nodes := range n.nodes {
 		for i := range nodes {
 			if n.named[side][i].Load() {
 				records = append(records, &nodes[i])

@@ -71,6 +71,9 @@ func (c *change) count(w http.ResponseWriter, r *http.Request, q *keyRequest) er
 	if err := q.admit(w, moves.Footprint(&q.keys), c.before, c.after); err != nil {
 		return err
 	}
+	if err := q.keys.Check(c.before, c.after); err != nil {
+		return err
+	}
 	q.reply.held = append(q.reply.held, `{"moves":`...)
 	counter, err := moves.Count(r.Context(), &q.reply, &q.keys)
 	if err != nil {
@@ -91,11 +94,11 @@ func (s *Server) changeOf(lease *memory.Lease, query url.Values, proposal []byte
 	if err := checkOneChange(query, proposal != nil); err != nil {
 		return nil, err
 	}
-	c := &change{set: query.Get("set"), to: numberIn(query, "to"), stale: s.catalog.Stale(), flows: defaultFlows}
+	c := &change{set: query.Get("set"), to: number(query.Get("to")), stale: s.catalog.Stale(), flows: defaultFlows}
 	if query.Has("limit") {
-		c.flows = int(numberIn(query, "limit"))
+		c.flows = int(number(query.Get("limit")))
 	}
-	before, err := s.catalog.Get(lease, c.set, numberIn(query, "from"))
+	before, err := s.catalog.Get(lease, c.set, number(query.Get("from")))
 	if err != nil {
 		return nil, err
 	}

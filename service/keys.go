@@ -90,8 +90,8 @@ func hasTextBody(r *http.Request) (bool, error) {
 	return false, problemf(api.UnsupportedMediaType, "", "the body is %.80q; send application/json, or text/plain with one key a line", mediaType)
 }
 
-// admit does the last checks before a reply starts, and takes the memory that
-// writing it needs.
+// admit holds the keys against the limit on owners, and takes the memory that
+// writing their reply needs.
 func (q *keyRequest) admit(w http.ResponseWriter, footprint int64, lookups ...*placement.Lookup) error {
 	width := 0
 	for _, lookup := range lookups {
@@ -101,10 +101,7 @@ func (q *keyRequest) admit(w http.ResponseWriter, footprint int64, lookups ...*p
 		return problemf(api.TooLarge, "keys", "%d keys with %d owners each are over the limit of 10,000,000 owners; send at most %d keys at once",
 			q.keys.Len(), width, MaxOwners/width)
 	}
-	if err := leaseOf(w).Take(footprint + min(footprint, replyBuffer)); err != nil {
-		return err
-	}
-	return q.keys.Check(lookups...)
+	return leaseOf(w).Take(footprint + min(footprint, replyBuffer))
 }
 
 // keyProblem words an error about keys for HTTP, and passes any other on.

@@ -13,13 +13,58 @@ import (
 	"example.com/berth/service/placement"
 )
 
+// A question is the query of a /locate.
+type question struct {
+	set              string
+	version, compare int64 // 0 if absent
+	variant          catalog.Variant
+	details          bool
+	keys             []string
+	format           keyio.Format
+}
+
+// questionOf reads a query that has passed the contract's checks. For a lone key,
+// looking up each parameter that it might have would cost more than the answer.
+func questionOf(query url.Values) (ask question) {
+	for name, values := range query {
+		switch value := values[0]; name {
+		case "set":
+			ask.set = value
+		case "key":
+			ask.keys = values
+		case "encoding":
+			ask.format.Base64 = value == "base64"
+		case "version":
+			ask.version = number(value)
+		case "compare":
+			ask.compare = number(value)
+		case "replicas":
+			ask.variant.Replicas = int(number(value))
+		case "exclude":
+			ask.variant.Exclude = values
+		case "algorithm":
+			ask.variant.Algorithm = value
+		case "details":
+			ask.details = value == "true"
+		}
+	}
+	return ask
+}
+
+// number returns the value of a checked parameter, or 0 for an absent one.
+func number(text string) int64 {
+	n, _ := strconv.ParseInt(text, 10, 64)
+	return n
+}
+
 // Locate implements GET /locate.
 func (s *Server) Locate(w http.ResponseWriter, r *http.Request) {
+	ask := questionOf(exchangeOf(w).query)
 	s.withKeys(w, r, func(q *keyRequest) error {
-		if err := q.keys.ParseArgs("key", exchangeOf(w).query["key"], formatOf(w)); err != nil {
+		if err := q.keys.ParseArgs("key", ask.keys, ask.format); err != nil {
 			return err
 		}
-		return s.locate(w, r, q)
+		return s.locate(w, r, q, &ask)
 	})
 }
 
@@ -37,73 +82,84 @@ func (s *Server) LocateBatch(w http.ResponseWriter, r *http.Request) {
 		case !fields.Keys:
 			return invalidf("keys", `the field keys is missing; send a body such as {"keys": ["user:42"]}`)
 		}
-		return s.locate(w, r, q)
+		ask := questionOf(exchangeOf(w).query)
+		return s.locate(w, r, q, &ask)
 	})
 }
 
-func (s *Server) locate(w http.ResponseWriter, r *http.Request, q *keyRequest) error {
-	query := exchangeOf(w).query
+func (s *Server) locate(w http.ResponseWriter, r *http.Request, q *keyRequest, ask *question) error {
 	tsv, err := wantsTSV(r)
 	if err != nil {
 		return err
 	}
-	wantsDetails := query.Get("details") == "true"
-	if wantsDetails && tsv {
+	if ask.details && tsv {
 		return invalidf("details", "tab-separated text has no place for details; ask for %s", jsonType)
 	}
-	head, lookups, err := s.resolve(leaseOf(w), query)
+	head, lookups, err := s.resolve(leaseOf(w), ask)
 	if err != nil {
 		return err
 	}
-	results := keyio.Results{Lookup: lookups[0], TSV: tsv}
-	if len(lookups) > 1 {
-		results.Compared = lookups[1]
-	}
-	if err := q.admit(w, results.Footprint(&q.keys), lookups...); err != nil {
-		return err
-	}
+	results := keyio.Results{Lookup: lookups[0], Compared: lookups[1], TSV: tsv}
 	var named *namedNodes
-	if wantsDetails {
+	if ask.details {
 		named = newNamedNodes(lookups)
 		results.Observe = named.observe
 	}
 
 	end := head.start(&q.reply, tsv)
-	if err := results.Write(r.Context(), &q.reply, &q.keys); err != nil {
-		return err
+	err = q.writeResults(w, r, &results)
+	if err == nil && ask.details {
+		err = named.write(&q.reply)
 	}
-	if wantsDetails {
-		if err := named.write(&q.reply); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	s.metrics.keys.Add(float64(q.keys.Len()))
 	return q.reply.end(end)
 }
 
-// resolve returns the lookup that a query asks, then any that it compares with.
-func (s *Server) resolve(lease *memory.Lease, query url.Values) (head locateHead, lookups []*placement.Lookup, err error) {
-	head = locateHead{set: query.Get("set"), stale: s.catalog.Stale()}
+func (q *keyRequest) writeResults(w http.ResponseWriter, r *http.Request, results *keyio.Results) (err error) {
+	lookups, footprint := []*placement.Lookup{results.Lookup, results.Compared}, results.Footprint(&q.keys)
+	if results.Compared == nil {
+		lookups = lookups[:1]
+	}
+	if err := q.admit(w, footprint, lookups...); err != nil {
+		return err
+	}
+	if footprint <= replyBuffer {
+		q.reply.held, err = results.Append(q.reply.held, &q.keys)
+		return err
+	}
+	// Once the reply streams, it is too late to refuse a key.
+	if err := q.keys.Check(lookups...); err != nil {
+		return err
+	}
+	return results.Write(r.Context(), &q.reply, &q.keys)
+}
+
+// resolve returns the lookup to ask, and the one to compare with or nil.
+func (s *Server) resolve(lease *memory.Lease, ask *question) (head locateHead, lookups [2]*placement.Lookup, err error) {
+	head = locateHead{set: ask.set, stale: s.catalog.Stale()}
 	versions := make([]*catalog.Version, 1, 2)
-	if versions[0], err = s.catalog.Get(lease, head.set, numberIn(query, "version")); err != nil {
-		return head, nil, err
+	if versions[0], err = s.catalog.Get(lease, ask.set, ask.version); err != nil {
+		return head, lookups, err
 	}
 	head.version, head.checksum = versions[0].Stored.Number, versions[0].Stored.Checksum
-	if number := numberIn(query, "compare"); number != 0 {
+	if ask.compare != 0 {
 		versions = versions[:2]
-		if versions[1], err = s.catalog.Get(lease, head.set, number); err != nil {
-			return head, nil, err
+		if versions[1], err = s.catalog.Get(lease, ask.set, ask.compare); err != nil {
+			return head, lookups, err
 		}
 	}
-	variant := catalog.Variant{Algorithm: query.Get("algorithm"), Replicas: int(numberIn(query, "replicas"))}
+	variant := ask.variant
 	for i, version := range versions {
-		if variant.Exclude = query["exclude"]; len(versions) > 1 {
-			variant.Exclude = excludedFrom(version, versions[1-i], variant.Exclude)
+		if ask.compare != 0 {
+			variant.Exclude = excludedFrom(version, versions[1-i], ask.variant.Exclude)
 		}
 		if version, err = s.catalog.Vary(lease, version, variant); err != nil {
-			return head, nil, err
+			return head, lookups, err
 		}
-		lookups, head.degraded = append(lookups, version.Lookup), head.degraded || version.Lookup.Degraded()
+		lookups[i], head.degraded = version.Lookup, head.degraded || version.Lookup.Degraded()
 		variant.Algorithm = "" // The compared version is asked where it has put the keys.
 	}
 	return head, lookups, nil
@@ -129,52 +185,4 @@ func excludedFrom(version, other *catalog.Version, names []string) []string {
 	mark(other.Lookup.Topology().Nodes, true)
 	mark(version.Lookup.Topology().Nodes, false)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return onlyOther[name] })
-}
-
-// numberIn returns a parameter that has passed the contract's check, or 0 if it
-// is absent.
-func numberIn(query url.Values, name string) (n int64) {
-	if query.Has(name) {
-		n, _ = strconv.ParseInt(query.Get(name), 10, 64)
-	}
-	return n
-}
-
-// A locateHead is what a reply says beside its results.
-type locateHead struct {
-	set, checksum   string
-	version         int64
-	degraded, stale bool
-}
-
-// Header values are shared between replies, so they must not be changed.
-var (
-	jsonHeader = []string{jsonType}
-	tsvHeader  = []string{tsvType + "; charset=utf-8"}
-)
-
-// start writes all that comes before the results, and returns what ends the reply.
-func (h *locateHead) start(to *reply, tsv bool) (end string) {
-	header := to.x.Header()
-	if tsv {
-		header["Content-Type"] = tsvHeader
-		header.Set("X-Content-Type-Options", "nosniff")
-		header.Set("Berth-Version", strconv.FormatInt(h.version, 10))
-		header.Set("Berth-Checksum", h.checksum)
-		header.Set("Berth-Degraded", strconv.FormatBool(h.degraded))
-		header.Set("Berth-Stale", strconv.FormatBool(h.stale))
-		return ""
-	}
-	header["Content-Type"] = jsonHeader
-	out := keyio.AppendString(append(to.held, `{"set":`...), h.set)
-	out = strconv.AppendInt(append(out, `,"version":`...), h.version, 10)
-	out = keyio.AppendString(append(out, `,"checksum":`...), h.checksum)
-	if h.degraded {
-		out = append(out, `,"degraded":true`...)
-	}
-	if h.stale {
-		out = append(out, `,"stale":true`...)
-	}
-	to.held = append(out, `,"results":`...)
-	return "}\n"
 }

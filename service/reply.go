@@ -8,6 +8,7 @@ import (
 	"github.com/munnerz/goautoneg"
 
 	"example.com/berth/api"
+	"example.com/berth/service/keyio"
 )
 
 const (
@@ -16,6 +17,8 @@ const (
 
 	// replyBuffer is the size of the longest reply that is sent in one piece.
 	replyBuffer = 256 << 10
+	// selfMeasured is a size of reply whose length net/http adds by itself.
+	selfMeasured = 1 << 10
 )
 
 // A reply is a 200 that is held back while it is short, so that it can go out
@@ -49,9 +52,50 @@ func (r *reply) end(last string) (err error) {
 		return err
 	}
 	r.held = append(r.held, last...)
-	r.x.Header()["Content-Length"] = []string{strconv.Itoa(len(r.held))}
+	if len(r.held) > selfMeasured {
+		r.x.Header()["Content-Length"] = []string{strconv.Itoa(len(r.held))}
+	}
 	_, err = r.x.Write(r.held)
 	return err
+}
+
+// A locateHead is what a reply says beside its results.
+type locateHead struct {
+	set, checksum   string
+	version         int64
+	degraded, stale bool
+}
+
+// Header values are shared between replies, so they must not be changed.
+var (
+	jsonHeader = []string{jsonType}
+	tsvHeader  = []string{tsvType + "; charset=utf-8"}
+)
+
+// start writes all that comes before the results, and returns what ends the reply.
+func (h *locateHead) start(to *reply, tsv bool) (end string) {
+	header := to.x.Header()
+	if tsv {
+		header["Content-Type"] = tsvHeader
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Berth-Version", strconv.FormatInt(h.version, 10))
+		header.Set("Berth-Checksum", h.checksum)
+		header.Set("Berth-Degraded", strconv.FormatBool(h.degraded))
+		header.Set("Berth-Stale", strconv.FormatBool(h.stale))
+		return ""
+	}
+	header["Content-Type"] = jsonHeader
+	out := keyio.AppendString(append(to.held, `{"set":`...), h.set)
+	out = strconv.AppendInt(append(out, `,"version":`...), h.version, 10)
+	out = keyio.AppendString(append(out, `,"checksum":`...), h.checksum)
+	if h.degraded {
+		out = append(out, `,"degraded":true`...)
+	}
+	if h.stale {
+		out = append(out, `,"stale":true`...)
+	}
+	to.held = append(out, `,"results":`...)
+	return "}\n"
 }
 
 // wantsTSV reads a request's Accept header. JSON wins a tie.

@@ -29,6 +29,7 @@ type List struct {
 	next      int   // the first key that Next has not handed out
 	scan      scanner
 	scratch   []byte
+	batch     Batch // for Results.Append
 }
 
 // A span is where a key lies in a List's data.
@@ -124,11 +125,9 @@ func (b *Batch) point(text string, base uint32, spans []span) {
 }
 
 func (l *List) reset(data []byte, format Format) {
-	*l = List{
-		data: data, spans: l.spans[:0], sizes: l.sizes[:0],
-		format: format, valid: utf8.Valid(data), plain: true,
-		scan: scanner{text: view(data), room: l.scan.room}, scratch: l.scratch,
-	}
+	l.data, l.spans, l.sizes = data, l.spans[:0], l.sizes[:0]
+	l.format, l.valid, l.plain, l.totalSize, l.next = format, utf8.Valid(data), true, 0, 0
+	l.scan = scanner{text: view(data), room: l.scan.room}
 }
 
 // expect makes room for n keys at once, so that growing leaves no garbage.

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strings"
 
 	"golang.org/x/text/transform"
 )
@@ -90,32 +89,4 @@ func (r *Reader) readBlock() error {
 		return err
 	}
 	return readErr
-}
-
-// Distinct returns a source of each key of src once, with the size that it had
-// first. Its memory grows with the number of different keys.
-func Distinct(src Source) Source {
-	return &distinct{src: src, seen: map[string]struct{}{}}
-}
-
-type distinct struct {
-	src  Source
-	seen map[string]struct{}
-}
-
-func (d *distinct) Next(b *Batch, limit int) error {
-	err := d.src.Next(b, limit)
-	keys, sizes := b.Keys[:0], b.Sizes[:0]
-	for i, key := range b.Keys {
-		if _, repeated := d.seen[key]; repeated {
-			continue
-		}
-		d.seen[strings.Clone(key)] = struct{}{}
-		keys = append(keys, key)
-		if len(b.Sizes) > 0 {
-			sizes = append(sizes, b.Sizes[i])
-		}
-	}
-	b.Keys, b.Sizes = keys, sizes
-	return err
 }

@@ -23,31 +23,51 @@ type Results struct {
 	TSV      bool
 	// Observe, if set, is shown each batch's owners, from several goroutines.
 	Observe func(owners, compared []int32)
+
+	first, second side // filled in on first use, after which the fields must not change
 }
 
 // Write locates the keys of src and writes their results to w, as [Run] does.
-func (r Results) Write(ctx context.Context, w io.Writer, src Source) error {
-	job := r.job()
+func (r *Results) Write(ctx context.Context, w io.Writer, src Source) error {
+	job, work := r.job(), *r
+	job.Start = func() Work { return work.work }
 	if r.TSV {
 		return Run(ctx, w, src, job)
 	}
 	return runArray(ctx, w, src, job)
 }
 
-// Footprint returns the most memory that Write takes for the keys of list.
-func (r Results) Footprint(list *List) int64 { return r.job().footprint(list) }
-
-func (r Results) job() Job {
-	first, second := newSide(r.Lookup), newSide(r.Compared)
-	return Job{
-		BytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`) + first.bytesPerKey() + second.bytesPerKey(),
-		Start: func() Work {
-			return func(out []byte, b *Batch) ([]byte, error) { return r.work(out, b, first, second) }
-		},
+// Append is Write for a short list. It works on the calling goroutine alone, and
+// appends the results to out.
+func (r *Results) Append(out []byte, list *List) (_ []byte, err error) {
+	start, limit := len(out), r.job().batchLimit()
+	for last := false; !last && err == nil; {
+		last = list.Next(&list.batch, limit) != nil
+		out, err = r.work(out, &list.batch)
 	}
+	switch {
+	case r.TSV || err != nil:
+		return out, err
+	case len(out) == start:
+		return append(out, "[]"...), nil
+	}
+	out[start] = '['
+	return append(out, ']'), nil
 }
 
-func (r Results) work(out []byte, b *Batch, first, second side) ([]byte, error) {
+// Footprint returns the most memory that Write takes for the keys of list. It is
+// more than the size of their results, if they are one batch.
+func (r *Results) Footprint(list *List) int64 { return r.job().footprint(list) }
+
+func (r *Results) job() Job {
+	if r.first.lookup == nil {
+		r.first, r.second = newSide(r.Lookup), newSide(r.Compared)
+	}
+	return Job{BytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`) + r.first.bytesPerKey() + r.second.bytesPerKey()}
+}
+
+func (r *Results) work(out []byte, b *Batch) ([]byte, error) {
+	first, second := r.first, r.second
 	split, end := len(b.Keys)*first.width, len(b.Keys)*(first.width+second.width)
 	b.owners = slices.Grow(b.owners[:0], end)
 	first.owners, second.owners = b.owners[:split], b.owners[split:end]

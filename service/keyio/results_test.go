@@ -39,11 +39,15 @@ func listOf(t testing.TB, format keyio.Format, keys ...string) *keyio.List {
 	return &list
 }
 
-func written(t testing.TB, results keyio.Results, src keyio.Source) string {
+func written(t testing.TB, results keyio.Results, src *keyio.List) string {
 	t.Helper()
 	var out bytes.Buffer
 	if err := results.Write(t.Context(), &out, src); err != nil {
 		t.Fatal(err)
+	}
+	src.Rewind()
+	if appended, err := results.Append([]byte("head"), src); err != nil || string(appended) != "head"+out.String() {
+		t.Errorf("Append gave %.300q, %v; Write gave %.300q", appended, err, &out)
 	}
 	return out.String()
 }

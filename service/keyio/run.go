@@ -53,8 +53,8 @@ func (j Job) footprint(list *List) int64 {
 	if keys == list.Len() && len(list.data) <= batchBytes {
 		running = 1
 	}
-	// Twice, for base64 and for the slack in a slice that has grown.
-	return 2 * int64(running) * int64(keys*(j.BytesPerKey+24)+keyBytes)
+	// Half as much again, for base64 and for the slack in a slice that has grown.
+	return int64(running) * int64(keys*(j.BytesPerKey+24)+keyBytes) * 3 / 2
 }
 
 // Run takes every key of src through job and writes the output to w in the

@@ -160,6 +160,14 @@ func TestDistinctKeepsTheFirstOfEach(t *testing.T) {
 	}
 }
 
+func TestDistinctOfManyKeys(t *testing.T) {
+	text := numbered(200_000) + strings.Repeat("k", keyio.MaxKeyBytes) + "\n"
+	keys, _, err := drain(keyio.Distinct(stream(numbered(1000) + text + text)))
+	if err != nil || !slices.Equal(keys, strings.Fields(text)) {
+		t.Errorf("got %d keys, %v", len(keys), err)
+	}
+}
+
 var lineBreak = regexp.MustCompile("\r\n|\r|\n")
 
 // obviousText is the slow twin of the text readers, for text with no byte-order mark.
