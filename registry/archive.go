@@ -79,7 +79,8 @@ type archiveReader struct {
 	heads []head
 
 	lines  *bufio.Scanner
-	number int // of the current line
+	line   []byte // the current one
+	number int    // of that line
 	sum    hash.Hash
 }
 
@@ -90,10 +91,10 @@ func newArchiveReader(r io.Reader) (*archiveReader, error) {
 	if !a.scan() {
 		return nil, a.ended("it is empty")
 	}
-	if bytes.HasPrefix(a.lines.Bytes(), []byte("\x1f\x8b")) {
+	if bytes.HasPrefix(a.line, []byte("\x1f\x8b")) {
 		return nil, fmt.Errorf("%w: it is compressed; gunzip it first", ErrBadBackup)
 	}
-	if err := json.Unmarshal(a.lines.Bytes(), &a.archiveHeader); err != nil || a.Format < 1 || a.Floor > maxNumber {
+	if err := json.Unmarshal(a.line, &a.archiveHeader); err != nil || a.Format < 1 || a.Floor > maxNumber {
 		return nil, fmt.Errorf("%w: it does not start as `berth backup` writes one", ErrBadBackup)
 	}
 	if err := migrations.Known(a.Format); err != nil {
@@ -107,7 +108,7 @@ func newArchiveReader(r io.Reader) (*archiveReader, error) {
 func (a *archiveReader) scan() bool {
 	for a.lines.Scan() {
 		a.number++
-		if len(bytes.TrimSpace(a.lines.Bytes())) > 0 {
+		if a.line = bytes.TrimSpace(a.lines.Bytes()); len(a.line) > 0 {
 			return true
 		}
 	}
@@ -115,7 +116,7 @@ func (a *archiveReader) scan() bool {
 }
 
 func (a *archiveReader) hashLine() {
-	a.sum.Write(a.lines.Bytes())
+	a.sum.Write(a.line)
 	a.sum.Write([]byte{'\n'})
 }
 
@@ -135,7 +136,7 @@ func (a *archiveReader) ended(cause string) error {
 func (a *archiveReader) each(visit func(archiveLine) error) error {
 	for a.scan() {
 		var line archiveLine
-		if err := json.Unmarshal(a.lines.Bytes(), &line, json.RejectUnknownMembers(true)); err != nil {
+		if err := json.Unmarshal(a.line, &line, json.RejectUnknownMembers(true)); err != nil {
 			return a.malformed()
 		}
 		if line.SHA256 != "" {

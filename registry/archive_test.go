@@ -92,7 +92,7 @@ func TestBackupSavedByWindows(t *testing.T) {
 	crlf := strings.ReplaceAll(string(smallBackup(t)), "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	check(t, err)
-	for _, backup := range []string{crlf, "\ufeff" + crlf, utf16, crlf + "\r\n", strings.TrimSpace(crlf)} {
+	for _, backup := range []string{crlf, "\ufeff" + crlf, utf16, crlf + "\r\n", strings.TrimSpace(crlf), strings.ReplaceAll(crlf, "\r", " ")} {
 		got, err := registry.CheckBackup(strings.NewReader(backup))
 		if want := (registry.Contents{Sets: 1, Versions: 2, Activations: 2}); got != want || err != nil {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
