@@ -23,6 +23,9 @@ class Session extends EventTarget {
 
 export const session = new Session();
 
+/** A failure that may pass: the server, or the way to it, is not working. */
+export class Unavailable extends Error {}
+
 /** A refusal by the server. */
 export class ProblemError extends Error {
   /** @param {Problem} problem */
@@ -66,14 +69,16 @@ async function send(method, route, { path = {}, query = {}, body, signal }) {
   if (body !== undefined) headers.set("Content-Type", "application/json");
   const response = await fetch(address(route, path, query), { method, headers, signal, body: JSON.stringify(body), cache: "no-store" })
     .catch((cause) => {
-      throw signal?.aborted ? cause : new Error("The server cannot be reached.", { cause });
+      throw signal?.aborted ? cause : new Unavailable("The server cannot be reached.", { cause });
     });
   if (response.ok) return response.json();
   if (!response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
-    throw new Error(`The server answered with status ${response.status}.`);
+    throw new Unavailable(`The server answered with status ${response.status}.`);
   }
   if (response.status === 401 && route !== "/access") session.dispatchEvent(new Event("change"));
-  throw new ProblemError(await response.json());
+  /** @type {Problem} */
+  const problem = await response.json();
+  throw response.status >= 500 ? new Unavailable(problem.detail) : new ProblemError(problem);
 }
 
 /**

@@ -2,7 +2,7 @@
 
 const whole = new Intl.NumberFormat("en");
 const large = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
-const small = new Intl.NumberFormat("en", { style: "percent", minimumSignificantDigits: 2, maximumSignificantDigits: 3 });
+const small = new Intl.NumberFormat("en", { style: "percent", minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** Shares that differ by less than this differ only by rounding. */
@@ -24,10 +24,16 @@ export function percent(share) {
   return share > 0.999 && share < 1 ? ">99.9%" : large.format(share);
 }
 
-/** @param {number} change A difference of shares. */
-export function signedPercent(change) {
-  if (Math.abs(change) < noise) return "–";
-  return (change > 0 ? "+" : "−") + percent(Math.abs(change));
+/**
+ * The change from one share to another, no finer than the shares themselves are shown.
+ *
+ * @param {number} before
+ * @param {number} after
+ */
+export function percentChange(before, after) {
+  const change = Math.abs(after - before);
+  if (change < noise) return "–";
+  return percent(before) === percent(after) ? "≈ 0" : (after > before ? "+" : "−") + percent(change);
 }
 
 /** @param {number} n */

@@ -16,7 +16,7 @@ import { differences, settingsOf } from "./draft.js";
  * @returns {Change[]}
  */
 export function changesBetween(before, after) {
-  return [...settingChanges(before, after), ...nodeChanges(before.nodes, after.nodes)];
+  return [...settingChanges(before, after), ...nodeChanges(before.nodes, after.nodes), ...orderChange(before.nodes, after.nodes)];
 }
 
 /**
@@ -51,6 +51,20 @@ function nodeChanges(before, after) {
   }
   for (const subject of remaining.keys()) changes.push({ kind: "removed", subject, detail: "" });
   return changes;
+}
+
+/**
+ * Some algorithms go by the order of the list.
+ *
+ * @param {api.Node[]} before
+ * @param {api.Node[]} after
+ * @returns {Change[]}
+ */
+function orderChange(before, after) {
+  const places = new Map(before.map((node, i) => [node.name, i]));
+  const order = after.flatMap((node) => places.get(node.name) ?? []);
+  const shuffled = order.some((place, i) => place < (order[i - 1] ?? 0));
+  return shuffled ? [{ kind: "edited", subject: "order", detail: "the nodes are listed in another order" }] : [];
 }
 
 /**

@@ -44,24 +44,31 @@ export class Draft {
   topology() {
     const nodes = this.kept.map((row) => ({ ...row.node }));
     const { algorithm, replicas, options } = this.settings;
-    for (const [where, fields] of [["", { replicas, ...options }], ...nodes.map((node) => [` of ${node.name}`, node])]) {
-      const [field] = Object.entries(fields ?? {}).find(([, value]) => Number.isNaN(value)) ?? [];
-      if (field) throw new Error(`Type a number for the ${field}${where}.`);
-    }
+    checkNumbers({ replicas, ...options }, "");
+    for (const node of nodes) checkNumbers(node, ` of ${node.name}`);
     return { algorithm, replicas, options: { ...options }, nodes };
   }
 
   /**
-   * Adds a node like the last, in the zone that has fewest.
+   * Adds a node of the last one's weight, in the zone that has fewest.
    *
-   * @param {string} [name]
    * @returns {Row}
    */
-  add(name) {
+  add() {
     const nodes = this.rows.map((row) => row.node);
-    const row = { node: { name: name ?? nextName(nodes), weight: nodes.at(-1)?.weight ?? 1, zone: smallestZone(nodes) } };
+    const row = { node: { name: nextName(nodes), weight: nodes.at(-1)?.weight ?? 1, zone: smallestZone(nodes) } };
     this.rows.push(row);
     return row;
+  }
+
+  /**
+   * Adds a node for each name, of another's weight and zone.
+   *
+   * @param {api.Node} like
+   * @param {string[]} names
+   */
+  addLike({ weight, zone }, names) {
+    this.rows = this.rows.concat(names.map((name) => ({ node: { name, weight, zone } })));
   }
 
   /** @param {Row} row */
@@ -126,6 +133,15 @@ export function settingsOf({ algorithm = "hrw", replicas = 1, options }) {
  */
 export function differences(before, after) {
   return Object.keys({ ...before, ...after }).filter((field) => before[field] !== after[field]);
+}
+
+/**
+ * @param {Record<string, unknown>} fields
+ * @param {string} whose
+ */
+function checkNumbers(fields, whose) {
+  const field = Object.keys(fields).find((name) => Number.isNaN(fields[name]));
+  if (field) throw new Error(`Type a number for the ${field}${whose}.`);
 }
 
 /**

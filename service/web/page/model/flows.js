@@ -30,17 +30,20 @@ const mostZones = 6;
 export function groupFlows({ flows, nodes, flows_omitted }, before, after) {
   const gained = new Map(nodes.filter((node) => node.gained > noise).map((node) => [node.name, node.gained]));
   const targets = endsOf(gained, after.nodes);
-  const sources = endsOf(totalsBy(flows, "from"), before.nodes);
+  const sent = totalsBy(flows, "from");
+  const sources = endsOf(sent, before.nodes);
 
-  // The sources of flows that the reply leaves out are unknown. With them go the other small ones.
+  // The sources of flows that the reply leaves out are unknown. Only a node whose flows are all listed keeps its name.
   const listed = totalsBy(flows, "to");
   const unlisted = [...gained].map(([to, share]) => ({ from: "", to, share: share - (listed.get(to) ?? 0) }))
     .filter((flow) => flow.share > noise);
   if (unlisted.length > 0) {
-    const small = flows_omitted + flows.filter((flow) => sources.get(flow.from)?.grouped).length;
-    const rest = { label: count(small, "small flow"), grouped: true, share: 0 };
-    for (const [name, end] of sources) if (end.grouped) sources.set(name, rest);
+    const rest = { label: "", grouped: true, share: 0 };
     sources.set("", rest);
+    for (const { name, lost } of nodes) {
+      if (sources.get(name)?.grouped || Math.abs(lost - (sent.get(name) ?? lost)) > noise) sources.set(name, rest);
+    }
+    rest.label = count(flows_omitted + flows.filter((flow) => sources.get(flow.from) === rest).length, "small flow");
   }
 
   /** @type {Link[]} */

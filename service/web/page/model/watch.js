@@ -59,10 +59,11 @@ export class Watch {
     const signal = this.#signal;
     try {
       const set = await call("get", "/sets/{set}", { path: { set: this.name }, query, signal });
-      const active = set.active === this.active.version ? this.active : await readVersion(this.name, set.active, signal);
-      // A replica may lag behind the one that answered before.
-      if (set.revision < this.set.revision || set.latest < this.set.latest) return;
-      this.#update(set.stale ? "stale" : "live", set, active);
+      const same = set.active === this.set.active && set.updated === this.set.updated;
+      const active = same ? this.active : await readVersion(this.name, set.active, signal);
+      const state = set.stale ? "stale" : "live";
+      if (isOlder(set, this.set)) this.#update(state);
+      else this.#update(state, set, active);
     } catch (error) {
       if (!signal.aborted) this.#update(isProblem(error, "urn:berth:problem:not-found") ? "deleted" : "offline");
     }
@@ -75,12 +76,23 @@ export class Watch {
 
   /** @param {Watch["state"]} state */
   #update(state, set = this.set, active = this.active) {
-    const changed = state !== this.state || set.revision !== this.set.revision || set.latest !== this.set.latest;
+    const changed = state !== this.state || JSON.stringify(set) !== JSON.stringify(this.set);
     this.state = state;
     this.set = set;
     this.active = active;
     if (changed) this.#listeners.forEach((listener) => listener());
   }
+}
+
+/**
+ * Tells a reply from a replica that lags. Lower numbers at a later time are no
+ * such reply: the server has started over with no data.
+ *
+ * @param {api.Set} reply
+ * @param {api.Set} known
+ */
+function isOlder(reply, known) {
+  return (reply.revision < known.revision || reply.latest < known.latest) && Date.parse(reply.updated) <= Date.parse(known.updated);
 }
 
 /**

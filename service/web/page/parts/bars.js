@@ -3,14 +3,14 @@
 /** @import * as api from "contract" */
 /** @import { Layout } from "./table.js" */
 import { card, h, name, svg } from "../lib/dom.js";
-import { byName, percent, signedPercent } from "../lib/format.js";
+import { byName, noise, percent, percentChange } from "../lib/format.js";
 import { PagedTable } from "./table.js";
 
 const pageSize = 12;
 
 /**
  * A bar with a mark where it would ideally end. Both are parts of the full width.
- * Like every bar, it only repeats figures that stand beside it.
+ * Screen readers skip it, as it only repeats figures that stand beside it.
  *
  * @param {number} value
  * @param {number} mark
@@ -53,7 +53,7 @@ export class ShareBars {
  * @param {api.NodeDiff} node
  */
 function interest({ change, before, after }) {
-  return Number(change !== "unchanged") + Number(Math.abs(after - before).toFixed(10));
+  return Number(change !== "unchanged") + Math.round(Math.abs(after - before) / noise) * noise;
 }
 
 /**
@@ -71,7 +71,7 @@ function layout(largest) {
         svg("rect", { class: "after", y: 7, width: length(node.after / largest) })) },
       { title: "Before", kind: "figure muted", cell: (node) => percent(node.before) },
       { title: "After", kind: "figure", cell: (node) => percent(node.after) },
-      { title: "Change", kind: "figure long muted optional", cell: (node) => signedPercent(node.after - node.before) },
+      { title: "Change", kind: "figure long muted optional", cell: (node) => percentChange(node.before, node.after) },
     ],
   };
 }

@@ -55,8 +55,8 @@ export class Editor {
     /** @type {Column<Row>[]} */
     const columns = [
       { title: "Name", kind: "subject", cell: (row) => this.#nameInput(row) },
-      { title: "Zone", kind: "zone", cell: (row) => this.#input(row, "zone", (input) => input.value.trim() || undefined) },
-      { title: "Address", kind: "address optional", cell: (row) => this.#input(row, "address", (input) => input.value.trim() || undefined) },
+      { title: "Zone", kind: "zone", cell: (row) => this.#input(row, "zone", optionalText, { placeholder: "–" }) },
+      { title: "Address", kind: "address optional", cell: (row) => this.#input(row, "address", optionalText, { placeholder: "–" }) },
       { title: "ID", kind: "amount", cell: (row) => this.#input(row, "id", optionalNumber, { type: "number" }) },
       { title: "Weight", kind: "amount", cell: (row) => this.#input(row, "weight", (input) => input.valueAsNumber, { type: "number", step: "any", min: "0" }) },
       { title: "Down", kind: "flag", cell: (row) => this.#input(row, "down", (input) => input.checked || undefined, { type: "checkbox", checked: row.node.down }) },
@@ -88,19 +88,19 @@ export class Editor {
   }
 
   /**
-   * Pasting a list of names adds a node for each after the first.
+   * Pasting a list of names adds a node for each. They replace a row that is new, and never a stored one.
    *
    * @param {Row} row
    */
   #nameInput(row) {
     const input = this.#input(row, "name", ({ value }) => value.trim());
     input.onpaste = (event) => {
-      const [first, ...rest] = (event.clipboardData?.getData("text") ?? "").split("\n").map((line) => line.trim()).filter(Boolean);
-      if (!first || rest.length === 0) return;
+      const names = (event.clipboardData?.getData("text") ?? "").split("\n").map((line) => line.trim()).filter(Boolean);
+      if (names.length < 2) return;
       event.preventDefault();
-      row.node.name = first;
-      rest.forEach((name) => this.#draft.add(name));
-      this.#goTo(row);
+      this.#draft.addLike(row.node, names);
+      if (!row.original) this.#draft.remove(row);
+      this.#goTo(this.#draft.rows.at(-1) ?? row);
     };
     return input;
   }
@@ -144,4 +144,9 @@ export class Editor {
     if (input instanceof HTMLInputElement) input.select();
     this.#changed();
   }
+}
+
+/** @param {HTMLInputElement} input */
+function optionalText(input) {
+  return input.value.trim() || undefined;
 }

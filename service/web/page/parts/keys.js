@@ -17,7 +17,6 @@ let pasted = "";
 /** @type {Layout<Owners>} */
 const layout = {
   label: "Keys",
-  rowKind: (row) => (row.moved ? "moved" : ""),
   columns: [
     { title: "Key", kind: "subject", cell: (row) => name(row.key) },
     { title: "Before", kind: "owners", cell: (row) => owners(row.before, row.after, "removed") },

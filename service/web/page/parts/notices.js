@@ -12,9 +12,12 @@ export function notice(kind, ...children) {
   return h("div", { className: `notice ${kind}`, role: kind === "error" ? "alert" : "note" }, ...children);
 }
 
-/** @param {unknown} error */
-export function errorNotice(error) {
-  return notice("error", h("p", {}, error instanceof Error ? error.message : String(error)));
+/**
+ * @param {unknown} error
+ * @param {Child} [remedy]
+ */
+export function errorNotice(error, remedy) {
+  return notice("error", h("p", {}, error instanceof Error ? error.message : String(error)), remedy);
 }
 
 /** @param {api.Warning[]} warnings */

@@ -1,7 +1,7 @@
 // What a change would move, beside the controls that choose the change.
 
 /** @import * as api from "contract" */
-import { call } from "../lib/api.js";
+import { Unavailable, call } from "../lib/api.js";
 import { card, fill, h } from "../lib/dom.js";
 import { Latest } from "../lib/timing.js";
 import { groupFlows } from "../model/flows.js";
@@ -22,8 +22,9 @@ import { methodNote, summary } from "./summary.js";
  * @typedef {Sides & {diff: api.Diff}} Result
  */
 
-/** Enough to list every flow when a few of a thousand nodes change. */
-const flowLimit = 5000;
+/** Enough to list every flow when ten nodes come or go, within the API's limit. */
+const flowsEachNode = 10;
+const mostFlows = 100_000;
 
 export class Preview {
   /**
@@ -37,9 +38,11 @@ export class Preview {
 
   #method = h("span", {});
   #summary = h("div", { className: "stack", ariaLive: "polite" });
+  #retry = h("button", {}, "Try again");
+  #unit = h("span", { className: "muted" });
   #flows = h("div", {});
   #bars = new ShareBars();
-  #details = h("div", { className: "stack", hidden: true }, card("Where keys go", undefined, this.#flows), this.#bars.element);
+  #details = h("div", { className: "stack", hidden: true }, card("Where keys go", this.#unit, this.#flows), this.#bars.element);
   #results = h("div", { className: "results stack" }, card("What moves", this.#method, this.#summary), this.#details);
   #keys;
   #latest;
@@ -62,6 +65,7 @@ export class Preview {
    * @param {number} [delay] Milliseconds to wait for a newer question.
    */
   ask(choose, delay) {
+    this.#retry.onclick = () => this.ask(choose);
     this.result = undefined;
     this.#results.ariaBusy = "true";
     this.#changed();
@@ -69,7 +73,8 @@ export class Preview {
       const sides = await choose(signal);
       const { set, from, to, after } = sides;
       const body = to ? {} : { proposal: after };
-      const diff = await call("post", "/diff", { query: { set, from, to, limit: flowLimit }, body, signal });
+      const limit = Math.min(mostFlows, Math.max(1000, flowsEachNode * after.nodes.length));
+      const diff = await call("post", "/diff", { query: { set, from, to, limit }, body, signal });
       this.#settle({ ...sides, diff });
     }, delay);
   }
@@ -84,7 +89,7 @@ export class Preview {
     this.#results.ariaBusy = "false";
     this.#details.hidden = !result;
     fill(this.#method, result && methodNote(result.diff));
-    fill(this.#summary, result ? summary(result.diff) : errorNotice(error));
+    fill(this.#summary, result ? summary(result.diff) : errorNotice(error, error instanceof Unavailable && this.#retry));
     if (result) this.#draw(result);
     this.#keys.show(result);
     this.#changed();
@@ -94,6 +99,7 @@ export class Preview {
   #draw({ diff, before, after }) {
     const flows = groupFlows(diff, before, after);
     fill(this.#flows, flows.links.length > 0 ? sankey(flows) : h("p", { className: "empty" }, "No key goes to a new node."));
+    fill(this.#unit, `Shares of all ${(after.replicas ?? 1) > 1 ? "copies" : "keys"}`);
     this.#bars.show(diff);
   }
 }

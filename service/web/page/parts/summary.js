@@ -29,23 +29,30 @@ export function methodNote({ method, margin }) {
 /** @param {api.Diff} diff */
 export function summary({ moved, copied, dropped, ideal, warnings }) {
   const replicated = percent(copied) !== percent(moved) || percent(dropped) !== percent(moved);
+  // A change of replicas can leave every first owner in place, and must not look like no change.
+  const lead = Math.max(copied, dropped) <= 2 * moved ? "moved" : copied >= dropped ? "copied" : "dropped";
+  /** @type {(kind: string, label: string, share: number) => HTMLElement} */
+  const figure = (kind, label, share) =>
+    h("div", { className: kind === lead ? `${kind} lead` : kind }, h("dt", {}, label), h("dd", {}, percent(share)));
+  const most = Math.max(moved, ideal);
+  const full = (most > 0 && [0.001, 0.01, 0.1].find((scale) => most <= scale)) || 1;
   return [
     h("dl", { className: "figures" },
-      figure("moved", replicated ? "Keys with a new first owner" : "Keys that move", moved),
+      figure("moved", replicated ? "New first owner" : "Keys that move", moved),
       figure("ideal", "Ideal", ideal),
       replicated && [figure("copied", "Copies to make", copied), figure("dropped", "Copies dropped", dropped)]),
-    meter(moved, ideal),
+    h("div", { className: "line scale", ariaHidden: "true" }, meter(moved / full, ideal / full), `${100 * full}%`),
     ...warningNotices(warnings),
   ];
 }
 
 /**
- * @param {string} kind
- * @param {string} label
- * @param {number} share
+ * The share that a move budget would hold.
+ *
+ * @param {api.Diff} diff
  */
-function figure(kind, label, share) {
-  return h("div", { className: kind }, h("dt", {}, label), h("dd", {}, percent(share)));
+export function largestShare({ moved, copied, dropped }) {
+  return Math.max(moved, copied, dropped);
 }
 
 /** @param {Change[]} changes */

@@ -14,9 +14,9 @@ import { confirmWrite } from "../parts/confirm.js";
 import { Editor } from "../parts/editor.js";
 import { announce, notice } from "../parts/notices.js";
 import { Preview } from "../parts/preview.js";
-import { changeList, summary } from "../parts/summary.js";
+import { changeList, largestShare, summary } from "../parts/summary.js";
 
-/** @typedef {{draft: Draft, version: number}} Work A draft, and the version that it was made from. */
+/** @typedef {{draft: Draft, from: api.Version}} Work A draft, and the version that it was made from. */
 
 /** @type {Map<string, Work>} Each set's edits, which outlive the tab. */
 const unsaved = new Map();
@@ -57,7 +57,8 @@ class EditTab {
   constructor(watch, { canWrite, signal }, algorithms) {
     this.#watch = watch;
     this.#algorithms = algorithms;
-    const actions = h("footer", { className: "actions" }, this.#status, this.#discard, canWrite && [this.#store, this.#apply]);
+    const actions = h("footer", { className: "actions" }, this.#status,
+      h("div", { className: "line" }, this.#discard, canWrite && [this.#store, this.#apply]));
     this.#preview = new Preview(card("Nodes", undefined, this.#table, actions), signal, () => this.#drawState());
     this.element = h("div", { className: "stack" }, this.#conflict, this.#preview.element);
     this.#work = unsaved.get(watch.name) ?? this.#fresh();
@@ -67,13 +68,14 @@ class EditTab {
 
   /** @returns {Work} */
   #fresh() {
-    const { version, topology } = this.#watch.active;
-    return { version, draft: new Draft(topology) };
+    const { active } = this.#watch;
+    return { from: active, draft: new Draft(active.topology) };
   }
 
-  /** Whether another version has been activated since the draft was made. */
+  /** Whether another version is active than the draft's. A server that lost its data may reuse the number. */
   get #behind() {
-    return this.#work.version !== this.#watch.active.version;
+    const [{ from }, { active }] = [this.#work, this.#watch];
+    return from.version !== active.version || from.created !== active.created;
   }
 
   #begin(work = this.#fresh()) {
@@ -87,7 +89,7 @@ class EditTab {
 
   /** @param {number} delay */
   #ask(delay) {
-    const { draft, version } = this.#work;
+    const { draft, from: { version } } = this.#work;
     this.#preview.ask(() => ({
       set: this.#watch.name, from: version, to: draft.edited ? undefined : version, before: draft.base, after: draft.topology(),
     }), delay);
@@ -98,18 +100,17 @@ class EditTab {
     if (this.#confirming) return;
     if (this.#behind && !this.#work.draft.edited) return this.#begin();
     fill(this.#conflict, this.#behind && this.#conflictNotice());
-    if (this.#preview.error && this.#watch.state === "live") this.#ask(0);
     this.#drawState();
   }
 
   #conflictNotice() {
-    const { name, active: { version, topology } } = this.#watch;
-    const carry = () => this.#begin({ version, draft: this.#work.draft.onto(topology) });
+    const [{ from, draft }, { name, active }] = [this.#work, this.#watch];
+    const carry = () => this.#begin({ from: active, draft: draft.onto(active.topology) });
     return notice("warning",
       h("p", {}, h("strong", {}, "Someone else changed this set. "),
-        `Version ${version} is now active. Your edits to version ${this.#work.version} are kept, and have not been applied. `,
-        h("a", { href: links.compare(name, this.#work.version, version) }, "See what changed")),
-      h("button", { onclick: carry }, `Carry my edits onto version ${version}`));
+        `Version ${active.version} is now active. Your edits to version ${from.version} are kept, and have not been applied. `,
+        h("a", { href: links.compare(name, from.version, active.version) }, "See what changed")),
+      h("button", { onclick: carry }, `Carry my edits onto version ${active.version}`));
   }
 
   #drawState() {
@@ -119,7 +120,7 @@ class EditTab {
     this.#discard.disabled = !edited;
     this.#store.disabled = this.#apply.disabled = !edited || !result || this.#behind || this.#watch.state === "deleted";
     if (!edited) fill(this.#status, "Edit a node to see what would move.");
-    else if (result) fill(this.#status, `${count(changesBetween(result.before, result.after).length, "change")}, moving ${percent(result.diff.moved)}`);
+    else if (result) fill(this.#status, `${count(changesBetween(result.before, result.after).length, "change")}, moving ${percent(largestShare(result.diff))}`);
     else if (error) fill(this.#status, "These edits cannot be previewed.");
   }
 
@@ -134,14 +135,13 @@ class EditTab {
     const expect = this.#watch.set.revision;
     this.#confirming = true;
     const outcome = await confirmWrite({
-      title: activate ? `Apply these edits to ${set}?` : `Store these edits, to activate later?`,
+      title: activate ? `Apply these edits to ${set}?` : "Store these edits, to activate later?",
       verb: activate ? "Apply" : "Store",
       details: [changeList(changesBetween(before, after)), summary(diff)],
       write: async (comment) => {
         const { version } = await call("post", "/sets/{set}/versions", { path: { set }, query: { activate, expect, comment }, body: after });
         announce(`Version ${version} is ${activate ? "now active" : "stored"}.`);
         if (!activate) location.hash = links.compare(set, from, version);
-        unsaved.delete(set);
       },
     });
     if (outcome !== "cancelled") await this.#watch.refresh();

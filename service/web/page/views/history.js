@@ -42,20 +42,19 @@ export function historyTab(watch, { signal }) {
  */
 function log(title, watch, signal, read) {
   /** @type {number[]} Where each page after the first starts, up to the one shown. */
-  const starts = [];
+  let starts = [];
   const list = h("div", {});
-  const newer = h("button", { onclick: () => load(() => starts.pop()) }, "Newer");
+  const newer = h("button", { onclick: () => load(starts.slice(0, -1)) }, "Newer");
   const older = h("button", {}, "Older");
   const pager = h("div", { className: "actions", hidden: true }, newer, older);
   const latest = new Latest(signal, (error) => fill(list, errorNotice(error)));
 
-  /** @param {() => unknown} [turn] */
-  function load(turn) {
-    turn?.();
+  function load(wanted = starts) {
+    starts = wanted;
     latest.run(async (signal) => {
       const { entries, next } = await read(starts.at(-1), signal);
       fill(list, h("ol", { className: "log" }, entries));
-      older.onclick = () => load(() => next && next !== starts.at(-1) && starts.push(next));
+      older.onclick = () => next && load([...wanted, next]);
       newer.ariaDisabled = String(starts.length === 0);
       older.ariaDisabled = String(!next);
       pager.hidden = starts.length === 0 && !next;
@@ -96,6 +95,6 @@ function activationEntry(set, { kind, version, from, time, comment, revision }) 
  */
 function entry(title, comment, facts, aside) {
   return h("li", {},
-    h("div", { className: "grow" }, h("p", {}, h("strong", {}, title), h("bdi", {}, comment)), h("p", { className: "muted" }, facts)),
+    h("div", { className: "grow" }, h("p", {}, h("strong", {}, title), " ", h("bdi", {}, comment)), h("p", { className: "muted" }, facts)),
     aside);
 }

@@ -33,7 +33,7 @@ export async function setView(visit) {
   const watch = await Watch.start(visit.place.set, visit.signal);
   const current = tabs.find((tab) => tab.path === visit.place.view) ?? firstTab;
   const facts = h("p", { className: "facts" });
-  const rollback = h("a", { className: "button" });
+  const rollback = h("a", { className: "button" }, "Roll back…");
   const warning = h("div", { className: "slot" });
 
   watch.subscribe(() => {
@@ -43,7 +43,6 @@ export async function setView(visit) {
     fill(warning, text && notice("warning", h("p", {}, text)));
     rollback.hidden = !visit.canWrite || !set.previous || current.open === compareTab;
     rollback.href = links.compare(name, set.active, set.previous ?? set.active);
-    fill(rollback, "Roll back…");
   });
 
   return h("div", { className: "stack" },

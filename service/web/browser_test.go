@@ -1,0 +1,181 @@
+package web_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"example.com/berth/registry/testkit"
+)
+
+// All tests share one browser, which the first starts.
+var browser struct {
+	once sync.Once
+	ctx  context.Context
+	err  error
+	stop func()
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if browser.stop != nil {
+		browser.stop()
+	}
+}
+
+func startBrowser(path string) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox)
+	}
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	ctx, stop := chromedp.NewContext(allocator)
+	browser.ctx, browser.err = ctx, chromedp.Do(ctx)
+	browser.stop = func() { stop(); stopAllocator() }
+}
+
+// A tab drives the page with the mouse and the keyboard. An exception in the
+// page, or a breach of its content policy, fails the test.
+type tab struct {
+	t   testing.TB
+	ctx context.Context
+}
+
+func open(t testing.TB, url string) tab {
+	t.Helper()
+	path := testkit.Program(t, "chromium")
+	browser.once.Do(func() { startBrowser(path) })
+	if browser.err != nil {
+		t.Fatal(browser.err)
+	}
+	ctx, cancel := chromedp.NewContext(browser.ctx, chromedp.WithNewWindow(true))
+	messages := chromedp.Console(ctx)
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		for message, err := range messages {
+			// The network's entries are the API's refusals, which tests bring about.
+			if err == nil && message.Source != "network" && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				t.Errorf("the page logged: %v", message)
+			}
+		}
+	})
+	t.Cleanup(func() { cancel(); reading.Wait() })
+	p := tab{t, ctx}
+	p.do(chromedp.EmulateViewport(1360, 1000), chromedp.Navigate(url))
+	return p
+}
+
+const patience = time.Minute
+
+func run[T any](p tab, action chromedp.Action[T]) T {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return value
+}
+
+func (p tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	run(p, chromedp.Steps(steps...))
+}
+
+// finder defines find(target), which gives the first visible element that a
+// target names. A target is a CSS selector, then perhaps "|" and text it holds.
+const finder = `const find = (target) => {
+	const [selector, text = ""] = target.split("|");
+	return [...document.querySelectorAll(selector)].find((e) =>
+		e.checkVisibility() && (e.innerText ?? e.textContent).replace(/\s+/g, " ").includes(text));
+};`
+
+// eval returns the value of a JavaScript expression, which may use find.
+func eval[T any](p tab, format string, args ...any) T {
+	p.t.Helper()
+	return run(p, chromedp.Evaluate[T]("{"+finder+fmt.Sprintf(format, args...)+"}", chromedp.EvalAwaitPromise))
+}
+
+// until waits for an expression to be true.
+func (p tab) until(format string, args ...any) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); !eval[bool](p, "Boolean("+format+")", args...); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("never true: %s\nThe page says:\n%s", fmt.Sprintf(format, args...), eval[string](p, "document.body.innerText"))
+		}
+	}
+}
+
+// see waits until all the targets are on the page.
+func (p tab) see(targets ...string) {
+	p.t.Helper()
+	for _, target := range targets {
+		p.until("find(%q)", target)
+	}
+}
+
+func (p tab) seeNo(target string) {
+	p.t.Helper()
+	p.until("!find(%q)", target)
+}
+
+func (p tab) click(target string) {
+	p.t.Helper()
+	p.until("find(%[1]q) && !find(%[1]q).disabled", target)
+	at := eval[[2]float64](p, `const e = find(%q); e.scrollIntoView({block: "center"});
+		const box = e.getClientRects()[0]; [box.x + Math.min(box.width / 2, 12), box.y + box.height / 2]`, target)
+	p.do(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// write replaces the text of a control.
+func (p tab) write(target, text string) {
+	p.t.Helper()
+	p.click(target)
+	p.do(chromedp.KeyEvent("a", chromedp.KeyModifiers(chromedp.ModifierCtrl)), chromedp.KeyEvent(kb.Backspace))
+	if _, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text}); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p tab) press(keys ...string) {
+	p.t.Helper()
+	p.do(chromedp.KeyEvent(strings.Join(keys, "")))
+}
+
+// choose picks an option of a select, whose menu a headless browser does not draw.
+func (p tab) choose(name, value string) {
+	p.t.Helper()
+	p.until(`document.querySelector("select[name=%s]") && [...find("select[name=%[1]s]").options].some((o) => o.value === %q)`, name, value)
+	eval[bool](p, `const e = find("select[name=%s]"); e.value = %q; e.dispatchEvent(new Event("change"))`, name, value)
+}
+
+// control names a node's control in the editor.
+func control(node, field string) string {
+	return fmt.Sprintf("[aria-label=%q]", node+" "+field)
+}
+
+// moves waits for the preview of the latest edit, and its headline.
+func (p tab) moves(share string) {
+	p.t.Helper()
+	p.until(`find(".results[aria-busy=false] .moved dd")?.innerText === %q`, share)
+}
+
+// confirm opens a dialog with a button, and accepts it with a comment.
+func (p tab) confirm(button, comment string) {
+	p.t.Helper()
+	p.click("button|" + button)
+	p.write("dialog [name=comment]", comment)
+	p.press(kb.Enter)
+	p.seeNo("dialog")
+}
