@@ -15,12 +15,13 @@ import (
 // what belongs to one request, in one allocation.
 type exchange struct {
 	http.ResponseWriter
-	query  url.Values   // checked against the contract
-	lease  memory.Lease // released when the handler returns
-	meter  *meter
-	status int  // 0 until the reply has begun
-	unread bool // the request has a body, which has not been read to its end
-	pace   pace
+	query   url.Values   // checked against the contract
+	lease   memory.Lease // released when the handler returns
+	meter   *meter
+	status  int  // 0 until the reply has begun
+	unread  bool // the request has a body, which has not been read to its end
+	written int
+	pace    pace
 }
 
 func exchangeOf(w http.ResponseWriter) *exchange { return w.(*exchange) }
@@ -36,10 +37,17 @@ func (x *exchange) WriteHeader(status int) {
 	x.ResponseWriter.WriteHeader(status)
 }
 
+// bufferedBytes is how much of a reply net/http holds until the handler is done.
+// Writing that cannot block, so a short reply is spared the cost of a deadline.
+const bufferedBytes = 2 << 10
+
 // Write fails when the client falls behind, as [pace] describes.
 func (x *exchange) Write(p []byte) (written int, err error) {
 	if x.status == 0 {
 		x.status = http.StatusOK
+	}
+	if x.written += len(p); x.written <= bufferedBytes {
+		return x.ResponseWriter.Write(p)
 	}
 	controller := http.NewResponseController(x.ResponseWriter)
 	for len(p) > 0 && err == nil {
@@ -53,6 +61,10 @@ func (x *exchange) Write(p []byte) (written int, err error) {
 // ServeHTTP implements http.Handler.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{ResponseWriter: w, lease: s.memory.Lease(r.Context()), meter: s.metrics.unrouted, unread: r.ContentLength != 0}
+	if x.unread {
+		// net/http would wait for ever to skip a body that no handler reads.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(maxLag))
+	}
 	s.serve(x, r)
 	if x.status >= http.StatusBadRequest && x.unread {
 		discardBody(w, r)
@@ -71,6 +83,10 @@ func (s *Server) serve(x *exchange, r *http.Request) {
 	}()
 	if err := s.gate.checkOrigin(r); err != nil {
 		s.fail(x, r, err)
+		return
+	}
+	if r.URL.Path == "/locate" && r.Method == http.MethodGet {
+		s.shortcut.ServeHTTP(x, r)
 		return
 	}
 	s.router.ServeHTTP(x, r)

@@ -9,11 +9,11 @@ import (
 	"example.com/berth/api"
 )
 
-// routes puts each generated route behind the checks of its operation.
-func (s *Server) routes() (http.Handler, error) {
+// route puts each generated route behind the checks of its operation.
+func (s *Server) route() error {
 	operations, err := readOperations()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	generated := chi.NewRouter()
 	api.HandlerWithOptions(s, api.ChiServerOptions{BaseRouter: generated, ErrorHandlerFunc: s.fail})
@@ -39,7 +39,8 @@ func (s *Server) routes() (http.Handler, error) {
 		w.Header().Set("Allow", allow)
 		s.fail(w, r, problemf(api.MethodNotAllowed, "", "%.200q does not take %.20s; use %s", r.URL.Path, r.Method, allow))
 	})
-	return router, err
+	s.router, s.shortcut = router, s.checked(operations["GET /locate"], http.HandlerFunc(s.Locate))
+	return err
 }
 
 // checked runs a handler only for a caller with the operation's role, and with

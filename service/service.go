@@ -48,6 +48,7 @@ type Server struct {
 	metrics  *metrics
 	log      *slog.Logger
 	router   http.Handler
+	shortcut http.Handler // to GET /locate, which takes less time than routing does
 
 	stopping context.Context
 	stop     context.CancelFunc
@@ -81,8 +82,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		log:      config.Log,
 	}
 	s.metrics = newMetrics(s)
-	var err error
-	if s.router, err = s.routes(); err != nil {
+	err := s.route()
+	if err != nil {
 		return nil, err
 	}
 	if s.catalog, err = catalog.Open(ctx, config.Registry, versions, config.Log); err != nil {

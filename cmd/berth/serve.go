@@ -82,7 +82,6 @@ func serveOn(ctx context.Context, listener net.Listener, secure *tls.Config, ber
 	server := &http.Server{
 		Handler:           berth,
 		ReadHeaderTimeout: 10 * time.Second,
-		ReadTimeout:       30 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    256 << 10, // the longest key, with every byte escaped
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),

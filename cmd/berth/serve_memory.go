@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -12,6 +13,9 @@ import (
 func limitMemory(size int64) (stop func()) {
 	const outsideHeap = 24 << 20 // the program's code, and the pages of its store
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), size-size/10-outsideHeap))
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200) // The heap is small, so it is collected often; the limit still holds.
+	}
 	ctx, stop := context.WithCancel(context.Background())
 	go releaseWhenQuiet(ctx)
 	return stop
