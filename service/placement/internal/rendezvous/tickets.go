@@ -121,6 +121,9 @@ func (r *race) byTickets(set kernel.Set, s *scratch, owners []int32, keys []uint
 }
 
 // unpack writes some bits of each ticket to every so many places, and returns all the bits seen.
+// It measures faster out of line.
+//
+//go:noinline
 func unpack(places []int32, stride int, tickets []uint32, mask uint32) (all uint32) {
 	for i, ticket := range tickets {
 		places[i*stride] = int32(ticket & mask)
