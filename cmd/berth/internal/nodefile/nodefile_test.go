@@ -164,11 +164,11 @@ func TestFaultsNameTheirLine(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
-		"- {name: a, address: &big " + strings.Repeat("x", 1<<20) + "}\n" + strings.Repeat("- {name: b, address: *big}\n", 1000): "past 64 MiB",
-		"[" + strings.Repeat("\"a\",\n", 2*topology.MaxNodes):                                                                    "n:50001: the file is over the limit of 50000 nodes",
+		"- {name: a, address: &big " + strings.Repeat("x", 1<<16) + "}\n" + strings.Repeat("- {name: b, address: *big}\n", 1100): "past 64 MiB",
+		"[" + strings.Repeat("\"a\",\n", topology.MaxNodes+1):                                                                    "n:50001: the file is over the limit of 50000 nodes",
 		"nodes:\n" + strings.Repeat("a: 1\n", 100):                                                                               "n:1: this mapping is over the limit",
-		strings.Repeat("a\n", 2*topology.MaxNodes):                                                                               "n:50001: the file is over the limit of 50000 nodes",
-		"name\n" + strings.Repeat("a\n", 2*topology.MaxNodes):                                                                    "n:50002: the file is over the limit of 50000 nodes",
+		strings.Repeat("a\n", topology.MaxNodes+1):                                                                               "n:50001: the file is over the limit of 50000 nodes",
+		"name\n" + strings.Repeat("a\n", topology.MaxNodes+1):                                                                    "n:50002: the file is over the limit of 50000 nodes",
 	} {
 		if _, err := read("n", text, nodefile.Settings{}, topology.Topology{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
