@@ -94,7 +94,8 @@ func (h *locateHead) start(to *reply, tsv bool) (end string) {
 	if h.stale {
 		out = append(out, `,"stale":true`...)
 	}
-	to.held = append(out, `,"results":`...)
+	out = append(out, `,"results":`...)
+	to.held = out
 	return "}\n"
 }
 

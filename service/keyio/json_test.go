@@ -154,7 +154,7 @@ func FuzzJSON(f *testing.F) {
 			t.Fatalf("got %v, but the library accepts it: %v", err, ok)
 		}
 		keys, sizes, _ := drain(&list)
-		if ok && !(slices.Equal(keys, wantKeys) && slices.Equal(sizes, wantSizes) && bytes.Equal(fields.Proposal, wantProposal)) {
+		if ok && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) || !bytes.Equal(fields.Proposal, wantProposal)) {
 			t.Fatalf("got %q, %v, %s; want %q, %v, %s", keys, sizes, fields.Proposal, wantKeys, wantSizes, wantProposal)
 		}
 	})

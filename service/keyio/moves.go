@@ -120,7 +120,8 @@ func (w *moveWriter) appendLine(i int, from, to []int32) {
 	if sizes := w.batch.Sizes; len(sizes) > 0 {
 		out = strconv.AppendInt(append(out, `,"size":`...), sizes[i], 10)
 	}
-	w.out = append(out, "}\n"...)
+	out = append(out, "}\n"...)
+	w.out = out
 }
 
 func (w *moveWriter) appendFields(out []byte, i int, from, to []int32) []byte {

@@ -120,11 +120,12 @@ func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
 		return nil
 	}
 	if l.format.Sizes {
+		line = strings.TrimRight(line, " \t")
 		tab := strings.LastIndexByte(line, '\t')
 		if tab < 0 {
 			return fault(nil, "expected a key, a tab and a size in bytes, not %s", excerpt(line))
 		}
-		if err := l.addSize(strings.Trim(line[tab+1:], " ")); err != nil {
+		if err := l.addSize(strings.TrimLeft(line[tab+1:], " ")); err != nil {
 			return err
 		}
 		line, end = line[:tab], start+tab

@@ -84,7 +84,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 
 func TestTextWithSizesAndBase64(t *testing.T) {
 	longest := strings.Repeat("\xff", keyio.MaxKeyBytes)
-	text := "/wA=\t10\r\nYQ==\t 0 \n" + base64.StdEncoding.EncodeToString([]byte(longest)) + "\t7"
+	text := "/wA=\t10\t\r\nYQ==\t 0 \n" + base64.StdEncoding.EncodeToString([]byte(longest)) + "\t7"
 	for way, read := range textReaders {
 		keys, sizes, err := read(text, keyio.Format{Base64: true, Sizes: true})
 		if err != nil || !slices.Equal(keys, []string{"\xff\x00", "a", longest}) || !slices.Equal(sizes, []int64{10, 0, 7}) {
@@ -178,7 +178,7 @@ func obviousText(text string, format keyio.Format) (keys []string, sizes []int64
 			continue
 		}
 		if format.Sizes {
-			cells := strings.Split(key, "\t")
+			cells := strings.Split(strings.TrimRight(key, " \t"), "\t")
 			size, err := strconv.ParseUint(strings.Trim(cells[len(cells)-1], " "), 10, 53)
 			if total += size; err != nil || len(cells) < 2 || total >= 1<<53 {
 				return nil, nil, false
@@ -223,7 +223,7 @@ func FuzzText(f *testing.F) {
 		}
 		for way, read := range textReaders {
 			keys, sizes, err := read(text, format)
-			if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && !(slices.Equal(keys, wantKeys) && slices.Equal(sizes, wantSizes)) {
+			if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes)) {
 				t.Fatalf("%s: got %q, %v, %v; want %q, %v, %v", way, keys, sizes, err, wantKeys, wantSizes, wantErr)
 			}
 		}
