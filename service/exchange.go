@@ -15,7 +15,7 @@ import (
 // what belongs to one request, in one allocation.
 type exchange struct {
 	http.ResponseWriter
-	query   url.Values   // checked against the contract
+	query   url.Values   // checked against the contract; reused once the handler returns
 	lease   memory.Lease // released when the handler returns
 	meter   *meter
 	status  int  // 0 until the reply has begun

@@ -1,78 +1,95 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"example.com/berth/api"
 )
 
-// maxParameters is as many as net/url parses.
 const maxParameters = 10_000
 
-// parseQuery holds a query against the operation's parameters. In what it
-// returns, each is known, is present if required, is repeated only if it is a
-// list, and is of its type and within its range.
-func (op *operation) parseQuery(raw string) (url.Values, error) {
-	query, err := url.ParseQuery(raw)
-	if err != nil {
-		if strings.Count(raw, "&") >= maxParameters {
-			return nil, problemf(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
-		}
-		return nil, invalidf("", "the query cannot be read (%v); write %% as %%25 and ; as %%3B", err)
+// A parsedQuery is reused, as url.ParseQuery's allocations would cost more than
+// a lookup does.
+type parsedQuery struct {
+	values url.Values
+	firsts [8]string // room for the first value of each name
+}
+
+var parsedQueries = sync.Pool{New: func() any { return &parsedQuery{values: url.Values{}} }}
+
+func (q *parsedQuery) release() {
+	clear(q.values)
+	clear(q.firsts[:])
+	parsedQueries.Put(q)
+}
+
+// parse holds a query against an operation's parameters. If it succeeds, each
+// value is of a known parameter, is of its type and within its range, and is
+// repeated only if that is a list; and no required one is missing.
+func (q *parsedQuery) parse(raw string, op *operation) error {
+	if strings.Count(raw, "&") >= maxParameters {
+		return problemf(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
 	}
-	known, missing := 0, ""
+	if strings.Contains(raw, ";") { // Some programs take it for &, and net/url drops its parameter.
+		return invalidf("", "the query has a semicolon; write it as %%3B")
+	}
+	for pair := range strings.SplitSeq(raw, "&") {
+		if pair == "" {
+			continue
+		}
+		name, value, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(name)
+		value, valueErr := url.QueryUnescape(value)
+		if err := cmp.Or(nameErr, valueErr); err != nil {
+			return invalidf("", "the query has an %v; write %% as %%25", err)
+		}
+		if err := q.add(name, value, op); err != nil {
+			return err
+		}
+	}
 	for i := range op.Parameters {
-		p := &op.Parameters[i]
-		values, given := query[p.Name]
-		switch {
-		case given:
-			known++
-			if err := p.check(values); err != nil {
-				return nil, err
-			}
-		case p.Required:
-			missing = p.Name
+		if p := &op.Parameters[i]; p.Required && !q.values.Has(p.Name) {
+			return invalidf(p.Name, "the parameter %s is missing; add it to the query", p.Name)
 		}
-	}
-	if known < len(query) {
-		return nil, op.unknown(query)
-	}
-	if missing != "" {
-		return nil, invalidf(missing, "the parameter %s is missing; add it to the query", missing)
-	}
-	return query, nil
-}
-
-// unknown names the first parameter of the query that the operation lacks.
-func (op *operation) unknown(query url.Values) error {
-	var names []string
-	for _, p := range op.Parameters {
-		names = append(names, p.Name)
-		delete(query, p.Name)
-	}
-	name, takes := slices.Min(slices.Collect(maps.Keys(query))), "none"
-	if len(names) > 0 {
-		takes = strings.Join(names, ", ")
-	}
-	return invalidf(fmt.Sprintf("%.64s", name), "unknown parameter %.64q; this operation takes %s", name, takes)
-}
-
-func (p *parameter) check(values []string) error {
-	switch {
-	case p.Schema.Type == "array":
-		return nil
-	case len(values) > 1:
-		return invalidf(p.Name, "the parameter %s is given %d times; give it once", p.Name, len(values))
-	case !p.Schema.takes(values[0]):
-		return invalidf(p.Name, "%s is %.64q, but must be %s", p.Name, values[0], p.Schema.describe())
 	}
 	return nil
+}
+
+func (q *parsedQuery) add(name, value string, op *operation) error {
+	p, values := op.parameter(name), q.values[name]
+	switch n := len(q.values); {
+	case p == nil:
+		return op.unknown(name)
+	case values != nil && p.Schema.Type != "array":
+		return invalidf(name, "the parameter %s is repeated; give it once", name)
+	case !p.Schema.takes(value):
+		return invalidf(name, "%s is %.64q, but must be %s", name, value, p.Schema.describe())
+	case values == nil && n < len(q.firsts):
+		values = q.firsts[n : n : n+1]
+	}
+	q.values[name] = append(values, value)
+	return nil
+}
+
+func (op *operation) parameter(name string) *parameter {
+	for i := range op.Parameters {
+		if op.Parameters[i].Name == name {
+			return &op.Parameters[i]
+		}
+	}
+	return nil
+}
+
+func (op *operation) unknown(name string) error {
+	takes := strings.Join(convert(op.Parameters, func(p parameter) string { return p.Name }), ", ")
+	return invalidf(fmt.Sprintf("%.64s", name), "unknown parameter %.64q; this operation takes %s", name, cmp.Or(takes, "none"))
 }
 
 func (s *schema) takes(value string) bool {

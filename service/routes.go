@@ -49,10 +49,12 @@ func (s *Server) checked(op *operation, handler http.Handler) http.Handler {
 	needs, meter := op.role(), s.metrics.meter(op.ID)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := exchangeOf(w)
-		x.meter = meter
+		query := parsedQueries.Get().(*parsedQuery)
+		defer query.release()
+		x.meter, x.query = meter, query.values
 		err := s.gate.admit(r, needs)
 		if err == nil {
-			x.query, err = op.parseQuery(r.URL.RawQuery)
+			err = query.parse(r.URL.RawQuery, op)
 		}
 		if err != nil {
 			s.fail(w, r, err)
