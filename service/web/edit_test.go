@@ -1,6 +1,8 @@
 package web_test
 
 import (
+	"cmp"
+	"fmt"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
@@ -98,6 +100,25 @@ func TestPreviewFollowsEachKindOfEdit(t *testing.T) {
 	p.choose("algorithm", "modulo")
 	p.see(".results .warning", ".results|Sampled, ±")
 	wantActive(t, server, 1, three)
+}
+
+func TestEveryAlgorithmCanBeChosenWithItsOptions(t *testing.T) {
+	server, p := openSet(t, `{"nodes": [{"name": "a.test:1"}, {"name": "b.test:1"}]}`, "")
+	for _, algorithm := range placement.Algorithms() {
+		p.choose("algorithm", algorithm.Name)
+		p.see(".results[aria-busy=false] .moved")
+		for _, option := range algorithm.Options {
+			shown := eval[string](p, `const e = find("[name=%s]"); e.value || e.placeholder`, option.Name)
+			if want := fmt.Sprint(cmp.Or(option.Default, "none")); shown != want {
+				t.Errorf("%s: %s shows %q, and the default is %q", algorithm.Name, option.Name, shown, want)
+			}
+		}
+	}
+	p.choose("algorithm", "haproxy-consistent")
+	p.choose("avalanche", "true")
+	p.write(control("b.test:1", "id"), "9")
+	p.confirm("Apply…", "")
+	wantActive(t, server, 2, `{"algorithm": "haproxy-consistent", "options": {"avalanche": true}, "nodes": [{"name": "a.test:1"}, {"name": "b.test:1", "id": 9}]}`)
 }
 
 func TestBadEditsAreNamedAndCannotBeApplied(t *testing.T) {

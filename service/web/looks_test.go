@@ -28,8 +28,8 @@ func fleet(n, replicas int) string {
 	return fmt.Sprintf(`{"replicas": %d, "nodes": [%s]}`, replicas, strings.Join(nodes, ","))
 }
 
-// look checks that nothing spills sideways and that every control has a name, at
-// three widths. With -pictures it saves them, the two smaller ones in the dark.
+// look checks, at three widths, that nothing spills sideways or is crushed, and
+// that every control has a name. With -pictures it saves a screenshot of each.
 func (p tab) look(name string) {
 	p.t.Helper()
 	for _, screen := range []struct {
@@ -39,6 +39,10 @@ func (p tab) look(name string) {
 		p.do(chromedp.EmulateViewport(screen.width, 760, chromedp.EmulateScale(1.5)))
 		if width := eval[int64](p, "document.documentElement.scrollWidth"); width > screen.width {
 			p.t.Errorf("%s is %d pixels wide on a screen of %d", name, width, screen.width)
+		}
+		if crushed := eval[[]string](p, `[...document.querySelectorAll(".name")]
+			.filter((e) => e.checkVisibility() && e.clientWidth < Math.min(e.scrollWidth, 60)).map((e) => e.title)`); len(crushed) > 0 {
+			p.t.Errorf("%s has no room for %q on a screen of %d", name, crushed, screen.width)
 		}
 		if *pictures != "" {
 			p.save(name+screen.name, screen.scheme)

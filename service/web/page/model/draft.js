@@ -78,8 +78,8 @@ export class Draft {
   }
 
   /**
-   * Keeps the hash tag where the algorithm takes one, as the API's own switch
-   * does. Going back to the stored algorithm brings its options back.
+   * Keeps the option `hash_tag` where the algorithm takes it, and drops the rest.
+   * Going back to the stored algorithm brings its options back.
    *
    * @param {api.Algorithm} algorithm
    */

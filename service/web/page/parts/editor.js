@@ -55,9 +55,9 @@ export class Editor {
     /** @type {Column<Row>[]} */
     const columns = [
       { title: "Name", kind: "subject", cell: (row) => this.#nameInput(row) },
-      { title: "Zone", kind: "zone", cell: (row) => this.#input(row, "zone", optionalText, { placeholder: "–" }) },
-      { title: "Address", kind: "address optional", cell: (row) => this.#input(row, "address", optionalText, { placeholder: "–" }) },
-      { title: "ID", kind: "amount", cell: (row) => this.#input(row, "id", optionalNumber, { type: "number" }) },
+      { title: "Zone", kind: "zone", cell: (row) => this.#input(row, "zone", optionalText, { placeholder: "zone" }) },
+      { title: "Address", kind: "address", cell: (row) => this.#input(row, "address", optionalText, { placeholder: "address" }) },
+      { title: "ID", kind: "id", cell: (row) => this.#input(row, "id", optionalNumber, { type: "number", placeholder: "id" }) },
       { title: "Weight", kind: "amount", cell: (row) => this.#input(row, "weight", (input) => input.valueAsNumber, { type: "number", step: "any", min: "0" }) },
       { title: "Down", kind: "flag", cell: (row) => this.#input(row, "down", (input) => input.checked || undefined, { type: "checkbox", checked: row.node.down }) },
       { title: "Remove", kind: "tool untitled", cell: (row) => this.#removeButton(row) },

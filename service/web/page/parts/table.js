@@ -40,7 +40,7 @@ export function table({ label, columns, rowKind, group }, items) {
 /** @template Item */
 export class PagedTable {
   #body = h("div", {});
-  #filter = h("input", { type: "search", oninput: () => this.#turn(0) });
+  #filter = h("input", { type: "search", placeholder: "Filter", oninput: () => this.#turn(0) });
   #range = h("span", { className: "muted", role: "status" });
   #previous = h("button", { type: "button", ariaLabel: "Previous page", onclick: () => this.#turn(this.#page - 1) }, "‹");
   #next = h("button", { type: "button", ariaLabel: "Next page", onclick: () => this.#turn(this.#page + 1) }, "›");
@@ -70,7 +70,7 @@ export class PagedTable {
    */
   show(layout, items) {
     this.#shown = { layout, items };
-    this.#filter.placeholder = this.#filter.ariaLabel = `Filter ${layout.label.toLowerCase()}`;
+    this.#filter.ariaLabel = `Filter ${layout.label.toLowerCase()}`;
     this.#controls.hidden = items.length <= this.#size;
     if (this.#controls.hidden) this.#filter.value = "";
     this.#turn(this.#page);

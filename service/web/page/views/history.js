@@ -72,7 +72,7 @@ function log(title, watch, signal, read) {
 function versionEntry({ set, active }, { version, created, comment, algorithm, nodes }) {
   const aside = version === active
     ? h("span", { className: "badge added" }, "active")
-    : h("a", { href: links.compare(set, active, version), ariaLabel: `Compare the active version with version ${version}` }, "Compare with active");
+    : h("a", { href: links.compare(set, active, version), ariaLabel: `Compare the active version with version ${version}` }, "Compare");
   return entry(`Version ${version}`, comment, `${when(created)} · ${algorithm} · ${count(nodes, "node")}`, aside);
 }
 
