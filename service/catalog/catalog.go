@@ -167,7 +167,7 @@ func (c *Catalog) replace(next *Snapshot) {
 		return
 	}
 	// Revisions that were missed may hide a deletion.
-	if next.Set.Deleted || next.Set.Revision > old.Set.Revision+1 {
+	if next.Set.Deleted || old.Version != nil && next.Set.Revision > old.Set.Revision+1 {
 		c.cache.forget(next.Set.Name, next.Set.Active)
 	}
 	c.snapshots.Store(next.Set.Name, next)
