@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	window   = 4         // points compared at once
+	window   = 5         // points compared at once
 	nodeMask = 1<<16 - 1 // the bits of a word that hold its node
-	batch    = 128       // keys hashed at once
+	batch    = 256       // keys hashed at once
 )
 
 // A Ring gives each key one owner. It is an [engine.Engine] and [engine.Arcs].
@@ -46,7 +46,7 @@ func New(hasher keyhash.Hasher, points *Points) *Ring {
 	// Just over two points a slice keep the index under two bytes a point.
 	r := &Ring{hasher: hasher, n: n, words: points.Values, low: points.Nodes, index: make([]uint32, n*7/16+2)}
 	for _, value := range points.Values[:n] {
-		r.index[r.slice(value)+1]++
+		r.index[slice(r.index, value)+1]++
 	}
 	for i := 1; i < len(r.index); i++ {
 		r.index[i] += r.index[i-1]
@@ -57,54 +57,65 @@ func New(hasher keyhash.Hasher, points *Points) *Ring {
 	return r
 }
 
-func (r *Ring) slice(hash uint64) uint64 { return hash >> 32 * uint64(len(r.index)-1) >> 32 }
+func slice(index []uint32, hash uint64) uint64 { return hash >> 32 * uint64(len(index)-1) >> 32 }
 
 func (r *Ring) value(point int) uint64 { return r.words[point]&^nodeMask | uint64(r.low[point]) }
 
 func (r *Ring) node(point int) int32 { return int32(r.words[point]&nodeMask) - 1 }
 
-// find replaces each hash with the number of its point, which is n past the
-// last one. The index is read in a pass of its own so that cache misses overlap.
-func (r *Ring) find(hashes []uint64) {
-	var starts [batch]uint32
+// find writes the number of each hash's point, which is n past the last one, and
+// that point's node. The index is read in a pass of its own so that cache misses overlap.
+func (r *Ring) find(points []uint32, nodes []int32, hashes []uint64) {
+	points, nodes = points[:len(hashes)], nodes[:len(hashes)]
+	index := r.index
 	for i, hash := range hashes {
-		starts[i] = r.index[r.slice(hash)]
+		points[i] = index[slice(index, hash)]
 	}
-	words := r.words
+	for i := r.step(points, nodes, hashes); i < len(hashes); i += 1 + r.step(points[i+1:], nodes[i+1:], hashes[i+1:]) {
+		point := r.search(hashes[i])
+		points[i], nodes[i] = uint32(point), r.node(point)
+	}
+}
+
+// step moves each point on past those of its window that are below the hash. It
+// stops at the first hash that this leaves in doubt, and returns its place.
+func (r *Ring) step(points []uint32, nodes []int32, hashes []uint64) int {
+	words, points, nodes := r.words, points[:len(hashes)], nodes[:len(hashes)]
 	for i, hash := range hashes {
-		start := uint64(starts[i])
-		point := start + below((*[window]uint64)(words[start:]), hash&^nodeMask)
-		if words[point] <= hash|nodeMask {
-			point = r.search(hash)
+		point, limit := uint64(points[i]), hash&^nodeMask
+		next := (*[window]uint64)(words[point : point+window])
+		point = past(past(past(point, next[0], limit), next[1], limit), next[2], limit)
+		point = past(past(point, next[3], limit), next[4], limit)
+		word := words[point]
+		if word <= limit|nodeMask {
+			return i
 		}
-		hashes[i] = point
+		points[i], nodes[i] = uint32(point), int32(word&nodeMask)-1
 	}
+	return len(hashes)
+}
+
+// past adds one to point if word is under limit, without a branch.
+func past(point, word, limit uint64) uint64 {
+	_, under := bits.Sub64(word, limit, 0)
+	point, _ = bits.Add64(point, 0, under)
+	return point
 }
 
 // findOne is find for a single hash.
 func (r *Ring) findOne(hash uint64) int {
-	start := uint64(r.index[r.slice(hash)])
-	point := start + below((*[window]uint64)(r.words[start:]), hash&^nodeMask)
-	if r.words[point] <= hash|nodeMask {
-		point = r.search(hash)
+	point := []uint32{r.index[slice(r.index, hash)]}
+	if r.step(point, []int32{0}, []uint64{hash}) == 0 {
+		return r.search(hash)
 	}
-	return int(point)
-}
-
-// below counts the words under a limit.
-func below(words *[window]uint64, limit uint64) uint64 {
-	_, a := bits.Sub64(words[0], limit, 0)
-	_, b := bits.Sub64(words[1], limit, 0)
-	_, c := bits.Sub64(words[2], limit, 0)
-	_, d := bits.Sub64(words[3], limit, 0)
-	return a + b + c + d
+	return int(point[0])
 }
 
 // search decides when the point lies past the window, or 48 bits are too few.
-func (r *Ring) search(hash uint64) uint64 {
-	slice := r.slice(hash)
-	start, end := int(r.index[slice]), int(r.index[slice+1])
-	return uint64(start + sort.Search(end-start, func(i int) bool { return r.value(start+i) >= hash }))
+func (r *Ring) search(hash uint64) int {
+	bounds := r.index[slice(r.index, hash):]
+	start, end := int(bounds[0]), int(bounds[1])
+	return start + sort.Search(end-start, func(i int) bool { return r.value(start+i) >= hash })
 }
 
 // Locate writes each key's owner.
@@ -113,22 +124,14 @@ func (r *Ring) Locate(owners []int32, keys []string) {
 		owners[0] = r.Owner(keys[0])
 		return
 	}
-	var buffer [batch]uint64
+	var hashes [batch]uint64
+	var points [batch]uint32
 	for len(keys) > 0 {
-		points := r.findKeys(&buffer, keys)
-		for i, point := range points {
-			owners[i] = r.node(int(point))
-		}
-		owners, keys = owners[len(points):], keys[len(points):]
+		n := min(batch, len(keys))
+		r.hasher.SumAll(hashes[:n], keys[:n])
+		r.find(points[:], owners, hashes[:n])
+		owners, keys = owners[n:], keys[n:]
 	}
-}
-
-// findKeys returns the points of as many keys as the buffer holds.
-func (r *Ring) findKeys(buffer *[batch]uint64, keys []string) []uint64 {
-	points := buffer[:min(batch, len(keys))]
-	r.hasher.SumAll(points, keys[:len(points)])
-	r.find(points)
-	return points
 }
 
 // Owner returns one key's owner.

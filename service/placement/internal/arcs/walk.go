@@ -18,16 +18,14 @@ type Walk struct {
 	// builds it, for every view of the ring.
 	own     func() [][]uint32
 	plan    *spread.Plan
-	direct  bool // the point's own node is the whole answer
-	view    bool // the ring is counted in the size of another Walk
+	view    bool // the ring is another Walk's, and may hold nodes that are not live
 	walkers sync.Pool
 }
 
 // NewWalk returns the engine for a ring that holds the points of t's live nodes.
 func NewWalk(ring *Ring, t topology.Topology) *Walk {
 	own := sync.OnceValue(func() [][]uint32 { return ring.pointsByNode(len(t.Nodes)) })
-	plan := spread.NewPlan(t)
-	return &Walk{Ring: ring, own: own, plan: plan, direct: plan.Width == 1}
+	return &Walk{Ring: ring, own: own, plan: spread.NewPlan(t)}
 }
 
 // View returns the engine for other replicas, or with more nodes down.
@@ -61,17 +59,24 @@ func (w *Walk) Size() int64 {
 
 // Locate writes each key's owners.
 func (w *Walk) Locate(owners []int32, keys []string) {
-	if w.direct {
+	if w.plan.Width == 1 {
 		w.Ring.Locate(owners, keys)
+		for i := 0; w.view && i < len(keys); i++ {
+			if w.plan.ZoneOf[owners[i]] == 0 {
+				owners[i] = w.Owner(keys[i])
+			}
+		}
 		return
 	}
 	walker, width := w.walker(), w.plan.Width
 	for len(keys) > 0 {
-		points := w.findKeys(&walker.points, keys)
-		for i, point := range points {
+		n := min(batch, len(keys))
+		w.hasher.SumAll(walker.hashes[:n], keys[:n])
+		w.find(walker.points[:], owners, walker.hashes[:n])
+		for i, point := range walker.points[:n] {
 			walker.choose(owners[i*width:][:width], int(point))
 		}
-		owners, keys = owners[len(points)*width:], keys[len(points):]
+		owners, keys = owners[n*width:], keys[n:]
 	}
 	w.walkers.Put(walker)
 }
@@ -90,7 +95,7 @@ func (w *Walk) Owner(key string) int32 {
 
 // Read describes arcs from number first on.
 func (w *Walk) Read(first int, ends []uint64, owners []int32) {
-	if w.direct {
+	if w.plan.Width == 1 && !w.view {
 		w.Ring.Read(first, ends, owners)
 		return
 	}
@@ -106,7 +111,8 @@ func (w *Walk) Read(first int, ends []uint64, owners []int32) {
 type walker struct {
 	*Walk
 	picker *spread.Picker
-	points [batch]uint64
+	hashes [batch]uint64
+	points [batch]uint32
 	owners []int32
 	turn   uint64   // counts the walks
 	met    []uint64 // by zone: the last turn that met it

@@ -7,6 +7,8 @@
 package spread
 
 import (
+	"slices"
+
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
 )
@@ -27,28 +29,38 @@ type Plan struct {
 
 // NewPlan plans for the live nodes of a topology.
 func NewPlan(t topology.Topology) *Plan {
-	p := &Plan{Width: engine.Width(t), ZoneOf: make([]int32, len(t.Nodes)), Zones: [][]int32{nil}, Rounds: []int32{0}}
-	numbers := map[string]int32{}
+	live := engine.Live(t)
+	p := &Plan{Width: engine.Width(t), ZoneOf: make([]int32, len(t.Nodes)), Zones: zones(t, live), Rounds: []int32{0}}
 	sizes := make([]int, p.Width) // of each round
-	for _, node := range engine.Live(t) {
-		name := t.Nodes[node].Zone
-		zone := numbers[name]
-		if zone == 0 || name == "" {
-			zone = int32(len(p.Zones))
-			numbers[name] = zone
-			p.Zones = append(p.Zones, nil)
+	for zone, nodes := range p.Zones {
+		for round, node := range nodes {
+			p.ZoneOf[node] = int32(zone)
+			if round < p.Width {
+				sizes[round]++
+			}
 		}
-		if round := len(p.Zones[zone]); round < p.Width {
-			sizes[round]++
-		}
-		p.ZoneOf[node] = zone
-		p.Zones[zone] = append(p.Zones[zone], node)
 	}
 	for round, start := 0, 0; start < p.Width; round++ {
 		start = min(start+sizes[round], p.Width)
 		p.Rounds = append(p.Rounds, int32(start))
 	}
 	return p
+}
+
+func zones(t topology.Topology, live []int32) [][]int32 {
+	if t.Nodes[0].Zone == "" {
+		return slices.AppendSeq(make([][]int32, 1, 1+len(live)), slices.Chunk(live, 1))
+	}
+	zones, numbers := [][]int32{nil}, map[string]int{}
+	for _, node := range live {
+		zone := numbers[t.Nodes[node].Zone]
+		if zone == 0 {
+			zone, zones = len(zones), append(zones, nil)
+			numbers[t.Nodes[node].Zone] = zone
+		}
+		zones[zone] = append(zones[zone], node)
+	}
+	return zones
 }
 
 // OneRound reports whether every owner comes from a different zone.
