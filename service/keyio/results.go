@@ -45,18 +45,14 @@ func (r *Results) Append(out []byte, list *List) (_ []byte, err error) {
 		last = list.Next(&list.batch, limit) != nil
 		out, err = r.work(out, &list.batch)
 	}
-	switch {
-	case r.TSV || err != nil:
+	if r.TSV || err != nil {
 		return out, err
-	case len(out) == start:
-		return append(out, "[]"...), nil
 	}
-	out[start] = '['
-	return append(out, ']'), nil
+	return closeArray(out, start), nil
 }
 
-// Footprint returns the most memory that Write takes for the keys of list. It is
-// more than the size of their results, if they are one batch.
+// Footprint returns the most memory that Write takes for the keys of list. If it
+// is small, then so are their results.
 func (r *Results) Footprint(list *List) int64 { return r.job().footprint(list) }
 
 func (r *Results) job() Job {
@@ -85,9 +81,6 @@ func (r *Results) work(out []byte, b *Batch) ([]byte, error) {
 	}
 	return appendResults(out, b, &first, &second), nil
 }
-
-// beforeKey opens each result.
-const beforeKey = `,{"key":"`
 
 func appendResults(out []byte, b *Batch, first, second *side) []byte {
 	if isUsual(b, first, second) {

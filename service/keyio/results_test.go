@@ -156,3 +156,19 @@ func FuzzResults(f *testing.F) {
 		}
 	})
 }
+
+func TestFootprintCoversTheResults(t *testing.T) {
+	wide := compile(t, 3, strings.Repeat(`"`, 255), strings.Repeat("b", 255), "="+strings.Repeat("c", 254))
+	for _, list := range []*keyio.List{
+		listOf(t, keyio.Format{}, strings.Fields(numbered(50))...),
+		listOf(t, keyio.Format{}, strings.Repeat("\x00", 5000), ""),
+		listOf(t, keyio.Format{Base64: true}, strings.Repeat("AAAA", 5000)),
+	} {
+		for _, results := range []keyio.Results{{Lookup: wide, Compared: wide}, {Lookup: wide, TSV: true}} {
+			list.Rewind()
+			if size, footprint := len(written(t, results, list)), results.Footprint(list); int64(size) > footprint {
+				t.Errorf("%d bytes of results have a footprint of %d", size, footprint)
+			}
+		}
+	}
+}

@@ -40,21 +40,21 @@ type Job struct {
 
 func (j Job) batchLimit() int { return max(1, min(batchKeys, outputBytes/max(1, j.BytesPerKey))) }
 
-func workers() int { return min(cap(cores)+1, maxWorkers) }
+// workers has one to spare, to keep the cores busy while another writes. There
+// are fewer when a single key's result is huge.
+func (j Job) workers() int {
+	return max(1, min(cap(cores)+1, maxWorkers*outputBytes/max(outputBytes, j.BytesPerKey)))
+}
 
 // footprint returns the most memory that Run takes for the keys of list.
 func (j Job) footprint(list *List) int64 {
-	keys := min(list.Len(), j.batchLimit())
-	keyBytes := min(len(list.data), 2*batchBytes)
+	keys := min(list.Len(), j.workers()*j.batchLimit())
+	keyBytes := min(len(list.data), j.workers()*(batchBytes+MaxKeyBytes))
 	if !list.plain {
 		keyBytes *= len(`\u0000`)
 	}
-	running := workers()
-	if keys == list.Len() && len(list.data) <= batchBytes {
-		running = 1
-	}
 	// Half as much again, for base64 and for the slack in a slice that has grown.
-	return int64(running) * int64(keys*(j.BytesPerKey+24)+keyBytes) * 3 / 2
+	return (int64(keys)*int64(j.BytesPerKey+24) + int64(keyBytes)) * 3 / 2
 }
 
 // Run takes every key of src through job and writes the output to w in the
@@ -63,7 +63,7 @@ func (j Job) footprint(list *List) int64 {
 // ctx ends; all that came before the error has then been written. It does not
 // interrupt a call of src or w that blocks.
 func Run(ctx context.Context, w io.Writer, src Source, job Job) error {
-	p := &pipeline{ctx: ctx, w: w, src: src, job: job, spare: workers() - 1}
+	p := &pipeline{ctx: ctx, w: w, src: src, job: job, spare: job.workers() - 1}
 	p.turn.L = &p.writing
 	p.work()
 	p.helpers.Wait()
