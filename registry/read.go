@@ -52,6 +52,7 @@ func (r *Registry) summary(ctx context.Context, name string, number int64, other
 
 // Sets returns up to limit sets in the order of their names, starting after
 // the given name. Next is where the following page starts, or "" at the end.
+// The limit must be at least 1, here and for the other lists.
 func (r *Registry) Sets(ctx context.Context, after string, limit int) (sets []Set, next string, err error) {
 	sets = []Set{}
 	for {

@@ -11,9 +11,10 @@ type Store interface {
 	Read(ctx context.Context, ranges ...Range) ([][]Entry, error)
 
 	// Commit applies all of txn and makes it durable, or applies none of it. It
-	// returns ErrConflict if a condition does not hold. After any other error
-	// the transaction may or may not have been applied. One with only
-	// conditions shows that what they name is durable.
+	// returns ErrConflict if a condition does not hold, or if another commit has
+	// deleted a key that this one was still sending. After any other error the
+	// transaction may or may not have been applied. One with only conditions
+	// shows that what they name is durable.
 	Commit(ctx context.Context, txn Txn) error
 
 	// Watch calls changed with no keys once it is listening, and from then on

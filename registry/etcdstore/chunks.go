@@ -3,12 +3,12 @@ package etcdstore
 import (
 	"bytes"
 	"context"
-	"errors"
+	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"example.com/berth/registry"
@@ -16,75 +16,89 @@ import (
 
 // A record's first byte says where its value is.
 const (
-	inline  = "=" // the value follows
-	chunked = "@" // its lease and its size follow, as in placeFormat
-
-	placeFormat = chunked + "%x %d"
+	inline      = "="      // the value follows
+	placeFormat = "@%s %d" // the id of its chunks, and its size
 )
 
 const (
-	// A chunk is 1.25 MiB, within etcd's default of 1.5 MiB a request. The chunks
-	// and the rest of a transaction are within its default of 128 operations.
-	maxChunks = 64
-	chunkSize = registry.MaxValue / maxChunks
-
-	// stagingTime outlasts the slowest upload that stays within its deadlines.
-	stagingTime = 5 * time.Minute
+	// chunkSize is within etcd's default of 1.5 MiB a request.
+	chunkSize = 1 << 20
+	// chunkTimeout is generous: etcd has just answered, and a stream of chunks keeps it busy.
+	chunkTimeout = 5 * timeout
+	// abandonAfter is the age at which an upload counts as dead. Should its writer
+	// live after all, its commit fails as a conflict.
+	abandonAfter = 10 * time.Minute
 )
 
-func (s *Store) chunkKey(key string, lease clientv3.LeaseID, n int) string {
-	return fmt.Sprintf("%s%s\x00%x/%d", s.chunks, key, int64(lease), n)
+// An upload is a value's chunks, to which no record refers yet. For that long it
+// has a marker, and every step is conditional on the marker, so the chunks end
+// up either adopted by a commit or discarded, never both.
+type upload struct {
+	*Store
+	name string // the record's key, a zero byte and an id
 }
 
-// stage uploads a value in chunks that nothing refers to yet. They are on a
-// lease, so etcd removes them by itself if this process dies.
-//
-// The operations that it returns put the record and take the chunks off the
-// lease, without sending them again. Release ends the lease, and with it the
-// chunks unless those operations have been committed.
-func (s *Store) stage(ctx context.Context, e registry.Entry) (adopt []clientv3.Op, release func(), err error) {
-	request, cancel := bounded(ctx, timeout)
-	defer cancel()
-	lease, err := s.client.Grant(request, int64(stagingTime.Seconds()))
-	if err != nil {
-		return nil, nil, err
+func (u upload) marker() string { return u.uploads + u.name }
+
+func (u upload) chunk(n int) string { return fmt.Sprintf("%s%s/%d", u.chunks, u.name, n) }
+
+func (u upload) open() clientv3.Cmp {
+	return clientv3.Compare(clientv3.CreateRevision(u.marker()), ">", 0)
+}
+
+// send uploads a value, and returns the operations that make it a record's.
+func (u upload) send(ctx context.Context, value []byte) (adopt []clientv3.Op, err error) {
+	// A repeat of this could arrive after the adoption, and have the chunks discarded.
+	if _, err := u.once(ctx, timeout, nil, clientv3.OpPut(u.marker(), time.Now().UTC().Format(time.RFC3339))); err != nil {
+		return nil, err
 	}
-	release = func() {
-		request, cancel := bounded(context.WithoutCancel(ctx), timeout/3)
-		defer cancel()
-		_, _ = s.client.Revoke(request, lease.ID) // failing that, it expires
-	}
-	for chunk := range slices.Chunk(e.Value, chunkSize) {
-		key := s.chunkKey(e.Key, lease.ID, len(adopt))
-		request, cancel := bounded(ctx, timeout)
-		_, err := s.client.Put(request, key, string(chunk), clientv3.WithLease(lease.ID))
-		cancel()
+	for n, chunk := range slices.Collect(slices.Chunk(value, chunkSize)) {
+		reply, err := u.repeat(ctx, chunkTimeout, []clientv3.Cmp{u.open()}, clientv3.OpPut(u.chunk(n), string(chunk)))
 		if err != nil {
-			release()
-			return nil, nil, err
+			return nil, err
 		}
-		adopt = append(adopt, clientv3.OpPut(key, "", clientv3.WithIgnoreValue()))
+		if !reply.Succeeded {
+			return nil, registry.ErrConflict
+		}
 	}
-	place := fmt.Sprintf(placeFormat, int64(lease.ID), len(e.Value))
-	return append(adopt, clientv3.OpPut(s.records+e.Key, place)), release, nil
+	key, id, _ := strings.Cut(u.name, "\x00")
+	return []clientv3.Op{clientv3.OpPut(u.records+key, fmt.Sprintf(placeFormat, id, len(value))), clientv3.OpDelete(u.marker())}, nil
 }
 
-// overtaken reports whether a commit was refused because another has deleted its chunks.
-func overtaken(err error) bool { return errors.Is(err, rpctypes.ErrKeyNotFound) }
+// discard removes the chunks unless a commit has adopted them. If it fails, a
+// later upload does it.
+func (u upload) discard(ctx context.Context) {
+	_, _ = u.repeat(context.WithoutCancel(ctx), timeout/3, []clientv3.Cmp{u.open()},
+		clientv3.OpDelete(u.chunks+u.name+"/", clientv3.WithPrefix()), clientv3.OpDelete(u.marker()))
+}
+
+// newUpload first clears away the uploads of writers that have died.
+func (s *Store) newUpload(ctx context.Context, key string) (upload, error) {
+	reply, err := s.repeat(ctx, timeout, nil, clientv3.OpGet(s.uploads, clientv3.WithPrefix()))
+	if err != nil {
+		return upload{}, err
+	}
+	for _, marker := range reply.Responses[0].GetResponseRange().Kvs {
+		if began, err := time.Parse(time.RFC3339, string(marker.Value)); err != nil || time.Since(began) > abandonAfter {
+			upload{s, strings.TrimPrefix(string(marker.Key), s.uploads)}.discard(ctx)
+		}
+	}
+	return upload{s, key + "\x00" + rand.Text()}, nil
+}
 
 // value returns the value of a record that was read at the given revision of etcd.
 func (s *Store) value(ctx context.Context, key string, record []byte, revision int64) ([]byte, error) {
 	if value, ok := bytes.CutPrefix(record, []byte(inline)); ok {
 		return value, nil
 	}
-	var lease clientv3.LeaseID
+	var id string
 	var size int
-	if _, err := fmt.Sscanf(string(record), placeFormat, &lease, &size); err != nil || size < 0 || size > registry.MaxValue {
+	if _, err := fmt.Sscanf(string(record), placeFormat, &id, &size); err != nil || size < 0 || size > registry.MaxValue {
 		return nil, registry.Damaged(s, "record %q is malformed", key)
 	}
-	value := make([]byte, 0, size)
+	adopted, value := upload{s, key + "\x00" + id}, make([]byte, 0, size)
 	for n := 0; len(value) < size; n++ {
-		reply, err := s.get(ctx, timeout, clientv3.OpGet(s.chunkKey(key, lease, n), clientv3.WithRev(revision)))
+		reply, err := s.repeat(ctx, chunkTimeout, nil, clientv3.OpGet(adopted.chunk(n), clientv3.WithRev(revision)))
 		if err != nil {
 			return nil, err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
@@ -19,12 +18,12 @@ func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
 func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
 	var ops []clientv3.Op
 	for _, prefix := range txn.Delete {
-		ops = append(ops,
-			clientv3.OpDelete(s.records+prefix, clientv3.WithPrefix()),
-			clientv3.OpDelete(s.chunks+prefix, clientv3.WithPrefix()))
+		for _, kind := range []string{s.records, s.chunks, s.uploads} {
+			ops = append(ops, clientv3.OpDelete(kind+prefix, clientv3.WithPrefix()))
+		}
 	}
 
-	limit, large := timeout, oversized(txn)
+	limit, conditions, large := timeout, s.conditions(txn.If), oversized(txn)
 	keys := make([]string, len(txn.Put))
 	for i, e := range txn.Put {
 		keys[i] = e.Key
@@ -32,22 +31,23 @@ func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
 			ops = append(ops, clientv3.OpPut(s.records+e.Key, inline+string(e.Value)))
 			continue
 		}
-		adopt, release, err := s.stage(ctx, e)
+		u, err := s.newUpload(ctx, e.Key)
 		if err != nil {
 			return err
 		}
-		defer release()
-		ops = append(ops, adopt...)
-		limit += time.Duration(len(adopt)) * timeout / 10
+		defer u.discard(ctx)
+		adopt, err := u.send(ctx, e.Value)
+		if err != nil {
+			return err
+		}
+		limit, conditions, ops = chunkTimeout, append(conditions, u.open()), append(ops, adopt...)
 	}
 	if len(ops) > 0 {
 		ops = append(ops, clientv3.OpPut(s.changed, strings.Join(keys, "\n")))
 	}
 
-	ctx, cancel := bounded(ctx, limit)
-	defer cancel()
-	reply, err := s.client.Txn(ctx).If(s.conditions(txn.If)...).Then(ops...).Commit()
-	if err == nil && !reply.Succeeded || overtaken(err) {
+	reply, err := s.once(ctx, limit, conditions, ops...)
+	if err == nil && !reply.Succeeded {
 		return registry.ErrConflict
 	}
 	return err

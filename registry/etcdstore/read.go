@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"example.com/berth/registry"
 )
@@ -29,7 +26,7 @@ func (s *Store) read(ctx context.Context, ranges []registry.Range) ([][]registry
 	for i, r := range ranges {
 		gets[i] = clientv3.OpGet(s.records+r.From, clientv3.WithRange(s.records+r.To), clientv3.WithLimit(int64(r.Limit)))
 	}
-	reply, err := s.get(ctx, timeout, gets...)
+	reply, err := s.repeat(ctx, timeout, nil, gets...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,33 +42,4 @@ func (s *Store) read(ctx context.Context, ranges []registry.Range) ([][]registry
 		}
 	}
 	return found, nil
-}
-
-// get runs reads in one transaction. Reads are safe to repeat, so within the
-// limit it outlasts an election, and leaves a silent member for the next.
-func (s *Store) get(ctx context.Context, limit time.Duration, gets ...clientv3.Op) (*clientv3.TxnResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for patience := limit / 3; ; {
-		attempt, cancel := bounded(ctx, patience)
-		reply, err := s.client.Txn(attempt).Then(gets...).Commit()
-		cancel()
-		if errors.Is(err, context.DeadlineExceeded) {
-			patience = limit
-		} else if !transient(err) {
-			return reply, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(25 * time.Millisecond):
-		}
-	}
-}
-
-func transient(err error) bool {
-	if e, ok := errors.AsType[rpctypes.EtcdError](err); ok {
-		return e.Code() == codes.Unavailable
-	}
-	return status.Code(err) == codes.Unavailable
 }

@@ -1,10 +1,11 @@
 // Package etcdstore keeps a registry in etcd, for any number of servers.
 //
-// Under its prefix it has three kinds of key:
+// Under its prefix it has four kinds of key:
 //
-//	record:KEY              the value, or the place of its chunks
-//	chunk:KEY\0LEASE/N      part of a value too large for one request
-//	changed                 the keys that the last commit put, one a line
+//	record:KEY         the value, or the place of its chunks
+//	chunk:KEY\0ID/N    part of a value too large for one request
+//	upload:KEY\0ID     when its upload began, until a record refers to it
+//	changed            the keys that the last commit put, one a line
 //
 // Every call has a deadline, since etcd's client would wait for ever.
 package etcdstore
@@ -12,25 +13,15 @@ package etcdstore
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
-	"example.com/berth/registry"
 )
-
-// timeout bounds one request. It outlasts an election at etcd's default settings.
-const timeout = 3 * time.Second
 
 // Config says how to reach a cluster.
 type Config struct {
@@ -47,6 +38,7 @@ type Store struct {
 	name    string
 	records string // prefixes and keys, as the package comment gives them
 	chunks  string
+	uploads string
 	changed string
 
 	lastTimeout atomic.Value // gRPC's account of it, as a string
@@ -58,6 +50,7 @@ func Open(config Config) (*Store, error) {
 		name:    fmt.Sprintf("etcd prefix %q", config.Prefix),
 		records: config.Prefix + "record:",
 		chunks:  config.Prefix + "chunk:",
+		uploads: config.Prefix + "upload:",
 		changed: config.Prefix + "changed",
 	}
 	// By default gRPC comes to wait two minutes between attempts to reconnect.
@@ -89,35 +82,3 @@ func (s *Store) String() string { return s.name }
 
 // Close ends the connections.
 func (s *Store) Close() error { return s.client.Close() }
-
-// noteTimeout keeps what gRPC says of a call that ran out of time, such as a
-// refused connection or a bad certificate. etcd's client drops it.
-func (s *Store) noteTimeout(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, call grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	err := call(ctx, method, request, reply, conn, options...)
-	if status.Code(err) == codes.DeadlineExceeded {
-		s.lastTimeout.Store(strings.TrimPrefix(status.Convert(err).Message(), "latest balancer error: "))
-	}
-	return err
-}
-
-// failure turns an error of the client into one of the registry's.
-func (s *Store) failure(ctx context.Context, err error) error {
-	switch {
-	case err == nil, errors.Is(err, registry.ErrConflict), errors.Is(err, registry.ErrDamaged):
-		return err
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case errors.Is(err, rpctypes.ErrNoSpace):
-		return fmt.Errorf("%w: %s: %w; compact and defragment etcd, then disarm its alarm", registry.ErrCannotWrite, s, err)
-	case errors.Is(err, context.DeadlineExceeded):
-		// The deadline is this package's, so callers must not take it for their own.
-		cause, _ := s.lastTimeout.Load().(string)
-		return fmt.Errorf("%w: %s: no answer in time (%s)", registry.ErrUnavailable, s, cause)
-	}
-	return fmt.Errorf("%w: %s: %w", registry.ErrUnavailable, s, err)
-}
-
-// bounded limits a request in time, and has a member without a leader refuse it at once.
-func bounded(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(clientv3.WithRequireLeader(ctx), limit)
-}

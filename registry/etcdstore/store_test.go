@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -25,11 +24,14 @@ func TestSuite(t *testing.T) {
 		prefix := "/" + rand.Text() + "/"
 		store := open(t, prefix, cluster.URLs...)
 		t.Cleanup(func() {
-			// Whatever a test has done, no chunk is left on a lease or without its record.
+			// Whatever a test has done, no upload is left, and no chunk without its record.
+			if uploads := keys(t, client, prefix+"upload:"); len(uploads) > 0 {
+				t.Errorf("stray uploads %q", uploads)
+			}
 			for _, chunk := range keys(t, client, prefix+"chunk:") {
-				record, _, _ := strings.Cut(strings.Replace(chunk.name, "chunk:", "record:", 1), "\x00")
-				if chunk.leased || len(keys(t, client, record)) == 0 {
-					t.Errorf("stray chunk %+v", chunk)
+				record, _, _ := strings.Cut(strings.Replace(chunk, "chunk:", "record:", 1), "\x00")
+				if len(keys(t, client, record)) == 0 {
+					t.Errorf("stray chunk %q", chunk)
 				}
 			}
 		})
@@ -37,38 +39,58 @@ func TestSuite(t *testing.T) {
 	})
 }
 
-// TestCrashHalfWay freezes etcd in the midst of an upload, so that the writer
-// gives up and cannot clean up, as if it had died.
+// beginUpload starts the commit of a large value, and returns after its first chunk.
+func beginUpload(t *testing.T, client *clientv3.Client, store registry.Store) <-chan error {
+	chunks := client.Watch(t.Context(), "/chunk:", clientv3.WithPrefix(), clientv3.WithRev(1))
+	done := make(chan error, 1)
+	go func() { done <- store.Commit(t.Context(), large("first", registry.MaxValue)) }()
+	<-chunks
+	return done
+}
+
+func large(key string, size int) registry.Txn {
+	return registry.Txn{Put: []registry.Entry{{Key: key, Value: make([]byte, size)}}}
+}
+
+// TestCrashHalfWay takes a writer's connections away, so that it cannot clean up.
 func TestCrashHalfWay(t *testing.T) {
 	t.Parallel()
 	cluster := storetest.StartCluster(t, 1)
-	client, store := cluster.Client(), open(t, "/", cluster.URLs...)
-	chunks := client.Watch(t.Context(), "/chunk:", clientv3.WithPrefix(), clientv3.WithRev(1))
-	done := make(chan error)
-	go func() {
-		done <- store.Commit(t.Context(), registry.Txn{Put: []registry.Entry{{Key: "large", Value: make([]byte, registry.MaxValue)}}})
-	}()
-	<-chunks
-	cluster.Signal(0, syscall.SIGSTOP)
+	client, dying, store := cluster.Client(), open(t, "/", cluster.URLs...), open(t, "/", cluster.URLs...)
+	done := beginUpload(t, client, dying)
+	_ = dying.Close()
 	if err := <-done; !errors.Is(err, registry.ErrUnavailable) {
 		t.Fatalf("got %v, want ErrUnavailable", err)
 	}
-	cluster.Kill(0)
-	cluster.Start(0)
-	cluster.Leader()
-
 	found, err := store.Read(t.Context(), registry.Prefix(""))
 	if err != nil || len(found[0]) != 0 {
 		t.Fatalf("read %d entries, %v; want none", len(found), err)
 	}
-	left := keys(t, cluster.Client(), "/")
-	for _, key := range left {
-		if !key.leased {
-			t.Errorf("%q would stay for ever", key.name)
-		}
+
+	check(t, store.Commit(t.Context(), large("second", 2*registry.BatchBytes)))
+	uploads := keys(t, client, "/upload:first")
+	if len(uploads) != 1 || len(keys(t, client, "/chunk:first")) == 0 {
+		t.Fatal("an upload that is still young was cleared away")
 	}
-	if len(left) == 0 {
-		t.Error("the upload was not caught half-way")
+	_, err = client.Put(t.Context(), uploads[0], time.Now().Add(-time.Hour).Format(time.RFC3339))
+	check(t, err)
+	check(t, store.Commit(t.Context(), large("third", 2*registry.BatchBytes)))
+	if left := append(keys(t, client, "/upload:"), keys(t, client, "/chunk:first")...); len(left) > 0 {
+		t.Errorf("the dead writer left %q", left)
+	}
+}
+
+func TestDeletionDuringAnUpload(t *testing.T) {
+	t.Parallel()
+	cluster := storetest.StartCluster(t, 1)
+	client, store := cluster.Client(), open(t, "/", cluster.URLs...)
+	done := beginUpload(t, client, store)
+	check(t, store.Commit(t.Context(), registry.Txn{Delete: []string{"fir"}}))
+	if err := <-done; !errors.Is(err, registry.ErrConflict) {
+		t.Errorf("got %v, want ErrConflict", err)
+	}
+	if left := keys(t, client, "/"); len(left) != 1 {
+		t.Errorf("got the keys %q, want just the one that is watched", left)
 	}
 }
 
@@ -151,19 +173,14 @@ func put(t *testing.T, r *registry.Registry, content string) {
 	check(t, err)
 }
 
-type key struct {
-	name   string
-	leased bool
-}
-
-func keys(t *testing.T, client *clientv3.Client, prefix string) (found []key) {
+func keys(t *testing.T, client *clientv3.Client, prefix string) (found []string) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), time.Minute)
 	defer cancel()
-	reply, err := client.Get(ctx, prefix, clientv3.WithPrefix())
+	reply, err := client.Get(ctx, prefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
 	check(t, err)
 	for _, kv := range reply.Kvs {
-		found = append(found, key{string(kv.Key), kv.Lease != 0})
+		found = append(found, string(kv.Key))
 	}
 	return found
 }

@@ -58,7 +58,7 @@ func (s *Store) Watch(ctx context.Context, changed func(keys []string) error) er
 
 // pulse returns etcd's revision at this Store's last commit, and now.
 func (s *Store) pulse(ctx context.Context) (last, now int64, err error) {
-	reply, err := s.get(ctx, pulseTimeout, clientv3.OpGet(s.changed, clientv3.WithKeysOnly()))
+	reply, err := s.repeat(ctx, pulseTimeout, nil, clientv3.OpGet(s.changed, clientv3.WithKeysOnly()))
 	if err != nil {
 		return 0, 0, s.failure(ctx, err)
 	}
