@@ -2,6 +2,8 @@ package keyio
 
 import "math/bits"
 
+//go:generate go run -C ../placement/internal/asmgen . -out ../../../keyio/plain_amd64.s keyio
+
 // A byte is plain unless it is a quote, a backslash, a control character, or the
 // 0xC2 that opens the C1 controls in UTF-8. Nearly all keys are plain throughout,
 // and those need no unescaping or escaping in any format, so every reader and

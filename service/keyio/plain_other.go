@@ -2,4 +2,6 @@
 
 package keyio
 
+const hasAVX2 = false
+
 func findMarks(marks []uint32, text string, start int) int { return findMarksGo(marks, text, start) }

@@ -6,7 +6,16 @@ import (
 	"testing"
 )
 
-func TestEveryWayFindsTheSameMarks(t *testing.T) {
+func TestMarksInPlainGo(t *testing.T) { checkMarks(t, findMarksGo) }
+
+func TestMarksWithAVX2(t *testing.T) {
+	if !hasAVX2 {
+		t.Skip("this CPU or build has no AVX2")
+	}
+	checkMarks(t, findMarks)
+}
+
+func checkMarks(t *testing.T, find func([]uint32, string, int) int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		text, density := make([]byte, random.IntN(300)), random.Float64()
@@ -22,11 +31,9 @@ func TestEveryWayFindsTheSameMarks(t *testing.T) {
 				want = append(want, uint32(i))
 			}
 		}
-		for name, find := range map[string]func([]uint32, string, int) int{"this CPU's": findMarks, "plain Go": findMarksGo} {
-			marks := make([]uint32, len(text)-start+markSlack)
-			if got := marks[:find(marks, string(text), start)]; !slices.Equal(got, want) {
-				t.Fatalf("%s way, %q from %d: got %v, want %v", name, text, start, got, want)
-			}
+		marks := make([]uint32, len(text)-start+markSlack)
+		if got := marks[:find(marks, string(text), start)]; !slices.Equal(got, want) {
+			t.Fatalf("%q from %d: got %v, want %v", text, start, got, want)
 		}
 	}
 }

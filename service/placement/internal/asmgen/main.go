@@ -1,6 +1,6 @@
-// Asmgen writes the amd64 assembly of the packages keyhash and rendezvous.
+// Asmgen writes the amd64 assembly of the packages keyhash, rendezvous and keyio.
 // It is a module of its own, so that avo stays out of Berth's go.mod.
-// Run it through go generate in either package.
+// Run it through go generate in any of them.
 //
 // Each kernel is declared and documented in its package, beside a twin in plain Go.
 // The rendezvous kernels are written once and emitted for AVX2 and for AVX-512;
@@ -34,8 +34,10 @@ func main() {
 			w.merge()
 			w.settle()
 		}
+	case "keyio":
+		findMarks()
 	default:
-		log.Fatal("name the package to generate: keyhash or rendezvous")
+		log.Fatal("name the package to generate: keyhash, rendezvous or keyio")
 	}
 	Generate()
 }
