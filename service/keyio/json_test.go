@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -142,20 +143,33 @@ func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"keys":["user:1","a key of more than sixty-four bytes, which spans two blocks of the scan", "\u4e2d\ud83d\ude00","é\"\\",""]}`), false)
 	f.Add([]byte(`{"sizes":[0,10], "keys":["YQ==","\/wA="],"proposal":{"nodes":[{"name":"a"}]}}`), true)
 	f.Add([]byte(` {"proposal": 1e3 , "keys" : [ ] } `), false)
-	f.Fuzz(func(t *testing.T, body []byte, encoded bool) {
-		format := keyio.Format{Base64: encoded}
-		var list keyio.List
-		fields, err := list.ParseJSON(bytes.Clone(body), format)
-		if len(body) > 0 && body[0] >= 0xEF || fields.Proposal != nil && !jsontext.Value(fields.Proposal).IsValid() {
-			t.Skip("the library takes no byte-order mark, and ParseJSON leaves a proposal's repeated names to its caller")
-		}
-		wantKeys, wantSizes, wantProposal, ok := libraryJSON(body, format)
-		if ok != (err == nil) {
-			t.Fatalf("got %v, but the library accepts it: %v", err, ok)
-		}
-		keys, sizes, _ := drain(&list)
-		if ok && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) || !bytes.Equal(fields.Proposal, wantProposal)) {
-			t.Fatalf("got %q, %v, %s; want %q, %v, %s", keys, sizes, fields.Proposal, wantKeys, wantSizes, wantProposal)
-		}
-	})
+	f.Fuzz(func(t *testing.T, body []byte, encoded bool) { checkJSON(t, body, keyio.Format{Base64: encoded}) })
+}
+
+// A fuzzer's inputs are seldom longer than one window of the scan.
+func TestLongJSONAgreesWithTheLibrary(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{`","`, `","`, `","`, `", "`, "\" ,\r\n\t\"", `\"`, `\\`, `\u00e9`, `\ud83d\ude00`, "£", "中", "\x7f"}
+	for range 400 {
+		body := []byte(`{"keys":["` + jumble(random, pieces) + `"]}`)
+		checkJSON(t, body, keyio.Format{})
+		body[random.IntN(len(body))] = "\"\\,]\n\xff"[random.IntN(6)]
+		checkJSON(t, body, keyio.Format{})
+	}
+}
+
+func checkJSON(t *testing.T, body []byte, format keyio.Format) {
+	var list keyio.List
+	fields, err := list.ParseJSON(bytes.Clone(body), format)
+	if len(body) > 0 && body[0] >= 0xEF || fields.Proposal != nil && !jsontext.Value(fields.Proposal).IsValid() {
+		t.Skip("the library takes no byte-order mark, and ParseJSON leaves a proposal's repeated names to its caller")
+	}
+	wantKeys, wantSizes, wantProposal, ok := libraryJSON(body, format)
+	if ok != (err == nil) {
+		t.Fatalf("got %v, but the library accepts it: %v", err, ok)
+	}
+	keys, sizes, _ := drain(&list)
+	if ok && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) || !bytes.Equal(fields.Proposal, wantProposal)) {
+		t.Fatalf("got %q, %v, %s; want %q, %v, %s", keys, sizes, fields.Proposal, wantKeys, wantSizes, wantProposal)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"regexp"
 	"runtime"
 	"slices"
@@ -213,19 +214,43 @@ func FuzzText(f *testing.F) {
 	f.Add("a\tb\t12\n\t3\n", false, true)
 	f.Add("\xff\xfea\x00\r\x00\n\x00", false, false)
 	f.Fuzz(func(t *testing.T, text string, encoded, sized bool) {
-		format := keyio.Format{Base64: encoded, Sizes: sized}
-		wantKeys, wantSizes, wantErr := textReaders["whole"](text, format)
-		if text == "" || text[0] < 0xEF {
-			keys, sizes, ok := obviousText(text, format)
-			if ok != (wantErr == nil) || !slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) {
-				t.Fatalf("got %q, %v, %v; the twin has %q, %v, %v", wantKeys, wantSizes, wantErr, keys, sizes, ok)
-			}
-		}
-		for way, read := range textReaders {
-			keys, sizes, err := read(text, format)
-			if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes)) {
-				t.Fatalf("%s: got %q, %v, %v; want %q, %v, %v", way, keys, sizes, err, wantKeys, wantSizes, wantErr)
-			}
-		}
+		checkText(t, text, keyio.Format{Base64: encoded, Sizes: sized})
 	})
+}
+
+// jumble returns a few kilobytes of pieces, with runs of letters between them.
+func jumble(random *rand.Rand, pieces []string) string {
+	var text strings.Builder
+	pieces, longest := pieces[:1+random.IntN(len(pieces))], 1<<random.IntN(13)
+	for text.Len() < 7000 {
+		text.WriteString(strings.Repeat("k", random.IntN(longest)) + pieces[random.IntN(len(pieces))])
+	}
+	return text.String()
+}
+
+// A fuzzer's inputs are seldom longer than one window of the scan.
+func TestLongTextAgreesWithItsTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 200 {
+		text := []byte(jumble(random, []string{"\r\n", "\n", "\n", "\r", " ", "\t", `"`, "£", "中"}))
+		checkText(t, string(text), keyio.Format{})
+		text[random.IntN(len(text))] = "\x00\r\xff"[random.IntN(3)]
+		checkText(t, string(text), keyio.Format{})
+	}
+}
+
+func checkText(t *testing.T, text string, format keyio.Format) {
+	wantKeys, wantSizes, wantErr := textReaders["whole"](text, format)
+	if text == "" || text[0] < 0xEF {
+		keys, sizes, ok := obviousText(text, format)
+		if ok != (wantErr == nil) || !slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) {
+			t.Fatalf("got %q, %v, %v; the twin has %q, %v, %v", wantKeys, wantSizes, wantErr, keys, sizes, ok)
+		}
+	}
+	for way, read := range textReaders {
+		keys, sizes, err := read(text, format)
+		if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && (!slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes)) {
+			t.Fatalf("%s: got %q, %v, %v; want %q, %v, %v", way, keys, sizes, err, wantKeys, wantSizes, wantErr)
+		}
+	}
 }
