@@ -78,7 +78,7 @@ func (c *cache) build(v *Version, build func(*Version) error) error {
 	if err := build(v); err != nil {
 		return err
 	}
-	v.size = v.Lookup.Size()
+	v.size = SizeOf(v.Lookup)
 	c.pin(v)
 	return nil
 }

@@ -39,7 +39,7 @@ func open(t *testing.T, r *registry.Registry, rings int64) fixture {
 	if r == nil {
 		r = servicetest.OpenRegistry(t, servicetest.OpenStore(t))
 	}
-	limit := rings * one.Size()
+	limit := rings * catalog.SizeOf(one)
 	c, err := catalog.Open(t.Context(), r, limit, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/keyio"
 	"example.com/berth/service/memory"
 	"example.com/berth/service/placement"
 )
@@ -75,6 +76,9 @@ func (c *Catalog) stored(lease *memory.Lease, set string, number int64) (*Versio
 	})
 }
 
+// SizeOf returns the bytes that a lookup holds once it has answered a request.
+func SizeOf(lookup *placement.Lookup) int64 { return lookup.Size() + keyio.NamesSize(lookup) }
+
 // DecodeFootprint estimates the bytes that it takes to decode a topology of so
 // many bytes of JSON and at most so many nodes.
 func DecodeFootprint(size int64, nodes int) int64 {
@@ -87,7 +91,7 @@ func Compile(lease *memory.Lease, t topology.Topology) (*placement.Lookup, error
 	if err != nil {
 		return nil, err
 	}
-	return lookup, lease.Take(lookup.Size())
+	return lookup, lease.Take(SizeOf(lookup))
 }
 
 // compile charges the lease only while it builds.

@@ -124,7 +124,7 @@ func (c *Catalog) change(lease *memory.Lease, set string, terms Terms, draft *pl
 
 // fits refuses a version that would make the active ones outgrow the cache.
 func (c *Catalog) fits(set string, next *placement.Lookup) error {
-	growth := next.Size()
+	growth := SizeOf(next)
 	if active := c.snapshot(set).Version; active != nil {
 		growth -= active.size
 	}
