@@ -127,35 +127,35 @@ type ClientInterface interface {
 	// Corresponds with GET /diff (the `Diff` operationId).
 	Diff(ctx context.Context, params *DiffParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// DiffWithWithBody Preview a proposal, or a change to your own keys
+	// DiffBatchWithBody Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes any type of body and a specified content type.
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWithWithBody(ctx context.Context, params *DiffWithParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatchWithBody(ctx context.Context, params *DiffBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// DiffWith Preview a proposal, or a change to your own keys
+	// DiffBatch Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `application/json` content type.
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWith(ctx context.Context, params *DiffWithParams, body DiffWithJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatch(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// DiffWithWithTextBody Preview a proposal, or a change to your own keys
+	// DiffBatchWithTextBody Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `text/plain` content type.
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWithWithTextBody(ctx context.Context, params *DiffWithParams, body DiffWithTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatchWithTextBody(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetHealth Probe for life
 	//
@@ -404,16 +404,16 @@ func (c *Client) Diff(ctx context.Context, params *DiffParams, reqEditors ...Req
 	return c.Client.Do(req)
 }
 
-// DiffWithWithBody Preview a proposal, or a change to your own keys
+// DiffBatchWithBody Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes any type of body and a specified content type.
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *Client) DiffWithWithBody(ctx context.Context, params *DiffWithParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiffWithRequestWithBody(c.Server, params, contentType, body)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *Client) DiffBatchWithBody(ctx context.Context, params *DiffBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiffBatchRequestWithBody(c.Server, params, contentType, body)
 	if err != nil {
 		return nil, err
 	}
@@ -424,16 +424,16 @@ func (c *Client) DiffWithWithBody(ctx context.Context, params *DiffWithParams, c
 	return c.Client.Do(req)
 }
 
-// DiffWith Preview a proposal, or a change to your own keys
+// DiffBatch Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `application/json` content type.
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *Client) DiffWith(ctx context.Context, params *DiffWithParams, body DiffWithJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiffWithRequest(c.Server, params, body)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *Client) DiffBatch(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiffBatchRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -444,16 +444,16 @@ func (c *Client) DiffWith(ctx context.Context, params *DiffWithParams, body Diff
 	return c.Client.Do(req)
 }
 
-// DiffWithWithTextBody Preview a proposal, or a change to your own keys
+// DiffBatchWithTextBody Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `text/plain` content type.
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *Client) DiffWithWithTextBody(ctx context.Context, params *DiffWithParams, body DiffWithTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiffWithRequestWithTextBody(c.Server, params, body)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *Client) DiffBatchWithTextBody(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDiffBatchRequestWithTextBody(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1067,30 +1067,30 @@ func NewDiffRequest(server string, params *DiffParams) (*http.Request, error) {
 	return req, nil
 }
 
-// NewDiffWithRequest calls the generic DiffWith builder with application/json body
-func NewDiffWithRequest(server string, params *DiffWithParams, body DiffWithJSONRequestBody) (*http.Request, error) {
+// NewDiffBatchRequest calls the generic DiffBatch builder with application/json body
+func NewDiffBatchRequest(server string, params *DiffBatchParams, body DiffBatchJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	buf, err := runtime.JSONMarshal(body)
 	if err != nil {
 		return nil, err
 	}
 	bodyReader = bytes.NewReader(buf)
-	return NewDiffWithRequestWithBody(server, params, "application/json", bodyReader)
+	return NewDiffBatchRequestWithBody(server, params, "application/json", bodyReader)
 }
 
-// NewDiffWithRequestWithTextBody calls the generic DiffWith builder with text/plain body
-func NewDiffWithRequestWithTextBody(server string, params *DiffWithParams, body DiffWithTextRequestBody) (*http.Request, error) {
+// NewDiffBatchRequestWithTextBody calls the generic DiffBatch builder with text/plain body
+func NewDiffBatchRequestWithTextBody(server string, params *DiffBatchParams, body DiffBatchTextRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
 	if stringer, ok := any(body).(fmt.Stringer); ok {
 		bodyReader = strings.NewReader(stringer.String())
 	} else {
 		bodyReader = strings.NewReader(fmt.Sprint(body))
 	}
-	return NewDiffWithRequestWithBody(server, params, "text/plain", bodyReader)
+	return NewDiffBatchRequestWithBody(server, params, "text/plain", bodyReader)
 }
 
-// NewDiffWithRequestWithBody constructs an http.Request for the DiffWith method, with any body, and a specified content type
-func NewDiffWithRequestWithBody(server string, params *DiffWithParams, contentType string, body io.Reader) (*http.Request, error) {
+// NewDiffBatchRequestWithBody constructs an http.Request for the DiffBatch method, with any body, and a specified content type
+func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	serverURL, err := url.Parse(server)
@@ -2301,35 +2301,35 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /diff (the `Diff` operationId).
 	DiffWithResponse(ctx context.Context, params *DiffParams, reqEditors ...RequestEditorFn) (*DiffResponse, error)
 
-	// DiffWithWithBodyWithResponse Preview a proposal, or a change to your own keys
+	// DiffBatchWithBodyWithResponse Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWithWithBodyWithResponse(ctx context.Context, params *DiffWithParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiffWithResponse, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatchWithBodyWithResponse(ctx context.Context, params *DiffBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error)
 
-	// DiffWithWithResponse Preview a proposal, or a change to your own keys
+	// DiffBatchWithResponse Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWithWithResponse(ctx context.Context, params *DiffWithParams, body DiffWithJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffWithResponse, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatchWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error)
 
-	// DiffWithWithTextBodyWithResponse Preview a proposal, or a change to your own keys
+	// DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
 	//
 	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
 	//
-	// Corresponds with POST /diff (the `DiffWith` operationId).
-	DiffWithWithTextBodyWithResponse(ctx context.Context, params *DiffWithParams, body DiffWithTextRequestBody, reqEditors ...RequestEditorFn) (*DiffWithResponse, error)
+	// Corresponds with POST /diff (the `DiffBatch` operationId).
+	DiffBatchWithTextBodyWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error)
 
 	// GetHealthWithResponse Probe for life
 	//
@@ -2684,12 +2684,12 @@ func (r DiffResponse) StatusCode() int {
 	return 0
 }
 
-// DiffWithResponse5XXHeaders the declared response headers of an HTTP 5XX response for DiffWith
-type DiffWithResponse5XXHeaders struct {
+// DiffBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for DiffBatch
+type DiffBatchResponse5XXHeaders struct {
 	RetryAfter *int
 }
 
-type DiffWithResponse struct {
+type DiffBatchResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
@@ -2699,11 +2699,11 @@ type DiffWithResponse struct {
 	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
 	ApplicationproblemJSON5XX *Failed
 	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *DiffWithResponse5XXHeaders
+	Headers5XX *DiffBatchResponse5XXHeaders
 }
 
 // Status returns HTTPResponse.Status
-func (r DiffWithResponse) Status() string {
+func (r DiffBatchResponse) Status() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Status
 	}
@@ -2711,7 +2711,7 @@ func (r DiffWithResponse) Status() string {
 }
 
 // StatusCode returns HTTPResponse.StatusCode
-func (r DiffWithResponse) StatusCode() int {
+func (r DiffBatchResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -3304,52 +3304,52 @@ func (c *ClientWithResponses) DiffWithResponse(ctx context.Context, params *Diff
 	return ParseDiffResponse(rsp)
 }
 
-// DiffWithWithBodyWithResponse Preview a proposal, or a change to your own keys
+// DiffBatchWithBodyWithResponse Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *ClientWithResponses) DiffWithWithBodyWithResponse(ctx context.Context, params *DiffWithParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiffWithResponse, error) {
-	rsp, err := c.DiffWithWithBody(ctx, params, contentType, body, reqEditors...)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *ClientWithResponses) DiffBatchWithBodyWithResponse(ctx context.Context, params *DiffBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error) {
+	rsp, err := c.DiffBatchWithBody(ctx, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseDiffWithResponse(rsp)
+	return ParseDiffBatchResponse(rsp)
 }
 
-// DiffWithWithResponse Preview a proposal, or a change to your own keys
+// DiffBatchWithResponse Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *ClientWithResponses) DiffWithWithResponse(ctx context.Context, params *DiffWithParams, body DiffWithJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffWithResponse, error) {
-	rsp, err := c.DiffWith(ctx, params, body, reqEditors...)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *ClientWithResponses) DiffBatchWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error) {
+	rsp, err := c.DiffBatch(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseDiffWithResponse(rsp)
+	return ParseDiffBatchResponse(rsp)
 }
 
-// DiffWithWithTextBodyWithResponse Preview a proposal, or a change to your own keys
+// DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
 //
 // Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
 //
-// Corresponds with POST /diff (the `DiffWith` operationId).
-func (c *ClientWithResponses) DiffWithWithTextBodyWithResponse(ctx context.Context, params *DiffWithParams, body DiffWithTextRequestBody, reqEditors ...RequestEditorFn) (*DiffWithResponse, error) {
-	rsp, err := c.DiffWithWithTextBody(ctx, params, body, reqEditors...)
+// Corresponds with POST /diff (the `DiffBatch` operationId).
+func (c *ClientWithResponses) DiffBatchWithTextBodyWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error) {
+	rsp, err := c.DiffBatchWithTextBody(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
-	return ParseDiffWithResponse(rsp)
+	return ParseDiffBatchResponse(rsp)
 }
 
 // GetHealthWithResponse Probe for life
@@ -3908,15 +3908,15 @@ func ParseDiffResponse(rsp *http.Response) (*DiffResponse, error) {
 	return response, nil
 }
 
-// ParseDiffWithResponse parses an HTTP response from a DiffWithWithResponse call
-func ParseDiffWithResponse(rsp *http.Response) (*DiffWithResponse, error) {
+// ParseDiffBatchResponse parses an HTTP response from a DiffBatchWithResponse call
+func ParseDiffBatchResponse(rsp *http.Response) (*DiffBatchResponse, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
 	defer func() { _ = rsp.Body.Close() }()
 	if err != nil {
 		return nil, err
 	}
 
-	response := &DiffWithResponse{
+	response := &DiffBatchResponse{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -3947,7 +3947,7 @@ func ParseDiffWithResponse(rsp *http.Response) (*DiffWithResponse, error) {
 
 	switch {
 	case rsp.StatusCode/100 == 5:
-		var headers DiffWithResponse5XXHeaders
+		var headers DiffBatchResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {

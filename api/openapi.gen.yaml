@@ -128,7 +128,7 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
     post:
-      operationId: diffWith
+      operationId: diffBatch
       tags: [Previews]
       summary: Preview a proposal, or a change to your own keys
       description: |

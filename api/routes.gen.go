@@ -29,9 +29,9 @@ type ServerInterface interface {
 	// Diff Preview a change
 	// (GET /diff)
 	Diff(w http.ResponseWriter, r *http.Request, params DiffParams)
-	// DiffWith Preview a proposal, or a change to your own keys
+	// DiffBatch Preview a proposal, or a change to your own keys
 	// (POST /diff)
-	DiffWith(w http.ResponseWriter, r *http.Request, params DiffWithParams)
+	DiffBatch(w http.ResponseWriter, r *http.Request, params DiffBatchParams)
 	// GetHealth Probe for life
 	// (GET /healthz)
 	GetHealth(w http.ResponseWriter, r *http.Request)
@@ -112,9 +112,9 @@ func (_ Unimplemented) Diff(w http.ResponseWriter, r *http.Request, params DiffP
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// DiffWith Preview a proposal, or a change to your own keys
+// DiffBatch Preview a proposal, or a change to your own keys
 // (POST /diff)
-func (_ Unimplemented) DiffWith(w http.ResponseWriter, r *http.Request, params DiffWithParams) {
+func (_ Unimplemented) DiffBatch(w http.ResponseWriter, r *http.Request, params DiffBatchParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -403,14 +403,14 @@ func (siw *ServerInterfaceWrapper) Diff(w http.ResponseWriter, r *http.Request) 
 	handler.ServeHTTP(w, r)
 }
 
-// DiffWith operation middleware
-func (siw *ServerInterfaceWrapper) DiffWith(w http.ResponseWriter, r *http.Request) {
+// DiffBatch operation middleware
+func (siw *ServerInterfaceWrapper) DiffBatch(w http.ResponseWriter, r *http.Request) {
 
 	var err error
 	_ = err
 
 	// Parameter object where we will unmarshal all parameters from the context
-	var params DiffWithParams
+	var params DiffBatchParams
 
 	// ------------- Optional query parameter "encoding" -------------
 
@@ -517,7 +517,7 @@ func (siw *ServerInterfaceWrapper) DiffWith(w http.ResponseWriter, r *http.Reque
 	}
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.DiffWith(w, r, params)
+		siw.Handler.DiffBatch(w, r, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1162,7 +1162,7 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		r.Get(options.BaseURL+"/diff", wrapper.Diff)
 	})
 	r.Group(func(r chi.Router) {
-		r.Post(options.BaseURL+"/diff", wrapper.DiffWith)
+		r.Post(options.BaseURL+"/diff", wrapper.DiffBatch)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/healthz", wrapper.GetHealth)

@@ -446,11 +446,11 @@ type DiffParams struct {
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
-// DiffWithTextBody defines body for DiffWith for text/plain ContentType.
-type DiffWithTextBody = string
+// DiffBatchTextBody defines body for DiffBatch for text/plain ContentType.
+type DiffBatchTextBody = string
 
-// DiffWithParams defines parameters for DiffWith.
-type DiffWithParams struct {
+// DiffBatchParams defines parameters for DiffBatch.
+type DiffBatchParams struct {
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 
@@ -593,11 +593,11 @@ type StoreVersionParams struct {
 	MaxMoved *Budget `form:"max_moved,omitempty" json:"max_moved,omitempty"`
 }
 
-// DiffWithJSONRequestBody defines body for DiffWith for application/json ContentType.
-type DiffWithJSONRequestBody = DiffRequest
+// DiffBatchJSONRequestBody defines body for DiffBatch for application/json ContentType.
+type DiffBatchJSONRequestBody = DiffRequest
 
-// DiffWithTextRequestBody defines body for DiffWith for text/plain ContentType.
-type DiffWithTextRequestBody = DiffWithTextBody
+// DiffBatchTextRequestBody defines body for DiffBatch for text/plain ContentType.
+type DiffBatchTextRequestBody = DiffBatchTextBody
 
 // LocateBatchJSONRequestBody defines body for LocateBatch for application/json ContentType.
 type LocateBatchJSONRequestBody = KeyList

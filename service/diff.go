@@ -23,8 +23,8 @@ func (s *Server) Diff(w http.ResponseWriter, r *http.Request, _ api.DiffParams) 
 	s.withKeys(w, r, func(q *keyRequest) error { return s.diff(w, r, q, keyio.Fields{}) })
 }
 
-// DiffWith implements POST /diff.
-func (s *Server) DiffWith(w http.ResponseWriter, r *http.Request, _ api.DiffWithParams) {
+// DiffBatch implements POST /diff.
+func (s *Server) DiffBatch(w http.ResponseWriter, r *http.Request, _ api.DiffBatchParams) {
 	s.withKeys(w, r, func(q *keyRequest) error {
 		fields, err := q.read(w, r)
 		if err != nil {

@@ -34,7 +34,7 @@ func TestAccessToEveryOperation(t *testing.T) {
 	t.Parallel()
 	open := []string{"getHealth", "getReadiness", "getContract"}
 	readable := []string{
-		"locate", "locateBatch", "diff", "diffWith", "balance", "listAlgorithms", "getAccess", "getMetrics",
+		"locate", "locateBatch", "diff", "diffBatch", "balance", "listAlgorithms", "getAccess", "getMetrics",
 		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations",
 	}
 	s := berthtest.Start(t, "--token", "may-write", "--read-token", "may-read")
