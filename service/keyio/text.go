@@ -116,11 +116,11 @@ func (l *List) plainLines(start int, state *textState) int {
 // addLine adds the line data[start:end], whose bytes up to plainEnd are plain.
 func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
 	line := view(l.data[start:end])
-	if line == "" || line[0] <= ' ' && strings.Trim(line, " \t") == "" {
+	if trimEnd(line) == "" {
 		return nil
 	}
 	if l.format.Sizes {
-		line = strings.TrimRight(line, " \t")
+		line = trimEnd(line)
 		tab := strings.LastIndexByte(line, '\t')
 		if tab < 0 {
 			return fault(nil, "expected a key, a tab and a size in bytes, not %s", excerpt(line))
@@ -137,6 +137,15 @@ func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
 		}
 	}
 	return l.add(start, end)
+}
+
+// trimEnd is strings.TrimRight of spaces and tabs, which takes as long to set up
+// as a whole line does to read.
+func trimEnd(s string) string {
+	for s != "" && (s[len(s)-1] == ' ' || s[len(s)-1] == '\t') {
+		s = s[:len(s)-1]
+	}
+	return s
 }
 
 func checkText(key string, utf16 bool) *Error {
