@@ -111,7 +111,8 @@ func FuzzRestore(f *testing.F) {
 	f.Add(bytes.Replace(body, []byte(`"versions":2`), []byte(`"versions":1`), 1))
 	f.Add(bytes.Replace(body, []byte(`,"beneath":1`), nil, 1))
 	f.Add(bytes.Replace(body, []byte("version/cache/"), []byte("version/other/"), 1))
-	f.Add(body[:bytes.Index(body, []byte(`{"key":"set/`))])
+	headless, _, _ := bytes.Cut(body, []byte(`{"key":"set/`))
+	f.Add(headless)
 	store := newStore(f)
 	anyVersion := func(registry.Version) error { return nil }
 

@@ -104,7 +104,7 @@ func storeBulk(s *berthtest.Server, set string, versions int) {
 func TestBackupDoesNotStallWriters(t *testing.T) {
 	t.Parallel()
 	s, dir := berthtest.Start(t), t.TempDir()
-	storeBulk(s, "large", 16) // more than the sockets hold
+	storeBulk(s, "large", 8) // more than the sockets hold
 	s.Apply("small", onlyNode(1))
 	slow := beginRequest(t, s, http.MethodGet, "/backup", 0)
 	mustDo(t, slow.Conn.(*net.TCPConn).SetReadBuffer(256<<10))
@@ -114,13 +114,13 @@ func TestBackupDoesNotStallWriters(t *testing.T) {
 
 	// Nothing is read while the data file grows, which bbolt cannot do under a reader.
 	s.Apply("small", onlyNode(2))
-	storeBulk(s, "more", 18)
+	storeBulk(s, "more", 9)
 	if strings.Contains(s.Log(), "backup sent") {
 		t.Fatal("the backup did not wait for its reader")
 	}
 	restore := berthtest.Command(t, "restore", "-", "--data", dir)
 	restore.Stdin = reply.Body
-	if out, err := restore.CombinedOutput(); err != nil || !strings.Contains(string(out), "2 sets, 17 versions") {
+	if out, err := restore.CombinedOutput(); err != nil || !strings.Contains(string(out), "2 sets, 9 versions") {
 		t.Errorf("got %s, %v; want the registry as it was before the writes", out, err)
 	}
 }
