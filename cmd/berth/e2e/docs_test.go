@@ -145,8 +145,9 @@ func TestDocsExamples(t *testing.T) {
 
 func TestDocsLinksLeadSomewhere(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]+)[^):]*\)`)
+	code := regexp.MustCompile("(?ms)^```.*?^```")
 	for _, path := range append(docPages(t), checkout+"/README.md") {
-		for _, match := range link.FindAllStringSubmatch(readPage(t, path), -1) {
+		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(readPage(t, path), ""), -1) {
 			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
 				t.Errorf("%s: %v", filepath.Base(path), err)
 			}
