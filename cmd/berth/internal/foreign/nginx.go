@@ -28,7 +28,7 @@ func nginxPools(path, text, wanted string) ([]pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &nginxSearch{includer: includer{root: filepath.Dir(path)}}
+	s := &nginxSearch{includer: includer{main: path}}
 	if slices.ContainsFunc(list, func(d directive) bool { return d.keyword == "hash" }) {
 		// The file is the inside of an upstream, kept apart to be included.
 		return []pool{s.upstream(wanted, position{path, 1}, list)}, nil

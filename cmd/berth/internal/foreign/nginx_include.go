@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,7 +14,7 @@ const maxIncludes = 100_000
 
 // includer follows the includes of one configuration.
 type includer struct {
-	root string // the main file's directory, against which nginx resolves every include
+	main string // the file against whose directory nginx resolves every include
 	read int
 }
 
@@ -26,6 +27,9 @@ func (in *includer) include(d directive) ([]directive, error) {
 	}
 	var list []directive
 	for _, path := range paths {
+		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
+			path = in.copyOf(target) // as in sites-enabled
+		}
 		if slices.Contains(d.within, path) {
 			return nil, d.errorf("%q includes itself", path)
 		}
@@ -47,9 +51,9 @@ func (in *includer) include(d directive) ([]directive, error) {
 
 // match expands a pattern as the C library's glob does: sorted, and without hidden files.
 func (in *includer) match(pattern string) ([]string, error) {
-	path := pattern
-	if !filepath.IsAbs(pattern) {
-		path = filepath.Join(in.root, pattern)
+	path := filepath.Join(filepath.Dir(in.main), pattern)
+	if filepath.IsAbs(pattern) {
+		path = in.copyOf(pattern)
 	}
 	if !strings.ContainsAny(pattern, "*?[") {
 		return []string{path}, nil
@@ -64,6 +68,45 @@ func (in *includer) match(pattern string) ([]string, error) {
 	slices.Sort(paths)
 	hidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
 	return slices.DeleteFunc(paths, func(match string) bool { return hidden(match) && !hidden(path) }), err
+}
+
+// installed matches the usual directories of nginx's configuration, and those inside them.
+var installed = regexp.MustCompile(`^((/usr/local|/opt/homebrew)?/etc/(nginx|openresty)|/usr/local(/openresty)?/nginx/conf)(/.*)?$`)
+
+// copyOf returns what an absolute path stands for. A checkout or a copy of
+// /etc/nginx still includes /etc/nginx/conf.d/*, and means its own conf.d:
+// reading the installed one would hide every edit from a diff.
+func (in *includer) copyOf(path string) string {
+	root := filepath.Dir(in.main)
+	if abs, err := filepath.Abs(root); err != nil || installed.MatchString(abs) {
+		return path
+	}
+	inside := in.belowHome(filepath.Clean(path))
+	if inside == "" {
+		return path
+	}
+	// A file that was copied alone still relies on the installed ones.
+	top, _, _ := strings.Cut(inside, string(filepath.Separator))
+	if copies, _ := filepath.Glob(filepath.Join(root, top)); len(copies) == 0 { // match reports a bad pattern
+		return path
+	}
+	return filepath.Join(root, inside)
+}
+
+// belowHome returns the part of a path below the directory in which the main
+// file would be installed: a usual one, or else the nearest that holds a file
+// of its name. It returns "" for a path that is elsewhere.
+func (in *includer) belowHome(path string) string {
+	if match := installed.FindStringSubmatch(path); match != nil {
+		return strings.TrimPrefix(path[len(match[1]):], "/")
+	}
+	for home := filepath.Dir(path); home != filepath.Dir(home); home = filepath.Dir(home) {
+		original := filepath.Join(home, filepath.Base(in.main))
+		if _, err := os.Stat(original); err == nil && original != path {
+			return path[len(home)+1:]
+		}
+	}
+	return ""
 }
 
 // readRegular reads a file, but not a device or a pipe, which might never end.

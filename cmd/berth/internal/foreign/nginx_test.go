@@ -1,8 +1,13 @@
 package foreign_test
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"example.com/berth/cmd/berth/internal/foreign"
 )
 
 // upstream puts its last argument on line 4.
@@ -73,6 +78,11 @@ func TestNginxIncludes(t *testing.T) {
 			files: files{"sites/u": upstream("include more; server d;"), "more": "server b; server c;", "sites/more~": ""},
 			want:  "nginx-consistent a b c d",
 		},
+		"a checkout of /etc/nginx": {
+			text:  "http { include /etc/nginx/conf.d/*.conf; }",
+			files: files{"conf.d/u.conf": upstream("include /etc/nginx/servers;"), "servers": "server b;"},
+			want:  "nginx-consistent a b",
+		},
 		"the hash itself":  {text: "upstream u { include h; server a; }", files: files{"h": "hash $uri;"}, want: "nginx-hash a"},
 		"a fault in one":   {text: upstream("include s;"), files: files{"s": "\nserver b backup;"}, err: `s:2: Berth does not model "backup"`},
 		"a cycle":          {text: upstream("include s;"), files: files{"s": "include t;", "t": "include s;"}, err: `t:1: "s" includes itself`},
@@ -82,4 +92,31 @@ func TestNginxIncludes(t *testing.T) {
 		"missing outside":  {text: "include a.conf;\n" + upstream(""), err: "conf:1: include: open a.conf"},
 		"beside the point": {text: "include a.conf;\n" + upstream(""), pool: "u", want: "nginx-consistent a"},
 	})
+}
+
+func TestNginxCopyReadsItsOwnIncludes(t *testing.T) {
+	dir := t.TempDir()
+	main := strings.ReplaceAll("upstream u { hash $uri; include DIR/live/conf.d/*; include DIR/live/enabled/*; include DIR/shared/conf.d/*; }", "DIR", dir)
+	for path, text := range map[string]string{
+		"live/nginx.conf": main, "live/conf.d/a": "server a;", "live/conf.d/b": "server b;", "live/available/c": "server c;",
+		"copy/nginx.conf": main, "copy/conf.d/a": "server a weight=2;", "copy/available/c": "server c down;",
+		"lone/nginx.conf": main, "shared/conf.d/s": "server s;",
+	} {
+		path = filepath.Join(dir, path)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, tree := range []string{"live", "copy"} {
+		enabled := filepath.Join(dir, tree, "enabled")
+		if err := errors.Join(os.Mkdir(enabled, 0o700), os.Symlink(dir+"/live/available/c", enabled+"/c")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for tree, want := range map[string]string{"live": "a b c s", "copy": "a*2 c! s", "lone": "a b c s"} {
+		got, err := foreign.Read(filepath.Join(dir, tree, "nginx.conf"), []byte(main), "")
+		if err != nil || describe(got) != "nginx-hash "+want {
+			t.Errorf("%s: got %s, error %v; want %s", tree, describe(got), err, want)
+		}
+	}
 }
