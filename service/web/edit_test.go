@@ -160,6 +160,34 @@ func TestApplyKeepsWhatWasNotEdited(t *testing.T) {
 	}
 }
 
+func TestSwitchKeepsAFixedHashTag(t *testing.T) {
+	tagged := 0
+	for _, from := range placement.Algorithms() {
+		switched, err := placement.Switch(topology.Topology{Algorithm: from.Name}, "ring")
+		if err != nil {
+			t.Fatal(err)
+		}
+		tag := switched.Options.Text("hash_tag")
+		if tag == "" {
+			continue
+		}
+		tagged++
+		_, p := openSet(t, `{"algorithm": "`+from.Name+`", "nodes": [{"name": "a"}]}`, "")
+		p.choose("algorithm", "groupcache") // Arrow keys pass through others on the way.
+		p.choose("algorithm", "ring")
+		p.until(`find("[name=hash_tag]")?.value === %q`, tag)
+	}
+	if tagged == 0 {
+		t.Error("no algorithm has a fixed hash tag")
+	}
+}
+
+func TestAddedNodeTakesKeysAfterASpare(t *testing.T) {
+	_, p := openSet(t, `{"nodes": [{"name": "n1", "weight": 4}, {"name": "n2", "weight": 0}]}`, "")
+	p.click("button|Add node")
+	p.moves("50.0%")
+}
+
 func TestSomeoneElsesChange(t *testing.T) {
 	const theirs = `{"options": {"hash_tag": "{}"}, "nodes": [{"name": "n1", "address": "n1.test:1"}, {"name": "n3"}, {"name": "x"}, {"name": "y"}]}`
 	const merged = `{"options": {"hash_tag": "{}"}, "nodes": [{"name": "n1", "address": "n1.test:1", "weight": 2}, {"name": "x"}, {"name": "y"}, {"name": "n4"}]}`

@@ -15,11 +15,16 @@
  * @property {Record<string, string | number | boolean | undefined>} options
  */
 
+/** @type {Record<string, string>} The algorithms that always honour a hash tag, and so have no option for it. */
+const fixedHashTags = { "go-redis-ring": "{}" };
+
 export class Draft {
   /** @param {api.Topology} base */
   constructor(base) {
     this.base = base;
     this.settings = settingsOf(base);
+    /** The hash tag for the next algorithm that takes one. */
+    this.hashTag = hashTagOf(this.settings);
     /** @type {Row[]} */
     this.rows = base.nodes.map((node) => ({ node: { ...node }, original: node }));
   }
@@ -50,13 +55,14 @@ export class Draft {
   }
 
   /**
-   * Adds a node of the last one's weight, in the zone that has fewest.
+   * Adds a node in the zone that has fewest, with the weight of the last that has any.
    *
    * @returns {Row}
    */
   add() {
     const nodes = this.rows.map((row) => row.node);
-    const row = { node: { name: nextName(nodes), weight: nodes.at(-1)?.weight ?? 1, zone: smallestZone(nodes) } };
+    const weight = nodes.findLast((node) => node.weight !== 0)?.weight ?? 1;
+    const row = { node: { name: nextName(nodes), weight, zone: smallestZone(nodes) } };
     this.rows.push(row);
     return row;
   }
@@ -78,15 +84,16 @@ export class Draft {
   }
 
   /**
-   * Keeps the option `hash_tag` where the algorithm takes it, and drops the rest.
+   * Keeps the hash tag, even past algorithms that take none, and drops other options.
    * Going back to the stored algorithm brings its options back.
    *
    * @param {api.Algorithm} algorithm
    */
   switchTo({ name, options }) {
     const stored = settingsOf(this.base);
-    const { hash_tag } = this.settings.options;
-    const carried = options.some((option) => option.name === "hash_tag") ? { hash_tag } : {};
+    if ("hash_tag" in this.settings.options) this.hashTag = this.settings.options.hash_tag;
+    if (name === stored.algorithm) this.hashTag = hashTagOf(stored);
+    const carried = options.some((option) => option.name === "hash_tag") ? { hash_tag: this.hashTag } : {};
     this.settings.algorithm = name;
     this.settings.options = name === stored.algorithm ? stored.options : carried;
   }
@@ -123,6 +130,11 @@ export function statusOf({ node, original, removed }) {
  */
 export function settingsOf({ algorithm = "hrw", replicas = 1, options }) {
   return { algorithm, replicas, options: { ...options } };
+}
+
+/** @param {Settings} settings */
+function hashTagOf({ algorithm, options }) {
+  return fixedHashTags[algorithm] ?? options.hash_tag;
 }
 
 /**
