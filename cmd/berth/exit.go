@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +26,16 @@ const (
 	exitOverBudget = 3
 	exitStale      = 4
 )
+
+// grace is how long an interrupted command has to clean up and say so.
+const grace = 3 * time.Second
+
+// exitAfterGrace ends a command that cannot notice a signal, as when it writes
+// to a pipe that no one reads. It prints nothing, since that too could block.
+func exitAfterGrace() {
+	time.Sleep(grace)
+	os.Exit(exitFailed)
+}
 
 // A usageError is a command line that could not have worked anywhere.
 type usageError struct{ error }

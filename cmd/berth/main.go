@@ -96,6 +96,9 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		work := cmd.RunE
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
 			began = true
+			if cmd.Name() != "serve" { // which has its own time to finish requests
+				context.AfterFunc(ctx, exitAfterGrace)
+			}
 			return work(cmd, args)
 		}
 	}

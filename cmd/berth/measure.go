@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,8 @@ func (f *diffFlags) check(inputs ...string) error {
 		return usagef("--moves needs a file; --json prints the moves")
 	case slices.ContainsFunc(inputs, func(input string) bool { return files.Same(f.moves, input) }):
 		return usagef("--moves would overwrite %s, which is an input", f.moves)
+	case files.Same(f.moves, os.Stdout.Name()), files.Same(f.moves, os.Stderr.Name()):
+		return usagef("--moves would replace the file that the output goes to; give it one of its own")
 	}
 	return oneStdin(inputs...)
 }

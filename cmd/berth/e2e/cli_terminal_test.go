@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -195,5 +196,44 @@ func TestInterruptedDiffShowsProgressAndLeavesNoMoves(t *testing.T) {
 	term.finish(1, "interrupted")
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
+	}
+}
+
+func TestOneSignalEndsACommandOnAFullPipe(t *testing.T) {
+	// The line of one key is longer than a pipe holds, so its write cannot end.
+	nodes := cliFile(t, "nodes.txt", "a\n")
+	cmd := berthtest.Command(t, "locate", nodes, "--keys", cliFile(t, "keys.txt", strings.Repeat("\x01", 60_000)))
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		_, err = out.Read(make([]byte, 1))
+	}
+	if err == nil {
+		err = cmd.Process.Signal(os.Interrupt)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v, want exit status 1", err)
+	}
+}
+
+func TestMovesCannotReplaceTheReport(t *testing.T) {
+	log := cliFile(t, "log", "earlier\n")
+	out, err := os.OpenFile(log, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer out.Close()
+	before, after := cliFile(t, "old.txt", "a\n"), cliFile(t, "new.txt", "b\n")
+	cmd := berthtest.Command(t, "diff", before, after, "--keys", before, "--moves", "/dev/stdout")
+	cmd.Stdout = out
+	err = cmd.Run()
+	if kept, _ := os.ReadFile(log); cmd.ProcessState.ExitCode() != 2 || string(kept) != "earlier\n" {
+		t.Errorf("it ended with %v, and the log holds %q", err, kept)
 	}
 }
