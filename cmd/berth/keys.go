@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -27,12 +28,19 @@ func (f *keyFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.distinct, "distinct", false, "take a repeated key once; this keeps each key in memory")
 }
 
+// unpackers are the commands that read the files which rotated logs end up in.
+var unpackers = map[string]string{".gz": "zcat", ".bz2": "bzcat", ".xz": "xzcat", ".zst": "zstdcat"}
+
 // stream gives use the keys of the file.
 func (f *keyFlags) stream(cmd *cobra.Command, progress bool, use func(keyio.Source) error) error {
 	return stream(cmd, f.path, progress, func(in io.Reader) error {
 		err := use(f.filter(keyio.NewReader(in, f.format)))
-		if errors.As(err, new(*keyio.Error)) {
-			return fmt.Errorf("%s: %w", ref.Label(f.path), err)
+		if !errors.As(err, new(*keyio.Error)) {
+			return err
+		}
+		err = fmt.Errorf("%s: %w", ref.Label(f.path), err)
+		if unpack := unpackers[filepath.Ext(f.path)]; unpack != "" {
+			return withHint(err, "if the file is compressed, pipe it through %s and give --keys -", unpack)
 		}
 		return err
 	})

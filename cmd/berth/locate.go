@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"io"
+	"os"
 	"slices"
 	"sync/atomic"
 
@@ -71,6 +72,9 @@ func (f *locateFlags) run(cmd *cobra.Command, name string, keys []string) error 
 	write := func(keys keyio.Source) error { return f.write(cmd, refs, keys) }
 	if len(keys) == 0 {
 		return f.keys.stream(cmd, !render.IsTerminal(cmd.OutOrStdout()), write)
+	}
+	if info, err := os.Stat(keys[0]); len(keys) == 1 && err == nil && info.Mode().IsRegular() {
+		note(cmd, "%s is taken as a key; to locate the keys in that file, put --keys before it", keys[0])
 	}
 	var list keyio.List
 	if err := list.ParseArgs("KEY", keys, f.keys.format); err != nil {

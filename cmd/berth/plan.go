@@ -127,19 +127,24 @@ func (f *proposalFlags) register(cmd *cobra.Command) {
 }
 
 func (f *proposalFlags) check(args []string) error {
-	if len(args) == 1 && f.edits.IsZero() && f.refs.settings.IsZero() {
-		return usagef("say what should change: give a FILE, or a flag such as --add, --remove or --weight")
+	switch {
+	case len(args) > 1 || !f.edits.IsZero() || !f.refs.settings.IsZero():
+		return nil
+	case ref.IsFile(args[0]):
+		return usagef("SET is missing before the file %s", args[0])
 	}
-	return nil
+	return usagef("say what should change: give a FILE, or a flag such as --add, --remove or --weight")
 }
 
 // propose returns the change that SET, FILE and the flags describe.
 func (f *proposalFlags) propose(cmd *cobra.Command, args []string, guard guardFlags) (*change, error) {
 	c, err := begin(cmd, &f.refs.server, args[0], guard, f.create)
-	if errors.Is(err, api.NotFound) {
+	switch missing := errors.Is(err, api.NotFound); {
+	case missing && ref.IsFile(args[0]):
+		return nil, withHint(err, "the set comes first, as in 'berth %s'; 'berth diff OLD NEW' compares two files", cmd.Use)
+	case missing:
 		return nil, withHint(err, "add --create to make it; 'berth sets' lists the sets that exist")
-	}
-	if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	var base topology.Topology
