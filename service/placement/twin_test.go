@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/placement/internal/plain"
@@ -65,6 +67,19 @@ func agreeWithPlain(t *testing.T, lookup *placement.Lookup, keys []string) {
 		want, alone := twin(keys[i]), locate(lookup, keys[i:i+1])[0]
 		if !slices.Equal(got, want) || !slices.Equal(alone, want) || lookup.Owner(keys[i]) != int(want[0]) {
 			t.Fatalf("key %q: %v in a batch, %v alone, first %d; want %v", keys[i], got, alone, lookup.Owner(keys[i]), want)
+		}
+	}
+	if arcs, ok := lookup.Arcs(); ok && arcs.Space() == "xxh64 " {
+		width := lookup.Width()
+		ends, owners := make([]uint64, arcs.Len()), make([]int32, arcs.Len()*width)
+		half := len(ends) / 2
+		arcs.Read(0, ends[:half], owners[:half*width])
+		arcs.Read(half, ends[half:], owners[half*width:])
+		for _, key := range keys {
+			arc, _ := slices.BinarySearch(ends, xxhash.Sum64String(key))
+			if got, want := owners[arc*width:][:width], twin(key); !slices.Equal(got, want) {
+				t.Fatalf("key %q: its arc has %v; want %v", key, got, want)
+			}
 		}
 	}
 }

@@ -87,18 +87,24 @@ func analyse(p *pair) *tally {
 // most of the billion flows that 50,000 new weights have.
 const block = 64
 
+// rank takes the sources with the largest flows first, which raises the
+// ranking's floor at once.
 func (r race) rank(largest *ranking) (count int) {
 	heaviest := make([]float64, len(r)/block+1)
 	for j, to := range r {
 		heaviest[j/block] = max(heaviest[j/block], to.v)
 	}
-	for _, from := range r {
+	sources := slices.DeleteFunc(slices.Clone(r), func(from runner) bool { return from.higher == len(r) })
+	slices.SortStableFunc(sources, func(a, b runner) int { return cmp.Compare(b.w*b.rest, a.w*a.rest) })
+	for _, from := range sources {
 		count += len(r) - from.higher
 		for end := len(r); end > from.higher && largest.limit > 0; {
 			start := max((end-1)/block*block, from.higher)
 			if from.w*heaviest[start/block]*r.between(from, end-1) > largest.floor {
 				for j := start; j < end; j++ {
-					largest.offer(flow{from.number, r[j].number, from.w * r[j].v * r.between(from, j)})
+					if amount := from.w * r[j].v * r.between(from, j); amount > largest.floor {
+						largest.offer(flow{from.number, r[j].number, amount})
+					}
 				}
 			}
 			end = start

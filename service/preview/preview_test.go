@@ -171,6 +171,13 @@ func TestBudget(t *testing.T) {
 	}
 }
 
+func TestAMoveTooSmallToSampleIsOverABudgetOfZero(t *testing.T) {
+	d := compare(t, lookup(t, "hrw", 2, "a=1e9 b=1e9 c"), lookup(t, "hrw", 2, "a=1e9 b=1e9"), 0)
+	if d.Method != preview.Sampled || !near(d.Moved, 1/(2e9+1)) || d.Within(0) == nil {
+		t.Errorf("%+v", d)
+	}
+}
+
 func TestBytesAddUpAcrossGoroutines(t *testing.T) {
 	counter := preview.NewCounter(lookup(t, "hrw", 1, "a"), lookup(t, "hrw", 2, "b c"))
 	sizes := make([]int64, 3000)

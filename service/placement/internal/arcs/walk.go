@@ -100,9 +100,13 @@ func (w *Walk) Read(first int, ends []uint64, owners []int32) {
 		return
 	}
 	walker, width := w.walker(), w.plan.Width
-	for i := range ends {
+	for i := range slices.Backward(ends) {
 		ends[i] = w.value(first + i)
-		walker.choose(owners[i*width:][:width], first+i)
+		if i == len(ends)-1 {
+			walker.pick(owners[i*width:][:width], first+i)
+		} else {
+			walker.stepBack(owners[i*width:][:width], first+i)
+		}
 	}
 	w.walkers.Put(walker)
 }
@@ -175,6 +179,16 @@ func (w *walker) pick(owners []int32, point int) {
 			w.jump(point)
 			return
 		}
+	}
+}
+
+// stepBack is pick for the point before the one just picked. Its ranking only
+// puts one node in front, so its owners are among that node and the last ones.
+func (w *walker) stepBack(owners []int32, point int) {
+	w.owners = append(w.owners[:0], w.picker.Ranked()...)
+	w.picker.Start(owners)
+	for i, done := 0, w.picker.Offer(w.node(point)); !done; i++ {
+		done = w.picker.Offer(w.owners[i])
 	}
 }
 

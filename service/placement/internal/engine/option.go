@@ -114,7 +114,7 @@ func (o Option) wantsText(value any) string {
 		return "one of " + strings.Join(o.Choices, ", ")
 	case o.Name == HashTag.Name && (len(text) != 2 || max(text[0], text[1]) >= utf8.RuneSelf):
 		return `two ASCII characters, such as "{}"`
-	case !ok || !utf8.ValidString(text):
+	case !ok:
 		return "a string"
 	}
 	return ""

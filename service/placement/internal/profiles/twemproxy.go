@@ -39,7 +39,7 @@ func checkTwemproxy(t topology.Topology) error {
 }
 
 func twemproxyLabel(options topology.Options) func(name string) string {
-	if options["named"] == true {
+	if options.Bool("named") {
 		return func(name string) string { return name }
 	}
 	return func(name string) string {

@@ -69,12 +69,12 @@ func (p *Plan) OneRound() bool { return len(p.Rounds) == 2 }
 // A Picker follows a Plan for one key after another. It is not safe for
 // concurrent use.
 type Picker struct {
-	plan    *Plan
-	owners  []int32
-	missing int
-	taken   []bool  // by node
-	round   []int32 // by zone: that of its next node
-	next    []int32 // by round: its next place among the owners
+	plan   *Plan
+	owners []int32
+	ranked []int32 // the owners so far, as offered
+	taken  []bool  // by node
+	round  []int32 // by zone: that of its next node
+	next   []int32 // by round: its next place among the owners
 }
 
 // NewPicker returns a Picker for the plan.
@@ -85,7 +85,7 @@ func (p *Plan) NewPicker() *Picker {
 // Start begins a key, whose owners go into the given Width places. Nodes must
 // then be offered until Offer reports that it is done.
 func (p *Picker) Start(owners []int32) {
-	p.owners, p.missing = owners, len(owners)
+	p.owners, p.ranked = owners, p.ranked[:0]
 	copy(p.next, p.plan.Rounds)
 }
 
@@ -97,6 +97,10 @@ func (p *Picker) Open(zone int32) bool {
 
 // Taken reports whether a node is already an owner.
 func (p *Picker) Taken(node int32) bool { return p.taken[node] }
+
+// Ranked returns the last key's owners in the order of its ranking. Start
+// reuses the memory.
+func (p *Picker) Ranked() []int32 { return p.ranked }
 
 // Offer takes the next node of the ranking if there is a place for it, and
 // reports whether the owners are complete. A node may be offered again.
@@ -110,7 +114,7 @@ func (p *Picker) Offer(node int32) (done bool) {
 	p.next[round]++
 	p.round[zone]++
 	p.taken[node] = true
-	if p.missing--; p.missing > 0 {
+	if p.ranked = append(p.ranked, node); len(p.ranked) < len(p.owners) {
 		return false
 	}
 	for _, owner := range p.owners {
