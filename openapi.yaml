@@ -742,10 +742,10 @@ components:
           description: A key's copies spread over zones. Either every node has one, or none has.
           type: string
         address:
-          description: Where the node is. It never affects placement.
+          description: Where the node is, in at most 64 KiB. It never affects placement.
           type: string
         labels:
-          description: Your own notes. They never affect placement.
+          description: Up to 64 notes of your own, each of at most 64 KiB. They never affect placement.
           type: object
           additionalProperties: { type: string }
         down:

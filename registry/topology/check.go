@@ -9,8 +9,9 @@ import (
 // The limits that hold under every algorithm.
 const (
 	MaxNodes     = 50_000
-	MaxNameBytes = 255 // of a node or a zone
-	MaxLabels    = 64  // on one node
+	MaxNameBytes = 255      // of a node or a zone
+	MaxLabels    = 64       // on one node
+	MaxTextBytes = 64 << 10 // of an address, an option, or a label's name or value
 	MaxID        = 1<<31 - 1
 	MinWeight    = 1e-6 // but for 0
 	MaxWeight    = 1e15
@@ -25,6 +26,11 @@ func (t Topology) Check() error {
 		return Errorf("nodes", "%d nodes are over the limit of %d", len(t.Nodes), MaxNodes)
 	case t.Replicas < 0:
 		return Errorf("replicas", "replicas is %d; it must be at least 1", t.Replicas)
+	}
+	for name := range t.Options {
+		if !isText(t.Options.Text(name)) {
+			return Errorf("options."+name, "option %.80q "+mustBeText, name)
+		}
 	}
 	names := make(map[string]bool, len(t.Nodes))
 	for i, node := range t.Nodes {
@@ -60,18 +66,22 @@ func (t Topology) checkNode(i int) error {
 		return t.NodeErrorf(i, "weight", "weight is %v; it must be 0, or from 0.000001 to 1e15", weight)
 	case node.ID < 0 || node.ID > MaxID:
 		return t.NodeErrorf(i, "id", "id is %d; it must be from 1 to %d", node.ID, MaxID)
-	case !utf8.ValidString(node.Address):
-		return t.NodeErrorf(i, "address", "address is not valid UTF-8")
+	case !isText(node.Address):
+		return t.NodeErrorf(i, "address", "address "+mustBeText)
 	case len(node.Labels) > MaxLabels:
 		return t.NodeErrorf(i, "labels", "%d labels are over the limit of %d", len(node.Labels), MaxLabels)
 	}
 	for label, value := range node.Labels {
-		if !utf8.ValidString(label) || !utf8.ValidString(value) {
-			return t.NodeErrorf(i, "labels", "label %.80q is not valid UTF-8", label)
+		if !isText(label) || !isText(value) {
+			return t.NodeErrorf(i, "labels", "the name and value of label %.80q "+mustBeText, label)
 		}
 	}
 	return nil
 }
+
+const mustBeText = "must be valid UTF-8, within the limit of 65536 bytes"
+
+func isText(text string) bool { return len(text) <= MaxTextBytes && utf8.ValidString(text) }
 
 func (t Topology) checkName(i int, field, name string) error {
 	switch {

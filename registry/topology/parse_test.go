@@ -115,6 +115,24 @@ func TestLimitsJustUnderAndOver(t *testing.T) {
 	}
 }
 
+func TestTextJustUnderAndOverItsLimit(t *testing.T) {
+	for _, document := range []string{
+		`{"nodes": [{"name": "a", "address": "%s"}]}`,
+		`{"nodes": [{"name": "a", "labels": {"%s": ""}}]}`,
+		`{"nodes": [{"name": "a", "labels": {"rack": "%s"}}]}`,
+		`{"nodes": [{"name": "a"}], "options": {"host": "%s"}}`,
+	} {
+		text := strings.Repeat("x", topology.MaxTextBytes)
+		if _, err := topology.Parse(fmt.Appendf(nil, document, text)); err != nil {
+			t.Errorf("%s: %v", document, err)
+		}
+		_, err := topology.Parse(fmt.Appendf(nil, document, text+"x"))
+		if err == nil || !strings.Contains(err.Error(), fmt.Sprint("limit of ", topology.MaxTextBytes)) {
+			t.Errorf("%s, one byte over: got %v", document, err)
+		}
+	}
+}
+
 func TestTooManyNodesAreRefusedBeforeTheyTakeMemory(t *testing.T) {
 	input := []byte(`{"nodes": [` + strings.Repeat("{},", 3_000_000) + `{}]}`)
 	var before, after runtime.MemStats
