@@ -58,7 +58,6 @@ type root struct {
 // head is the one record of a set that changes.
 type head struct {
 	Set
-	First       int64  `json:"first"`       // the oldest version; tells a set from a deleted namesake
 	Digest      string `json:"digest"`      // SHA-256 of the latest topology's JSON
 	Standing    int64  `json:"standing"`    // the activation that a rollback would undo
 	Versions    int    `json:"versions"`    // how many there are

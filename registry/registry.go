@@ -23,6 +23,7 @@ import (
 // A Set says which of a set's versions is active.
 type Set struct {
 	Name     string    `json:"set"`
+	First    int64     `json:"first"` // the oldest version; any before it were a deleted namesake's
 	Active   int64     `json:"active"`
 	Latest   int64     `json:"latest"`
 	Previous int64     `json:"previous,omitzero"` // what a rollback would activate; 0 if nothing

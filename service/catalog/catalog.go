@@ -166,7 +166,7 @@ func (c *Catalog) replace(next *Snapshot) {
 	if !old.before(next.Set) {
 		return
 	}
-	// Revisions that were missed may hide a deletion.
+	// Revisions that were missed may hide a restore, which can lose versions.
 	if next.Set.Deleted || old.Version != nil && next.Set.Revision > old.Set.Revision+1 {
 		c.cache.forget(next.Set.Name, next.Set.Active)
 	}

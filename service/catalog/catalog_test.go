@@ -138,6 +138,30 @@ func TestADeletedSetsVersionsAreGone(t *testing.T) {
 	}
 }
 
+// A request that was under way can bring a version back into the cache.
+func TestAVersionInUseDoesNotOutliveItsSet(t *testing.T) {
+	f := open(t, nil, 4)
+	f.fill(2)
+	inUse := f.must(2)
+	for i := 3; i <= 8; i++ { // pushes it out of the cache
+		if err := f.put("s", ring(i), false); err != nil {
+			t.Fatal(err)
+		}
+		f.must(int64(i))
+	}
+	if err := errors.Join(f.Delete(t.Context(), "s", 1), f.put("s", ring(9), true)); err != nil {
+		t.Fatal(err)
+	}
+	lease := f.budget.Lease(t.Context())
+	defer lease.Release()
+	if _, err := f.Vary(&lease, inUse, catalog.Variant{Replicas: 2}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := f.get(2, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
+		t.Errorf("version 2 gives %v", err)
+	}
+}
+
 func TestAnotherServersWritesArrive(t *testing.T) {
 	writer := open(t, nil, 4)
 	following, lagging := open(t, writer.registry, 4), open(t, writer.registry, 4)

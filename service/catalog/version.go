@@ -54,6 +54,10 @@ func (c *Catalog) Get(lease *memory.Lease, set string, number int64) (*Version, 
 	if number == 0 || number == s.Set.Active {
 		return s.Version, nil
 	}
+	if number < s.Set.First {
+		// The cache may still have it, from before the set was deleted and made again.
+		return nil, fmt.Errorf("%w: set %q has no version %d; its first is %d", registry.ErrNoVersion, set, number, s.Set.First)
+	}
 	return c.stored(lease, set, number)
 }
 
