@@ -18,6 +18,19 @@ type namedNodes struct {
 	named [2][]atomic.Bool
 }
 
+// detailsFootprint returns the most memory that details take: a little for each
+// node, and the text on its way out, which is written a string at a time.
+func detailsFootprint(lookups [2]*placement.Lookup) int64 {
+	const nodeBytes, longestEscape, mostText = 24, 6, 1 << 20
+	var nodes, text int64
+	for _, lookup := range lookups {
+		if lookup != nil {
+			nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Size()
+		}
+	}
+	return nodes*nodeBytes + min(text, mostText)
+}
+
 func newNamedNodes(lookups [2]*placement.Lookup) *namedNodes {
 	n := new(namedNodes)
 	for side, lookup := range lookups {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/berth/api"
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/catalog"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/memory"
@@ -20,13 +22,19 @@ const defaultFlows = 1000
 
 // Diff implements GET /diff.
 func (s *Server) Diff(w http.ResponseWriter, r *http.Request, _ api.DiffParams) {
-	s.withKeys(w, r, func(q *keyRequest) error { return s.diff(w, r, q, keyio.Fields{}) })
+	s.withKeys(w, r, func(q *keyRequest) error {
+		if err := refuseBody(r); err != nil {
+			return err
+		}
+		return s.diff(w, r, q, keyio.Fields{})
+	})
 }
 
 // DiffBatch implements POST /diff.
-func (s *Server) DiffBatch(w http.ResponseWriter, r *http.Request, _ api.DiffBatchParams) {
+func (s *Server) DiffBatch(w http.ResponseWriter, r *http.Request, params api.DiffBatchParams) {
+	format := keyio.Format{Base64: valueOr(params.Encoding, "") == "base64", Sizes: valueOr(params.Sizes, false)}
 	s.withKeys(w, r, func(q *keyRequest) error {
-		fields, err := q.read(w, r)
+		fields, err := q.read(w, r, format)
 		if err != nil {
 			return err
 		}
@@ -113,6 +121,9 @@ func (s *Server) changeOf(lease *memory.Lease, query url.Values, proposal []byte
 		after, err = s.catalog.Get(lease, c.set, c.to)
 	default:
 		after, err = s.catalog.Vary(lease, before, catalog.Variant{Algorithm: query.Get("algorithm"), Exclude: query["exclude"]})
+		if bad, ok := errors.AsType[*topology.Error](err); ok && bad.Field == "replicas" {
+			err = problemf(api.InvalidTopology, "algorithm", "%v, in a proposal in the body of a POST", err)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -110,6 +110,8 @@ func TestDiffRefusals(t *testing.T) {
 			t.Errorf("%s %s: the field is %q, want %q", c.query, c.body, problem.Field, c.field)
 		}
 	}
+	s.Store("pairs", `{"replicas": 2, `+named("a", "b")[1:])
+	s.Get("/diff?set=pairs&algorithm=modulo").Refused(api.InvalidTopology, "set replicas to 1, in a proposal")
 	s.Get("/balance?set=cache&version=2").Refused(api.NotFound)
 	s.Get("/balance?set=typo").Refused(api.NotFound, "typo")
 }

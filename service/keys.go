@@ -43,17 +43,25 @@ func (s *Server) withKeys(w http.ResponseWriter, r *http.Request, handle func(*k
 	}
 }
 
-func formatOf(w http.ResponseWriter) keyio.Format {
-	query := exchangeOf(w).query
-	return keyio.Format{Base64: query.Get("encoding") == "base64", Sizes: query.Get("sizes") == "true"}
+// refuseBody keeps a GET from answering as if it had not been sent keys.
+func refuseBody(r *http.Request) error {
+	if r.ContentLength != 0 {
+		return invalidf("", "a GET takes no body; send it with POST")
+	}
+	return nil
 }
 
-// ourJSON matches the start of a JSON body, which a browser's fetch calls
-// text/plain unless told otherwise. It would pass for a list of keys.
 var ourJSON = regexp.MustCompile(`^\s*\{\s*"(keys|sizes|proposal)"\s*:`)
 
+// isOurJSON recognises a JSON body, which a browser's fetch calls text/plain
+// unless told otherwise. It would pass for a list of keys.
+func isOurJSON(body []byte) bool {
+	start, _ := keyio.Decode(body[:min(len(body), 200)]) // The cut may split a character.
+	return ourJSON.Match(start)
+}
+
 // read reads and checks the whole body, which may be empty.
-func (q *keyRequest) read(w http.ResponseWriter, r *http.Request) (fields keyio.Fields, err error) {
+func (q *keyRequest) read(w http.ResponseWriter, r *http.Request, format keyio.Format) (fields keyio.Fields, err error) {
 	isText, err := hasTextBody(r)
 	if err != nil {
 		return fields, err
@@ -64,9 +72,8 @@ func (q *keyRequest) read(w http.ResponseWriter, r *http.Request) (fields keyio.
 	if err := leaseOf(w).Take(keyio.ParseFootprint(q.body)); err != nil {
 		return fields, err
 	}
-	format := formatOf(w)
 	switch {
-	case isText && ourJSON.Match(q.body[:min(len(q.body), 100)]):
+	case isText && isOurJSON(q.body):
 		return fields, invalidf("", "the body is JSON, but its Content-Type says text; send it as application/json")
 	case isText:
 		return keyio.Fields{Keys: true, Sizes: format.Sizes}, q.keys.ParseText(q.body, format)

@@ -61,6 +61,9 @@ func number(text string) int64 {
 func (s *Server) Locate(w http.ResponseWriter, r *http.Request) {
 	ask := questionOf(exchangeOf(w).query)
 	s.withKeys(w, r, func(q *keyRequest) error {
+		if err := refuseBody(r); err != nil {
+			return err
+		}
 		if err := q.keys.ParseArgs("key", ask.keys, ask.format); err != nil {
 			return err
 		}
@@ -70,8 +73,9 @@ func (s *Server) Locate(w http.ResponseWriter, r *http.Request) {
 
 // LocateBatch implements POST /locate.
 func (s *Server) LocateBatch(w http.ResponseWriter, r *http.Request) {
+	ask := questionOf(exchangeOf(w).query)
 	s.withKeys(w, r, func(q *keyRequest) error {
-		fields, err := q.read(w, r)
+		fields, err := q.read(w, r, ask.format)
 		switch {
 		case err != nil:
 			return err
@@ -82,7 +86,6 @@ func (s *Server) LocateBatch(w http.ResponseWriter, r *http.Request) {
 		case !fields.Keys:
 			return invalidf("keys", `the field keys is missing; send a body such as {"keys": ["user:42"]}`)
 		}
-		ask := questionOf(exchangeOf(w).query)
 		return s.locate(w, r, q, &ask)
 	})
 }
@@ -102,6 +105,9 @@ func (s *Server) locate(w http.ResponseWriter, r *http.Request, q *keyRequest, a
 	results := keyio.Results{Lookup: lookups[0], Compared: lookups[1], TSV: tsv}
 	var named *namedNodes
 	if ask.details {
+		if err := leaseOf(w).Take(detailsFootprint(lookups)); err != nil {
+			return err
+		}
 		named = newNamedNodes(lookups)
 		results.Observe = named.observe
 	}

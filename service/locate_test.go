@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
 
 	"example.com/berth/api"
 	"example.com/berth/service/placement"
@@ -29,6 +30,11 @@ func someKeys(n int) []string {
 		keys[i] = fmt.Sprint("user:", i)
 	}
 	return keys
+}
+
+func inUTF16(text string) string {
+	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+	return encoded
 }
 
 func keysJSON(keys ...string) string {
@@ -186,6 +192,8 @@ func TestLocateRefusals(t *testing.T) {
 		{"", `{"keys": ["a"], "proposal": {}}`, nil, api.InvalidRequest, "proposal", "/diff"},
 		{"", "a\nb\n", nil, api.InvalidRequest, "", "Content-Type: text/plain"},
 		{"", keysJSON("a"), []string{"Content-Type", plainText}, api.InvalidRequest, "", "application/json"},
+		{"", "\ufeff" + keysJSON("a"), []string{"Content-Type", plainText}, api.InvalidRequest, "", "application/json"},
+		{"", inUTF16(keysJSON(someKeys(50)...)), []string{"Content-Type", plainText}, api.InvalidRequest, "", "application/json"},
 		{"", "a", []string{"Content-Type", "text/csv"}, api.UnsupportedMediaType, "", "text/plain"},
 		{"", keysJSON("a"), []string{"Accept", "text/html, application/json;q=0"}, api.NotAcceptable, "", tabbed},
 		{"&details=true", keysJSON("a"), []string{"Accept", tabbed}, api.InvalidRequest, "details", "application/json"},
@@ -201,6 +209,14 @@ func TestLocateRefusals(t *testing.T) {
 		if problem := s.Do("POST", "/locate?set=cache"+c.query, c.body, c.headers...).Refused(c.kind, c.phrase); problem.Field != c.field {
 			t.Errorf("%s %.40s: the field is %q, want %q", c.query, c.body, problem.Field, c.field)
 		}
+	}
+}
+
+func TestAGetWithABodyIsRefused(t *testing.T) {
+	s := servicetest.Start(t)
+	s.Store("cache", named("a"))
+	for _, path := range []string{"/locate?set=cache&key=k", "/diff?set=cache&to=1"} {
+		s.Do("GET", path, keysJSON("a")).Refused(api.InvalidRequest, "POST")
 	}
 }
 

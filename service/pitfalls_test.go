@@ -13,8 +13,6 @@ import (
 	"sync"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"example.com/berth/api"
 	"example.com/berth/registry/testkit"
 	"example.com/berth/service"
@@ -357,8 +355,7 @@ func TestPitfallKeyListsFromWindows(t *testing.T) {
 	onBoth(t, func(p pitfall) {
 		lookup, keys := compiled(p.T, p.store(3, series("node", 20)...)), append(someKeys(5), "中")
 		crlf := strings.Join(keys, "\r\n") + "\r\n"
-		utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-		for _, text := range []string{crlf, "\ufeff" + crlf, utf16, "\n" + strings.Join(keys, "\n\n") + "\n\n"} {
+		for _, text := range []string{crlf, "\ufeff" + crlf, inUTF16(crlf), "\n" + strings.Join(keys, "\n\n") + "\n\n"} {
 			wantOwners(p.T, servicetest.Decode[api.Located](p.Do("POST", "/locate?set=cache", text, "Content-Type", plainText)), lookup, keys)
 		}
 	})

@@ -14,11 +14,24 @@ import (
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/catalog"
+	"example.com/berth/service/keyio"
 	"example.com/berth/service/memory"
 )
 
-// byteOrderMark starts the JSON files that some Windows programs save.
-var byteOrderMark = []byte("\ufeff")
+// readJSON reads a body as UTF-8, whichever way Windows may have saved it.
+func readJSON(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := readBody(w, r, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := leaseOf(w).Take(keyio.DecodeFootprint(body)); err != nil {
+		return nil, err
+	}
+	if body, err = keyio.Decode(body); err != nil {
+		return nil, invalidf("", "%v", err)
+	}
+	return body, nil
+}
 
 // StoreVersion implements POST /sets/{set}/versions.
 func (s *Server) StoreVersion(w http.ResponseWriter, r *http.Request, set string, params api.StoreVersionParams) {
@@ -41,7 +54,7 @@ func (s *Server) StoreVersion(w http.ResponseWriter, r *http.Request, set string
 }
 
 func (s *Server) storeVersion(w http.ResponseWriter, r *http.Request, set string, params api.StoreVersionParams) (registry.Stored, error) {
-	body, err := readBody(w, r, nil)
+	body, err := readJSON(w, r)
 	if err != nil {
 		return registry.Stored{}, err
 	}
@@ -59,7 +72,7 @@ func parseTopology(lease *memory.Lease, text []byte) (topology.Topology, error) 
 	if err := lease.Take(catalog.DecodeFootprint(int64(len(text)), nodes)); err != nil {
 		return topology.Topology{}, err
 	}
-	return topology.Parse(bytes.TrimPrefix(text, byteOrderMark))
+	return topology.Parse(text)
 }
 
 // Activate implements PUT /sets/{set}/active.
@@ -72,7 +85,7 @@ func (s *Server) Activate(w http.ResponseWriter, r *http.Request, name string) {
 }
 
 func (s *Server) activate(w http.ResponseWriter, r *http.Request, set string) (registry.Set, error) {
-	body, err := readBody(w, r, nil)
+	body, err := readJSON(w, r)
 	if err != nil {
 		return registry.Set{}, err
 	}
@@ -110,7 +123,6 @@ func parseActivation(body []byte) (request api.ActivationRequest, _ error) {
 		}
 		return errors.ErrUnsupported
 	})
-	body = bytes.TrimPrefix(body, byteOrderMark)
 	err := json.Unmarshal(body, &request, json.RejectUnknownMembers(true), json.WithUnmarshalers(refuseNull))
 
 	var field string
@@ -118,6 +130,8 @@ func parseActivation(body []byte) (request api.ActivationRequest, _ error) {
 	switch {
 	case wrongValue && bad.JSONPointer != "":
 		field = bad.JSONPointer.LastToken()
+	case wrongValue:
+		return request, invalidf("", `the body must be a JSON object such as {"version": 2}, not %.40q`, body)
 	case err != nil:
 		return request, invalidf("", `the body must be a JSON object such as {"version": 2}: %s`, strings.TrimPrefix(err.Error(), "jsontext: "))
 	case request.Rollback == (request.Version != nil):

@@ -23,14 +23,12 @@ type Fields struct {
 // The library's decoder is many times slower on a list of keys, so this reads the
 // object itself, and turns to the library only for the proposal.
 func (l *List) ParseJSON(body []byte, format Format) (Fields, error) {
-	body, utf16 := toUTF8(body)
+	body, err := Decode(body)
+	if err != nil {
+		return Fields{}, err
+	}
 	l.reset(body, format)
 	p := jsonParser{list: l, text: view(body)}
-	if utf16 {
-		if err := checkDecoded(p.text); err != nil {
-			return Fields{}, err
-		}
-	}
 	if err := p.body(); err != nil {
 		return Fields{}, err
 	}

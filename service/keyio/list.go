@@ -60,11 +60,7 @@ func (l *List) ParseArgs(name string, keys []string, format Format) error {
 // ParseFootprint returns about the most memory that parsing body takes.
 func ParseFootprint(body []byte) int64 {
 	// A key or a size costs eight bytes, and takes at least two to write.
-	size := min(4*int64(len(body)), 2*8*MaxKeys)
-	if marked, _ := sniff(body); marked {
-		size += 2 * int64(len(body))
-	}
-	return size
+	return min(4*int64(len(body)), 2*8*MaxKeys) + DecodeFootprint(body)
 }
 
 // Check refuses a list with a key that one of the lookups cannot place.
@@ -85,9 +81,6 @@ func (l *List) Check(lookups ...*placement.Lookup) error {
 
 // Len returns the number of keys.
 func (l *List) Len() int { return len(l.spans) }
-
-// Rewind makes Next start again from the first key.
-func (l *List) Rewind() { l.next = 0 }
 
 // Next implements [Source].
 func (l *List) Next(b *Batch, limit int) error {

@@ -49,6 +49,24 @@ func toUTF8(body []byte) (text []byte, utf16 bool) {
 	return body, utf16
 }
 
+// Decode returns a body as UTF-8 with no byte-order mark. Beside an error for
+// broken UTF-16, it returns the text with U+FFFD in those places.
+func Decode(body []byte) ([]byte, error) {
+	text, utf16 := toUTF8(body)
+	if utf16 && checkDecoded(view(text)) != nil {
+		return text, fault(nil, "the body holds U+FFFD or broken UTF-16; save it as UTF-8")
+	}
+	return text, nil
+}
+
+// DecodeFootprint returns about the most memory that decoding body takes.
+func DecodeFootprint(body []byte) int64 {
+	if marked, _ := sniff(body); marked {
+		return 2 * int64(len(body))
+	}
+	return 0
+}
+
 // checkDecoded refuses what the UTF-16 decoder puts in place of a lone
 // surrogate or half a character: it would silently be another key.
 func checkDecoded(text string) *Error {
