@@ -72,7 +72,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) serve(x *exchange, r *http.Request) {
-	defer s.finish(x, r, time.Now())
+	start := time.Now()
+	defer s.finish(x, r, start)
 	defer func() {
 		if cause := recover(); cause == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too.
 			panic(cause)
@@ -86,6 +87,7 @@ func (s *Server) serve(x *exchange, r *http.Request) {
 		return
 	}
 	if r.URL.Path == "/locate" && r.Method == http.MethodGet {
+		x.Header()["Date"] = s.dater.header(start)
 		s.shortcut.ServeHTTP(x, r)
 		return
 	}

@@ -46,6 +46,7 @@ type Server struct {
 	backups  chan struct{} // and one for the running backup
 	gate     gate
 	metrics  *metrics
+	dater    dater
 	log      *slog.Logger
 	router   http.Handler
 	shortcut http.Handler // to GET /locate, which takes less time than routing does
