@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"example.com/berth/cmd/berth/internal/files"
 	"example.com/berth/cmd/berth/internal/render"
 	"example.com/berth/registry"
 	"example.com/berth/registry/boltstore"
@@ -57,23 +57,18 @@ the backup goes to standard output. A server with tokens wants the write token.`
 	return cmd
 }
 
-func saveBackup(path string, backup io.Reader) (registry.Contents, error) {
+func saveBackup(path string, backup io.Reader) (contents registry.Contents, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return registry.Contents{}, errors.New("it is not a regular file; name one, or - for standard output")
+		return contents, errors.New("it is not a regular file; name one, or - for standard output")
 	}
-	if filepath.Base(path) == boltstore.FileName {
-		return registry.Contents{}, errors.New("that is the name of a data file, which a backup must not replace; choose another")
+	if target, _ := filepath.EvalSymlinks(path); filepath.Base(path) == boltstore.FileName || filepath.Base(target) == boltstore.FileName {
+		return contents, errors.New("that is the name of a data file, which a backup must not replace; choose another")
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithExistingPermissions())
-	if err != nil {
-		return registry.Contents{}, err
-	}
-	defer file.Cleanup() //nolint:errcheck // At worst a temporary file stays.
-	contents, err := registry.CheckBackup(io.TeeReader(backup, file))
-	if err != nil {
-		return registry.Contents{}, err
-	}
-	return contents, file.CloseAtomicallyReplace()
+	err = files.Write(path, 0o600, func(w io.Writer) (err error) {
+		contents, err = registry.CheckBackup(io.TeeReader(backup, w))
+		return err
+	})
+	return contents, err
 }
 
 func restoreCommand() *cobra.Command {

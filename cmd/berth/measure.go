@@ -99,7 +99,7 @@ func (f *diffFlags) measure(cmd *cobra.Command, c *change) (diff preview.Diff, e
 	case f.moves == "":
 		return f.count(cmd, c, nil)
 	}
-	err = files.Write(f.moves, func(w io.Writer) error {
+	err = files.Write(f.moves, 0o666, func(w io.Writer) error {
 		diff, err = f.count(cmd, c, w)
 		return err
 	})

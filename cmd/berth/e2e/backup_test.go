@@ -50,6 +50,21 @@ func TestBackupAndRestore(t *testing.T) {
 	}
 }
 
+func TestBackupIsPrivateAndReplacesNoDataFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := berthtest.Start(t, "--data", dir)
+	data, link := filepath.Join(dir, "berth.db"), filepath.Join(t.TempDir(), "latest")
+	mustDo(t, os.Symlink(data, link))
+	for _, path := range []string{data, link} {
+		wantOutcome(t, []string{"backup", path, "--server", s.URL}, 1, "data file")
+	}
+	path, _ := backUp(t, s)
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the backup is %v, %v", info, err)
+	}
+}
+
 func TestBackupThroughAPipe(t *testing.T) {
 	t.Parallel()
 	s, dir := berthtest.Start(t), t.TempDir()

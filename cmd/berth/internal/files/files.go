@@ -71,8 +71,9 @@ func Same(a, b string) bool {
 }
 
 // Write has fill write the file at path, which appears or is replaced only if
-// fill succeeds. A pipe or a device cannot be replaced, and is written in place.
-func Write(path string, fill func(io.Writer) error) error {
+// fill succeeds. A new one gets mode, less the umask. A pipe or a device cannot
+// be replaced, and is written in place.
+func Write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		device, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
@@ -84,7 +85,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		path = target
 	}
 	pending, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode), renameio.WithExistingPermissions())
 	if bad, ok := errors.AsType[*fs.PathError](err); ok {
 		bad.Path = path // The temporary name would mean nothing to the user.
 	}
