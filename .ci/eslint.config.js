@@ -9,8 +9,8 @@ export default defineConfig(
   globalIgnores([".ci/contract.d.ts"]),
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  { files: ["service/web/page/**"], languageOptions: { globals: globals.browser } },
-  { ignores: ["service/web/page/**"], languageOptions: { globals: globals.node } },
+  { files: ["service/internal/web/page/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["service/internal/web/page/**"], languageOptions: { globals: globals.node } },
   {
     // A generated client must be usable without overruling its types.
     files: ["**/*.{ts,mts}"],

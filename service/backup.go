@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"example.com/berth/api"
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 // backupBytes is what a backup holds at a time: a batch of records, read and

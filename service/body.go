@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"example.com/berth/api"
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 // MaxBody is the size of the largest request body.

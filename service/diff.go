@@ -11,9 +11,9 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/catalog"
+	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/keyio"
-	"example.com/berth/service/memory"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 )

@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 // An exchange is the http.ResponseWriter that every handler gets. It carries

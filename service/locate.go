@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/catalog"
+	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/keyio"
-	"example.com/berth/service/memory"
 	"example.com/berth/service/placement"
 )
 

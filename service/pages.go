@@ -6,7 +6,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/swaggest/swgui/v5emb"
 
-	"example.com/berth/service/web"
+	"example.com/berth/service/internal/web"
 )
 
 // mountPages adds the static files, which need no token: Berth's own page, and

@@ -14,7 +14,7 @@ import (
 	"example.com/berth/api"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/preview"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/berth/registry"
-	"example.com/berth/service/catalog"
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/memory"
 )
 
 // The default and the least of [Config].Memory.

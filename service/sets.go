@@ -7,7 +7,7 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/registry"
-	"example.com/berth/service/catalog"
+	"example.com/berth/service/internal/catalog"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"example.com/berth/api"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/catalog"
+	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/keyio"
-	"example.com/berth/service/memory"
 )
 
 // readJSON reads a body as UTF-8, whichever way Windows may have saved it.

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/berth/cmd/berth/internal/files"
-	"example.com/berth/cmd/berth/internal/nodefile"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile"
 )
 
 // arguments checks a command's arguments against the names in its usage line,

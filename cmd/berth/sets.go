@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/berth/api"
-	"example.com/berth/cmd/berth/internal/nodefile"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/nodefile"
 )
 
 func setsCommand() *cobra.Command {

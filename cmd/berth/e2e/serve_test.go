@@ -15,7 +15,6 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/berthtest"
-	"example.com/berth/service/memory"
 	"example.com/berth/service/servicetest"
 )
 
@@ -87,7 +86,7 @@ func TestServeFinishesItsRequestsOnSIGTERM(t *testing.T) {
 	t.Parallel()
 	s := berthtest.Start(t)
 	s.Store("cache", numberedNodes(3))
-	body := numberedNodes(5000) + strings.Repeat(" ", memory.Small) // so large that its memory is taken at once
+	body := numberedNodes(5000) + strings.Repeat(" ", 2<<20) // so large that its memory is taken at once
 	watcher := beginRequest(t, s, "GET", "/sets/cache?after=1&wait=300", 0)
 	writer := beginRequest(t, s, "POST", "/sets/cache/versions", len(body))
 	servicetest.Eventually(t, "both requests are in flight", func() bool {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"example.com/berth/cmd/berth/internal/foreign"
 	"example.com/berth/service/preview"
 )
 
@@ -14,7 +13,7 @@ const KeyChanged preview.WarningCode = "key_changed"
 // Comparable returns an error if the sides are configurations that hash
 // different things. A diff takes the keys to be the same on both.
 func Comparable(before, after *Ref) error {
-	was, is := foreign.Key(before.Topology()), foreign.Key(after.Topology())
+	was, is := before.Topology().HashKey(), after.Topology().HashKey()
 	if was == "" || is == "" || was == is {
 		return nil
 	}

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"example.com/berth/api"
-	"example.com/berth/cmd/berth/internal/nodefile"
 	"example.com/berth/cmd/berth/internal/remote"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile"
 	"example.com/berth/service/placement"
 )
 

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 
 	"example.com/berth/registry"
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 // A Catalog is safe for concurrent use.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/berth/cmd/berth/internal/foreign"
+	"example.com/berth/service/nodefile/internal/foreign"
 )
 
 // upstream puts its last argument on line 4.

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"example.com/berth/cmd/berth/internal/nodefile"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile"
 	"example.com/berth/service/placement"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 const mib = 1 << 20

@@ -21,8 +21,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/berth/cmd/berth/internal/foreign"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile/internal/foreign"
 )
 
 const (

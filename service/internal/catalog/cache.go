@@ -5,7 +5,7 @@ import (
 	"maps"
 	"sync"
 
-	"example.com/berth/service/memory"
+	"example.com/berth/service/internal/memory"
 )
 
 // A cache keeps compiled versions within a number of bytes, dropping the least

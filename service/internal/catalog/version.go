@@ -8,8 +8,8 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/keyio"
-	"example.com/berth/service/memory"
 	"example.com/berth/service/placement"
 )
 

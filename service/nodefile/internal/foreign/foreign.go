@@ -139,7 +139,7 @@ func (d *draft) finish(at position) (topology.Topology, error) {
 			return topology.Topology{}, d.positions[i].errorf("the name %q is not valid UTF-8", node.Name)
 		}
 		if d.key != "" {
-			d.Nodes[i].Labels = map[string]string{keyLabel: d.key}
+			d.Nodes[i].Labels = map[string]string{topology.HashKeyLabel: d.key}
 		}
 	}
 	if _, err := placement.Normalize(d.Topology); err != nil {
@@ -149,19 +149,4 @@ func (d *draft) finish(at position) (topology.Topology, error) {
 		return topology.Topology{}, at.errorf("%w", err)
 	}
 	return d.Topology, nil
-}
-
-// keyLabel is the node label that records which part of a request is hashed.
-const keyLabel = "hash_key"
-
-// Key returns the expression that the program hashes, such as $request_uri,
-// for a topology that came from Read, and otherwise "". Berth's keys are the
-// values of that expression, so a diff cannot see what changing it moves.
-func Key(t topology.Topology) string {
-	for _, node := range t.Nodes {
-		if key := node.Labels[keyLabel]; key != "" {
-			return key
-		}
-	}
-	return ""
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"example.com/berth/service"
+	"example.com/berth/service/internal/web"
 	"example.com/berth/service/servicetest"
-	"example.com/berth/service/web"
 )
 
 func startWithTokens(t *testing.T) *servicetest.Server {

@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"example.com/berth/cmd/berth/internal/foreign"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile/internal/foreign"
 	"example.com/berth/service/placement"
 )
 
@@ -100,8 +100,8 @@ func TestWholeFilesHoweverSaved(t *testing.T) {
 			"spaced out":        strings.ReplaceAll(text, "\n", "  \n\n"),
 		} {
 			got, err := foreign.Read(path, []byte(text), "")
-			if err != nil || describe(got) != sample.want || foreign.Key(got) != sample.key {
-				t.Errorf("%s, %s: got %s on %q, error %v; want %s on %q", path, form, describe(got), foreign.Key(got), err, sample.want, sample.key)
+			if err != nil || describe(got) != sample.want || got.HashKey() != sample.key {
+				t.Errorf("%s, %s: got %s on %q, error %v; want %s on %q", path, form, describe(got), got.HashKey(), err, sample.want, sample.key)
 			}
 		}
 	}
