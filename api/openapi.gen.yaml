@@ -612,6 +612,7 @@ components:
             set: cache
             from: 1
             to: 2
+            changed: true
             method: analytic
             margin: 0
             moved: 0.5
@@ -620,7 +621,7 @@ components:
             ideal: 0.5
             nodes:
               - { name: cache-a, change: unchanged, before: 1, after: 0.5, gained: 0, lost: 0.5, holds: 0.5 }
-              - { name: cache-b, change: added, before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
+              - { name: cache-b, change: added, fields: [{ field: weight, after: "1" }], before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
             flows: [{ from: cache-a, to: cache-b, share: 0.5 }]
             flows_omitted: 0
             warnings: []
@@ -696,7 +697,7 @@ components:
       format: int64
       minimum: 0
     Budget:
-      description: A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`.
+      description: A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
       type: number
       format: double
       minimum: 0
@@ -936,15 +937,25 @@ components:
     Diff:
       description: Every share is from 0 to 1.
       type: object
-      required: [set, from, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
+      required: [set, from, changed, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
       properties:
         set: { type: string }
         from: { $ref: "#/components/schemas/VersionNumber" }
         to: { $ref: "#/components/schemas/VersionNumber" }
         stale: { $ref: "#/components/schemas/Stale" }
+        changed:
+          description: Whether the sides differ in more than an order of nodes that has no effect.
+          type: boolean
+        settings:
+          description: The algorithm, replicas and options that differ.
+          type: array
+          items: { $ref: "#/components/schemas/FieldChange" }
+        reordered:
+          description: Present when the nodes on both sides are listed in another order.
+          type: boolean
         method: { $ref: "#/components/schemas/Method" }
         margin:
-          description: The 95% bound on the error of `moved`. It is 0 unless the method is `sampled`.
+          description: The 95% bound on the error of `moved`, `copied` and `dropped`. It is 0 unless the method is `sampled`.
           type: number
         moved:
           description: The share of keys whose first owner changes.
@@ -978,10 +989,21 @@ components:
           items: { $ref: "#/components/schemas/Warning" }
     Method:
       description: |
-        How the figures were found: `counted` over your keys, `exact` from the arcs of rings, `analytic` from
-        the weights of `hrw`, or `sampled` from a fixed sample of keys.
+        How the figures were found: `counted` over your keys, `exact` from the arcs of rings or the slots of
+        tables, `analytic` from the weights of a rendezvous hash, or `sampled` from a fixed sample of keys. With
+        `unknown`, the sides hash different things, so every key counts as moved.
       type: string
-      enum: [counted, exact, analytic, sampled]
+      enum: [counted, exact, analytic, sampled, unknown]
+    FieldChange:
+      description: A field that differs. Its values are text, and one that is unset is left out.
+      type: object
+      required: [field]
+      properties:
+        field:
+          description: Such as `weight`, `labels.rack` or `options.points`.
+          type: string
+        before: { type: string }
+        after: { type: string }
     NodeDiff:
       type: object
       required: [name, change, before, after, gained, lost, holds]
@@ -990,7 +1012,11 @@ components:
         change:
           description: What happened to the node. Of several, the first listed counts.
           type: string
-          enum: [added, removed, down, up, reweighted, rezoned, unchanged]
+          enum: [added, removed, down, up, reweighted, rezoned, renumbered, readdressed, relabelled, unchanged]
+        fields:
+          description: All that differs, which for an added or removed node is all that is set.
+          type: array
+          items: { $ref: "#/components/schemas/FieldChange" }
         before:
           description: Its share of all copies before.
           type: number
@@ -1054,6 +1080,8 @@ components:
             - degraded
             - no_fixed_owner
             - hash_tag_changed
+            - key_changed
+            - address_passed
             - flows_incomplete
         message: { type: string }
     Balance:

@@ -8,7 +8,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
-	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // Defines values for ActivationKind.
@@ -154,7 +154,7 @@ type ActivationRequest struct {
 	// Expect Rises whenever a set's active version changes. 0 stands for a set that does not exist.
 	Expect *Revision `json:"expect,omitempty"`
 
-	// MaxMoved A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`.
+	// MaxMoved A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
 	MaxMoved *Budget `json:"max_moved,omitempty"`
 
 	// Rollback Undo the last activation still standing. Doing it twice goes back two.
@@ -177,16 +177,16 @@ type AlgorithmList struct {
 type AlgorithmName = string
 
 // Balance defines model for Balance.
-type Balance = preview.Balance
+type Balance = scenario.Balance
 
-// Budget A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`.
+// Budget A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
 type Budget = float64
 
 // Checksum Covers just what decides placement. Topologies that share one give the same owners.
 type Checksum = string
 
 // Diff Every share is from 0 to 1.
-type Diff = preview.Diff
+type Diff = scenario.Diff
 
 // DiffRequest defines model for DiffRequest.
 type DiffRequest struct {

@@ -11,12 +11,12 @@ actions:
   - target: $.components.schemas.Algorithm
     update: { x-go-type: placement.Algorithm, x-go-type-import: { path: example.com/berth/service/placement } }
   - target: $.components.schemas.Diff
-    update: { x-go-type: preview.Diff, x-go-type-import: { path: example.com/berth/service/preview } }
+    update: { x-go-type: scenario.Diff, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.Balance
-    update: { x-go-type: preview.Balance, x-go-type-import: { path: example.com/berth/service/preview } }
+    update: { x-go-type: scenario.Balance, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas['Topology','Algorithm','Diff','Balance'].properties
     remove: true
-  - target: $.components.schemas['Options','Option','Limits','Method','NodeDiff','Flow','KeyTotals','Move','Warning','Share']
+  - target: $.components.schemas['Options','Option','Limits','Method','FieldChange','NodeDiff','Flow','KeyTotals','Move','Warning','Share']
     remove: true
 
   # An algorithm's name is a plain string, as in a topology.

@@ -47,6 +47,7 @@ func checkModulo(t topology.Topology) error {
 type remainders struct {
 	hasher keyhash.Hasher // its sums leave the same remainder as the algorithm's hash
 	live   []int32
+	space  string
 }
 
 func buildModulo(t topology.Topology) engine.Engine {
@@ -64,8 +65,11 @@ func buildModulo(t topology.Topology) engine.Engine {
 			return bits.Rem64(binary.BigEndian.Uint64(digest[:8]), binary.BigEndian.Uint64(digest[8:]), n)
 		})
 	}
-	return &remainders{hasher.WithTag(t.Options.Text(engine.HashTag.Name)), live}
+	tag := t.Options.Text(engine.HashTag.Name)
+	return &remainders{hasher.WithTag(tag), live, "modulo " + t.Options.Text("hash") + " " + tag}
 }
+
+func (r *remainders) Slots() *engine.Slots { return &engine.Slots{Space: r.space, Owners: r.live} }
 
 func (r *remainders) Locate(owners []int32, keys []string) {
 	var buffer [128]uint64

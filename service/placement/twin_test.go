@@ -69,7 +69,7 @@ func agreeWithPlain(t *testing.T, lookup *placement.Lookup, keys []string) {
 			t.Fatalf("key %q: %v in a batch, %v alone, first %d; want %v", keys[i], got, alone, lookup.Owner(keys[i]), want)
 		}
 	}
-	if arcs, ok := lookup.Arcs(); ok && arcs.Space() == "xxh64 " {
+	if arcs := lookup.Shape().Arcs; arcs != nil && arcs.Space() == "xxh64 " {
 		width := lookup.Width()
 		ends, owners := make([]uint64, arcs.Len()), make([]int32, arcs.Len()*width)
 		half := len(ends) / 2

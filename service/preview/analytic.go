@@ -64,7 +64,7 @@ func newRace(p *pair) race {
 // all runners above it, so running sums give every node's totals.
 func analyse(p *pair) *tally {
 	t, r := newTally(p, Analytic), newRace(p)
-	t.total, t.flows = 1, r
+	t.total, t.race = 1, r
 	var wUpTo, inflow float64
 	for _, runner := range r {
 		node := &t.nodes[runner.number]
@@ -80,6 +80,15 @@ func analyse(p *pair) *tally {
 		t.nodes[runner.number].lost = runner.w * outflow
 		vAbove += runner.v
 	}
+	for number := range p.names {
+		if node := &t.nodes[number]; p.renewed(number) { // What the name keeps, its machine does not.
+			if kept := node.after - node.gained; kept > 0 {
+				t.moved += kept
+				t.addFlow(int32(number), int32(number), kept)
+			}
+			node.gained, node.lost = node.after, node.before
+		}
+	}
 	return t
 }
 
@@ -87,8 +96,8 @@ func analyse(p *pair) *tally {
 // most of the billion flows that 50,000 new weights have.
 const block = 64
 
-// rank takes the sources with the largest flows first, which raises the
-// ranking's floor at once.
+// rank offers the flows to a ranking, and returns how many there are. It takes
+// the sources with the largest flows first, which raises the ranking's floor at once.
 func (r race) rank(largest *ranking) (count int) {
 	heaviest := make([]float64, len(r)/block+1)
 	for j, to := range r {

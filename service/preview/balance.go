@@ -20,7 +20,7 @@ func Measure(ctx context.Context, lookup *placement.Lookup) (Balance, error) {
 	for number, name := range t.names {
 		node := t.nodes[number]
 		share := Share{
-			Name: name, Zone: t.after.zone(number),
+			Name: name, Zone: t.after.node(number).Zone,
 			Weight: tidy(t.after.due(number)), Keys: t.keys(node.first), Copies: t.copies(&t.after, node.after),
 		}
 		b.Nodes = append(b.Nodes, share)

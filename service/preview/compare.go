@@ -1,7 +1,9 @@
 package preview
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 
 	"example.com/berth/service/placement"
 )
@@ -9,11 +11,38 @@ import (
 // Compare says what moves over all possible keys, listing at most flowLimit
 // flows. It gives the same answer every time, and fails only when ctx ends.
 func Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	t, err := survey(ctx, newPair(before, after))
+	p := newPair(before, after)
+	if was, is := p.before.shape.KeyPart, p.after.shape.KeyPart; p.unknown == "" && was != is && p.oneAlgorithm() {
+		// Only real keys can tell whether the parts differ.
+		p.giveUp(fmt.Sprintf("what is hashed changes from %s to %s", cmp.Or(was, "the whole key"), cmp.Or(is, "the whole key")))
+	}
+	t, err := survey(ctx, p)
 	if err != nil {
 		return Diff{}, err
 	}
 	return t.diff(flowLimit), nil
+}
+
+// Creation is the diff of making a new set: every node is added, and as there
+// were no keys, none moves.
+func Creation(ctx context.Context, lookup *placement.Lookup) (Diff, error) {
+	p := newPair(lookup, lookup)
+	t, err := survey(ctx, p)
+	if err != nil {
+		return Diff{}, err
+	}
+	d := t.diff(0)
+	d.Changed, d.Settings = true, compareFields(nil, settingFields(lookup.Topology()))
+	for number := range d.Nodes {
+		node := &d.Nodes[number]
+		node.Change, node.Fields = compareNode(nil, p.after.node(number))
+		node.Before, node.Gained = 0, node.After
+	}
+	return d, nil
+}
+
+func (p *pair) oneAlgorithm() bool {
+	return p.before.Topology().Algorithm == p.after.Topology().Algorithm
 }
 
 // maxSweep bounds the owners that an exact diff lists. It takes the largest
@@ -22,36 +51,24 @@ const maxSweep = 1<<28 + 1<<10
 
 // survey tallies the whole key space by the best method that both sides allow.
 func survey(ctx context.Context, p *pair) (*tally, error) {
-	if p.before.Rendezvous() && p.after.Rendezvous() && p.before.HashTag() == p.after.HashTag() {
+	before, after := p.before.shape, p.after.shape
+	switch {
+	case before.Rendezvous && p.oneAlgorithm() && p.before.HashTag() == p.after.HashTag():
 		return surveyRace(ctx, p)
+	case before.Arcs != nil && after.Arcs != nil && before.Arcs.Space() == after.Arcs.Space() &&
+		int64(before.Arcs.Len()+after.Arcs.Len())*int64(p.width()) <= maxSweep:
+		return sweep(ctx, p, before.Arcs, after.Arcs)
+	case before.Slots != nil && after.Slots != nil && before.Slots.Space == after.Slots.Space:
+		return tallySlots(ctx, p, before.Slots, after.Slots)
 	}
-	before, isRing := p.before.Arcs()
-	after, staysRing := p.after.Arcs()
-	if isRing && staysRing && before.Space() == after.Space() && int64(before.Len()+after.Len())*int64(p.width()) <= maxSweep {
-		return sweep(ctx, p, before, after)
-	}
-	return sample(ctx, p)
-}
-
-// surveyRace takes first owners from the closed form, as replicas do not change
-// them, so that no move is too small to be seen. It samples any further owners.
-func surveyRace(ctx context.Context, p *pair) (*tally, error) {
-	firsts := analyse(p)
-	if p.width() == 1 {
-		return firsts, nil
-	}
-	t, err := sample(ctx, p)
-	t.moved = firsts.moved * t.total
-	for number, node := range firsts.nodes {
-		t.nodes[number].first = node.first * t.total
-	}
-	return t, err
+	oneNode := len(p.before.live()) == 1 && len(p.after.live()) == 1
+	return sample(ctx, p, !oneNode && (p.anyRenewed() || p.before.Lookup != p.after.Lookup && p.before.Checksum() != p.after.Checksum()))
 }
 
 // Footprint estimates the most bytes that a comparison holds at once, whether
 // by [Compare] or by a [Counter], its result included.
 func Footprint(before, after *placement.Lookup) int64 {
-	const nodeBytes, flowBytes, scratchBytes = 500, 128, 1 << 20
+	const nodeBytes, flowBytes, scratchBytes = 600, 128, 1 << 20
 	nodes := int64(len(before.Topology().Nodes) + len(after.Topology().Nodes))
 	return nodes*nodeBytes + min(nodes*nodes*flowBytes/4, flowTableBytes) + scratchBytes
 }

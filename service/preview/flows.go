@@ -10,12 +10,6 @@ type flow struct {
 	amount   float64
 }
 
-// A flowSource knows every flow of a diff.
-type flowSource interface {
-	// rank offers its flows to a ranking, and returns how many there are.
-	rank(*ranking) int
-}
-
 // A ranking keeps the largest flows of those offered.
 type ranking struct {
 	limit int
@@ -56,6 +50,7 @@ type flowTable struct {
 	sparse     map[int64]float64
 	dense      []float64
 	incomplete bool
+	calculated int // flows, by addFlows
 }
 
 func newFlowTable(nodes int) *flowTable {
@@ -81,6 +76,14 @@ func (t *flowTable) add(from, to int32, amount float64) {
 	}
 }
 
+// afford reports whether there is time to calculate so many more flows.
+func (t *flowTable) afford(flows int) bool {
+	t.calculated += flows
+	t.incomplete = t.incomplete || t.calculated > 1<<25
+	return !t.incomplete
+}
+
+// rank offers the flows to a ranking, and returns how many there are.
 func (t *flowTable) rank(r *ranking) (count int) {
 	offer := func(cell int64, amount float64) {
 		count++

@@ -1,8 +1,10 @@
 package preview
 
 import (
+	"math"
 	"slices"
 
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 )
 
@@ -11,17 +13,26 @@ import (
 type pair struct {
 	before, after side
 	names         []string
-	changes       []Change
+	// stable says by number whether a node is on both sides, and the same in all that places keys.
+	stable []bool
+	// handedOver lists the nodes that took another's address.
+	handedOver []handover
+	// unknown says why any key may move, if Berth cannot tell which do.
+	unknown string
 }
 
 // A side is one lookup, seen through a pair's numbers.
 type side struct {
 	*placement.Lookup
-	numbers []int32   // by owner plus one
+	shape   placement.Shape
+	members []member  // by owner plus one
 	owners  []int     // by number; -1 for a node that only the other side has
 	weights []float64 // by number; 0 unless live
 	weight  float64   // their sum
 }
+
+// A member is a node of one side. A key stays put when its machine does.
+type member struct{ number, machine int32 }
 
 func newPair(before, after *placement.Lookup) *pair {
 	p := &pair{}
@@ -33,21 +44,19 @@ func newPair(before, after *placement.Lookup) *pair {
 	slices.Sort(p.names)
 	p.names = slices.Compact(p.names)
 	p.before, p.after = p.newSide(before), p.newSide(after)
-	p.changes = make([]Change, len(p.names)+1)
-	for number := range p.names {
-		p.changes[number] = p.change(number)
-	}
+	p.findMachines()
 	return p
 }
 
 func (p *pair) nobody() int32 { return int32(len(p.names)) }
 
 func (p *pair) newSide(lookup *placement.Lookup) side {
-	n := len(p.names)
-	s := side{Lookup: lookup, numbers: []int32{p.nobody()}, owners: slices.Repeat([]int{-1}, n), weights: make([]float64, n)}
-	for owner, weight := range lookup.Weights() {
-		number, _ := slices.BinarySearch(p.names, lookup.Topology().Nodes[owner].Name)
-		s.numbers = append(s.numbers, int32(number))
+	n, nodes := len(p.names), lookup.Topology().Nodes
+	s := side{Lookup: lookup, shape: lookup.Shape(), owners: slices.Repeat([]int{-1}, n), weights: make([]float64, n)}
+	s.members = append(make([]member, 0, len(nodes)+1), member{p.nobody(), p.nobody()})
+	for owner, weight := range s.shape.Weights {
+		number, _ := slices.BinarySearch(p.names, nodes[owner].Name)
+		s.members = append(s.members, member{int32(number), int32(number)})
 		s.owners[number], s.weights[number] = owner, weight
 	}
 	for _, weight := range s.weights { // by name, so that list order changes no bit
@@ -56,46 +65,74 @@ func (p *pair) newSide(lookup *placement.Lookup) side {
 	return s
 }
 
-func (s *side) number(owner int32) int32 { return s.numbers[owner+1] }
+func (s *side) member(owner int32) member { return s.members[owner+1] }
 
-func (s *side) zone(number int) string { return s.Topology().Nodes[s.owners[number]].Zone }
+// node returns the node of a number, or nil if only the other side has it.
+func (s *side) node(number int) *topology.Node {
+	if s.owners[number] < 0 {
+		return nil
+	}
+	return &s.Topology().Nodes[s.owners[number]]
+}
 
 // due returns a node's share of the live weight.
 func (s *side) due(number int) float64 { return s.weights[number] / s.weight }
 
-func (p *pair) change(number int) Change {
-	i, j := p.before.owners[number], p.after.owners[number]
-	switch {
-	case i < 0:
-		return Added
-	case j < 0:
-		return Removed
+// live returns the members that can own keys, by number.
+func (s *side) live() (members []member) {
+	for number, weight := range s.weights {
+		if weight > 0 {
+			members = append(members, s.member(int32(s.owners[number])))
+		}
 	}
-	was, is := p.before.Topology().Nodes[i], p.after.Topology().Nodes[j]
-	switch {
-	case is.Down && !was.Down:
-		return Down
-	case was.Down && !is.Down:
-		return Up
-	case was.EffectiveWeight() != is.EffectiveWeight():
-		return Reweighted
-	case was.Zone != is.Zone:
-		return Rezoned
-	}
-	return Unchanged
+	return members
 }
 
-// same reports whether a key's owners are the same nodes in the same order.
+// zoning gives each live node the first of its zone. It is nil where zones
+// have no effect, as when there is just one, or one for each node.
+func (s *side) zoning() (firsts []int32) {
+	zones := map[string]int32{}
+	for _, m := range s.live() {
+		zone := s.node(int(m.number)).Zone
+		if _, seen := zones[zone]; !seen {
+			zones[zone] = m.number
+		}
+		firsts = append(firsts, zones[zone])
+	}
+	if len(zones) == 1 || len(zones) == len(firsts) {
+		return nil
+	}
+	return firsts
+}
+
+// same reports whether a key's owners are the same machines in the same order.
 func (p *pair) same(from, to []int32) bool {
 	if len(from) != len(to) {
 		return false
 	}
 	for i, owner := range from {
-		if p.before.number(owner) != p.after.number(to[i]) {
+		if p.before.member(owner).machine != p.after.member(to[i]).machine {
 			return false
 		}
 	}
 	return true
+}
+
+// ideal returns the share that a perfectly balanced scheme would have to move.
+func (p *pair) ideal() (share float64) {
+	was, is := make([]float64, p.machines()), make([]float64, p.machines())
+	for _, m := range p.before.live() {
+		was[m.machine] += p.before.due(int(m.number))
+	}
+	for _, m := range p.after.live() {
+		is[m.machine] += p.after.due(int(m.number))
+	}
+	for machine := range was {
+		if shift := math.Abs(is[machine] - was[machine]); shift > 1e-13*is[machine] { // more than rounding
+			share += shift / 2
+		}
+	}
+	return share
 }
 
 // batch returns how many keys or arcs to take at once.

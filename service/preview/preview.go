@@ -12,9 +12,10 @@ type Method string
 // The methods.
 const (
 	Counted  Method = "counted"  // supplied keys were located on both sides
-	Exact    Method = "exact"    // the arcs of two rings were added up
+	Exact    Method = "exact"    // the arcs of two rings, or the slots of two tables, were added up
 	Analytic Method = "analytic" // the closed form of rendezvous hashing
 	Sampled  Method = "sampled"  // a fixed sample of keys was located on both sides
+	Unknown  Method = "unknown"  // the sides hash different things, so every key counts as moved
 )
 
 // A Diff says what moves between two topologies.
@@ -25,8 +26,15 @@ type Diff struct {
 	To    int64  `json:"to,omitzero"`
 	Stale bool   `json:"stale,omitzero"`
 
+	// Changed says whether the sides differ in more than an order without effect.
+	Changed bool `json:"changed"`
+	// Settings lists the algorithm, replicas and options that differ.
+	Settings []FieldChange `json:"settings,omitzero"`
+	// Reordered says that the nodes on both sides are listed in another order.
+	Reordered bool `json:"reordered,omitzero"`
+
 	Method Method `json:"method"`
-	// Margin is the 95% bound on the error of Moved. It is 0 unless sampled.
+	// Margin is the 95% bound on the error of Moved, Copied and Dropped. It is 0 unless sampled.
 	Margin float64 `json:"margin"`
 	// Moved is the share of keys whose first owner changes.
 	Moved float64 `json:"moved"`
@@ -46,6 +54,16 @@ type Diff struct {
 	Warnings []Warning  `json:"warnings"`
 	// Moves is the caller's to fill, from [Counter.Add].
 	Moves []Move `json:"moves,omitzero"`
+
+	exactMoved bool // Moved was calculated, and only the other shares sampled
+}
+
+// A FieldChange is a field that differs between the sides, such as "weight",
+// "labels.rack" or "options.points". Its values are text, and "" where it is unset.
+type FieldChange struct {
+	Field  string `json:"field"`
+	Before string `json:"before,omitzero"`
+	After  string `json:"after,omitzero"`
 }
 
 // A Change says what happened to a node. Of several, the first listed counts.
@@ -53,19 +71,24 @@ type Change string
 
 // The changes.
 const (
-	Added      Change = "added"
-	Removed    Change = "removed"
-	Down       Change = "down"
-	Up         Change = "up"
-	Reweighted Change = "reweighted"
-	Rezoned    Change = "rezoned"
-	Unchanged  Change = "unchanged"
+	Added       Change = "added"
+	Removed     Change = "removed"
+	Down        Change = "down"
+	Up          Change = "up"
+	Reweighted  Change = "reweighted"
+	Rezoned     Change = "rezoned"
+	Renumbered  Change = "renumbered"
+	Readdressed Change = "readdressed"
+	Relabelled  Change = "relabelled"
+	Unchanged   Change = "unchanged"
 )
 
 // A NodeDiff is one node's part in a Diff.
 type NodeDiff struct {
 	Name   string `json:"name"`
 	Change Change `json:"change"`
+	// Fields lists all that differs, which for an added or removed node is all that is set.
+	Fields []FieldChange `json:"fields,omitzero"`
 	// Before and After are the node's shares of all copies on each side.
 	Before float64 `json:"before"`
 	After  float64 `json:"after"`
@@ -123,6 +146,8 @@ const (
 	Degraded        WarningCode = "degraded"         // there are fewer live nodes than replicas
 	NoFixedOwner    WarningCode = "no_fixed_owner"   // the algorithm leaves some keys to chance
 	HashTagChanged  WarningCode = "hash_tag_changed" // what moves depends on which keys hold a tag
+	KeyChanged      WarningCode = "key_changed"      // the sides hash different things
+	AddressPassed   WarningCode = "address_passed"   // a node takes another's address
 	FlowsIncomplete WarningCode = "flows_incomplete" // there were too many flows to follow each
 )
 

@@ -123,7 +123,7 @@ func TestWarnings(t *testing.T) {
 		}
 	}
 	d := compare(t, lookup(t, "modulo", 1, "a b c"), lookup(t, "modulo", 1, "a b c d"), 0)
-	if codes(d.Warnings) != "needless_moves" || math.Abs(d.Moved-0.75) > 2*d.Margin || d.Margin > 0.001 {
+	if codes(d.Warnings) != "needless_moves" || d.Moved != 0.75 {
 		t.Errorf("modulo: %+v", d)
 	}
 }
@@ -229,7 +229,7 @@ func TestWorkStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, algorithm := range []string{"hrw", "ring"} {
-		if _, err := preview.Measure(ctx, lookup(t, algorithm, 2, "a b c")); !errors.Is(err, context.Canceled) {
+		if _, err := preview.Measure(ctx, lookup(t, algorithm, 2, "a=2 b c")); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: %v", algorithm, err)
 		}
 	}

@@ -2,11 +2,13 @@ package preview
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"runtime"
 	"strconv"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // sampleSize returns about a million keys, and fewer where each costs more.
@@ -14,23 +16,37 @@ func sampleSize(p *pair) int {
 	return max(1<<10, min(1<<20, max(1<<16, 1<<28/len(p.names)), 1<<23/p.width()))
 }
 
-// sample counts a fixed series of keys on every core.
-func sample(ctx context.Context, p *pair) (*tally, error) {
+// sample counts a fixed series of keys on every core. If some key may move, the
+// result never reads as none.
+func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
 	counter := newCounter(p, Sampled)
 	batches := int64(sampleSize(p) / p.batch())
 	var taken atomic.Int64
-	var workers sync.WaitGroup
+	var workers errgroup.Group
 	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
+		workers.Go(func() (err error) {
+			defer func() { // On this goroutine, a panic would end the whole process.
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("panic while sampling: %v", cause)
+				}
+			}()
 			s := newSampler(p)
 			for batch := taken.Add(1); batch <= batches && ctx.Err() == nil; batch = taken.Add(1) {
 				counter.Add(s.batch(uint64(batch)), nil, nil)
 				runtime.Gosched() // short requests go first
 			}
+			return ctx.Err()
 		})
 	}
-	workers.Wait()
-	return counter.tally, ctx.Err()
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	t := counter.tally
+	if mayMove && counter.totals.Moved == 0 {
+		t.unseen = max(1, p.ideal()*t.total)
+		t.moved = t.unseen
+	}
+	return t, nil
 }
 
 // A sampler makes keys. They are random decimal numbers, which every algorithm

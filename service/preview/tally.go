@@ -1,6 +1,10 @@
 package preview
 
-import "math"
+import (
+	"math"
+
+	"example.com/berth/service/placement"
+)
 
 // A tally adds up what happens to keys. Every method fills one, each in its own
 // unit: a key, a hash, or the whole key space.
@@ -9,52 +13,57 @@ type tally struct {
 	method   Method
 	total    float64
 	moved    float64 // keys whose first owner changes
-	needless float64 // copies that pass between unchanged nodes
+	needless float64 // copies that pass between stable nodes
 	orphaned float64 // keys that keep none of several owners
+	unseen   float64 // copies that are taken to move, though a sample met none
 	nodes    []nodeTally
-	flows    flowSource
-	table    *flowTable // the flows of add
+	// The flows are those of both.
+	table *flowTable
+	race  race
 
-	turn            uint64 // counts the calls of exchange
+	exactFirsts bool // in a sample, moved and each node's first are calculated
+
+	turn            uint64   // counts the calls of exchange
+	turns           []uint64 // by machine: the last in which it was an owner before, and not yet found after
 	gaining, losing []int32
 }
 
 type nodeTally struct {
 	before, after, first, gained, lost float64
 	bytesGained, bytesLost             int64
-	turn                               uint64 // the last in which it was an owner before, and not yet found after
 }
 
 func newTally(p *pair, method Method) *tally {
-	table := newFlowTable(len(p.names))
-	return &tally{pair: p, method: method, nodes: make([]nodeTally, len(p.names)+1), flows: table, table: table}
+	return &tally{
+		pair: p, method: method, table: newFlowTable(len(p.names)),
+		nodes: make([]nodeTally, len(p.names)+1), turns: make([]uint64, p.machines()),
+	}
 }
 
 // add records an amount of keys that share their owners, and their size in
 // bytes. It reports whether the owners differ.
 func (t *tally) add(from, to []int32, amount float64, size int64) bool {
 	t.total += amount
-	was, is := t.before.number(from[0]), t.after.number(to[0])
-	t.nodes[was].before += amount
-	t.nodes[is].after += amount
-	t.nodes[is].first += amount
-	if was != is {
+	was, is := t.before.member(from[0]), t.after.member(to[0])
+	t.nodes[was.number].before += amount
+	t.nodes[is.number].after += amount
+	t.nodes[is.number].first += amount
+	if was.machine != is.machine {
 		t.moved += amount
-	}
-	if was == is && len(from) == 1 && len(to) == 1 {
+	} else if len(from) == 1 && len(to) == 1 {
 		return false
 	}
 	for _, owner := range from[1:] {
-		t.nodes[t.before.number(owner)].before += amount
+		t.nodes[t.before.member(owner).number].before += amount
 	}
 	for _, owner := range to[1:] {
-		t.nodes[t.after.number(owner)].after += amount
+		t.nodes[t.after.member(owner).number].after += amount
 	}
 	if t.same(from, to) {
 		return false
 	}
 	t.exchange(from, to)
-	t.transfer(was, amount, size)
+	t.transfer(was.number, amount, size)
 	return true
 }
 
@@ -63,18 +72,18 @@ func (t *tally) exchange(from, to []int32) {
 	t.turn++
 	t.gaining, t.losing = t.gaining[:0], t.losing[:0]
 	for _, owner := range from {
-		t.nodes[t.before.number(owner)].turn = t.turn
+		t.turns[t.before.member(owner).machine] = t.turn
 	}
 	for _, owner := range to {
-		number := t.after.number(owner)
-		if t.nodes[number].turn != t.turn {
-			t.gaining = append(t.gaining, number)
+		m := t.after.member(owner)
+		if t.turns[m.machine] != t.turn {
+			t.gaining = append(t.gaining, m.number)
 		}
-		t.nodes[number].turn = 0
+		t.turns[m.machine] = 0
 	}
 	for _, owner := range from {
-		if number := t.before.number(owner); t.nodes[number].turn == t.turn {
-			t.losing = append(t.losing, number)
+		if m := t.before.member(owner); t.turns[m.machine] == t.turn {
+			t.losing = append(t.losing, m.number)
 		}
 	}
 }
@@ -82,12 +91,12 @@ func (t *tally) exchange(from, to []int32) {
 // transfer records an exchange. The gaining nodes replace the losing ones in
 // order, and any left over copy from the first owner.
 func (t *tally) transfer(firstOwner int32, amount float64, size int64) {
-	unexplained, unchangedGainers := 0, 0
+	unexplained, stableGainers := 0, 0
 	for _, number := range t.losing {
 		node := &t.nodes[number]
 		node.lost += amount
 		node.bytesLost = addBytes(node.bytesLost, size)
-		if t.changes[number] == Unchanged {
+		if t.stable[number] {
 			unexplained++
 		}
 	}
@@ -95,8 +104,8 @@ func (t *tally) transfer(firstOwner int32, amount float64, size int64) {
 		node := &t.nodes[number]
 		node.gained += amount
 		node.bytesGained = addBytes(node.bytesGained, size)
-		if t.changes[number] == Unchanged {
-			unchangedGainers++
+		if t.stable[number] {
+			stableGainers++
 		} else {
 			unexplained--
 		}
@@ -104,13 +113,17 @@ func (t *tally) transfer(firstOwner int32, amount float64, size int64) {
 		if i < len(t.losing) {
 			source = t.losing[i]
 		}
-		if source != t.nobody() && number != t.nobody() {
-			t.table.add(source, number, amount)
-		}
+		t.addFlow(source, number, amount)
 	}
-	t.needless += amount * float64(max(0, min(unexplained, unchangedGainers)))
+	t.needless += amount * float64(max(0, min(unexplained, stableGainers)))
 	if width := t.before.Width(); width > 1 && len(t.losing) == width {
 		t.orphaned += amount
+	}
+}
+
+func (t *tally) addFlow(from, to int32, amount float64) {
+	if from != t.nobody() && to != t.nobody() {
+		t.table.add(from, to, amount)
 	}
 }
 
@@ -139,33 +152,47 @@ func tidy(share float64) float64 {
 
 // diff reports the tally.
 func (t *tally) diff(flowLimit int) Diff {
-	d := Diff{Method: t.method, Moved: t.keys(t.moved), Margin: t.margin(t.moved), Nodes: make([]NodeDiff, len(t.names))}
-	var gained, lost, shift float64
+	before, after := t.before.Topology(), t.after.Topology()
+	d := Diff{
+		Changed: !placement.Same(before, after), Reordered: t.reordered(), Settings: compareFields(settingFields(before), settingFields(after)),
+		Method: t.method, Moved: t.keys(t.moved), Ideal: tidy(t.ideal()), Nodes: make([]NodeDiff, len(t.names)), exactMoved: t.exactFirsts,
+	}
+	gained, lost := t.unseen, t.unseen
 	for _, node := range t.nodes {
 		gained += node.gained
 		lost += node.lost
 	}
 	for number, name := range t.names {
 		node := t.nodes[number]
-		shift += math.Abs(t.after.due(number) - t.before.due(number))
+		change, fields := compareNode(t.before.node(number), t.after.node(number))
 		d.Nodes[number] = NodeDiff{
-			Name: name, Change: t.changes[number], Holds: t.keys(node.after),
+			Name: name, Change: change, Fields: fields, Holds: t.keys(node.after),
 			Before: t.copies(&t.before, node.before), After: t.copies(&t.after, node.after),
 			Gained: t.copies(&t.after, node.gained), Lost: t.copies(&t.before, node.lost),
 			BytesGained: node.bytesGained, BytesLost: node.bytesLost,
 		}
 	}
-	d.Copied, d.Dropped, d.Ideal = t.copies(&t.after, gained), t.copies(&t.before, lost), tidy(shift/2)
-
-	largest := ranking{limit: max(flowLimit, 0)}
-	count := t.flows.rank(&largest)
-	d.Flows = make([]Flow, 0, min(count, largest.limit))
-	for _, f := range largest.sorted() {
-		d.Flows = append(d.Flows, Flow{From: t.names[f.from], To: t.names[f.to], Share: t.copies(&t.after, f.amount)})
-	}
-	d.FlowsOmitted = count - len(d.Flows)
+	d.Copied, d.Dropped = t.copies(&t.after, gained), t.copies(&t.before, lost)
+	d.Margin = max(t.margin(t.moved), t.margin(d.Copied*t.total), t.margin(d.Dropped*t.total))
+	d.Flows, d.FlowsOmitted = t.largestFlows(flowLimit)
 	d.Warnings = append(t.changeWarnings(), t.stateWarnings()...)
+	if t.unknown != "" {
+		d.Method, d.Margin, d.Moved = Unknown, 0, 1
+	}
 	return d
+}
+
+func (t *tally) largestFlows(limit int) (flows []Flow, omitted int) {
+	flows = []Flow{}
+	if t.unknown != "" {
+		return flows, 0
+	}
+	largest := ranking{limit: max(limit, 0)}
+	count := t.race.rank(&largest) + t.table.rank(&largest)
+	for _, f := range largest.sorted() {
+		flows = append(flows, Flow{From: t.names[f.from], To: t.names[f.to], Share: t.copies(&t.after, f.amount)})
+	}
+	return flows, count - len(flows)
 }
 
 // margin returns the 95% bound on the error of a sampled share of keys. It is

@@ -15,16 +15,24 @@ func (w *warnings) add(code WarningCode, format string, args ...any) {
 // changeWarnings are about the way from one side to the other.
 func (t *tally) changeWarnings() []Warning {
 	w := warnings{}
-	if t.needless > 0 {
-		w.add(NeedlessMoves, "%s of the %s move between nodes that did not change", percent(t.copies(&t.after, t.needless)), t.unit())
+	if t.unknown != "" {
+		w.add(KeyChanged, "%s, so any key may move, and all count as moved", t.unknown)
 	}
-	if t.orphaned > 0 {
+	if len(t.handedOver) > 0 {
+		first := t.handedOver[0]
+		w.add(AddressPassed, "node %q takes the address %.80q from node %q, so its keys reach another machine%s",
+			first.to, first.address, first.from, likewise(len(t.handedOver)-1))
+	}
+	if t.needless > 0 {
+		w.add(NeedlessMoves, "%s of the %s move between nodes that did not change", Percent(t.copies(&t.after, t.needless)), t.unit())
+	}
+	if t.orphaned > 0 && t.unknown == "" {
 		w.add(NoOwnerKept, "%s of the keys keep none of their %d owners; make the change in smaller steps, or copy the data first",
-			percent(t.keys(t.orphaned)), t.before.Width())
+			Percent(t.keys(t.orphaned)), t.before.Width())
 	}
 	var revived []string
 	for number, name := range t.names {
-		if t.changes[number] == Up {
+		if was, is := t.before.node(number), t.after.node(number); was != nil && is != nil && was.Down && !is.Down {
 			revived = append(revived, name)
 		}
 	}
@@ -35,8 +43,8 @@ func (t *tally) changeWarnings() []Warning {
 		w.add(HashTagChanged, "the hash tag changes from %s to %s; these figures are for keys that hold a tag, so supply your own keys to count them",
 			cmp.Or(before, "none"), cmp.Or(after, "none"))
 	}
-	if t.table.incomplete {
-		w.add(FlowsIncomplete, "keys move between more than %d pairs of nodes; the flows are those met first, and all other figures are complete", maxSparseFlows)
+	if t.table.incomplete && t.unknown == "" {
+		w.add(FlowsIncomplete, "keys move between too many pairs of nodes to follow each; the flows are those met first, and all other figures are complete")
 	}
 	return w
 }
@@ -55,13 +63,13 @@ func (t *tally) stateWarnings() []Warning {
 		held := t.nodes[worst].after
 		detail := ""
 		if t.after.Width() > 1 {
-			detail = fmt.Sprintf(", with a copy of %s of the keys,", percent(t.keys(held)))
+			detail = fmt.Sprintf(", with a copy of %s of the keys,", Percent(t.keys(held)))
 		}
 		w.add(Imbalance, "node %q%s holds %s of the %s for %s of the weight%s",
-			t.names[worst], detail, percent(t.copies(&t.after, held)), t.unit(), percent(t.after.due(worst)), likewise(count-1))
+			t.names[worst], detail, Percent(t.copies(&t.after, held)), t.unit(), Percent(t.after.due(worst)), likewise(count-1))
 	}
 	if unowned := t.nodes[t.nobody()].after; unowned > 0 {
-		w.add(NoFixedOwner, "%s of the keys have no fixed owner under %s", percent(t.keys(unowned)), t.after.Topology().Algorithm)
+		w.add(NoFixedOwner, "%s of the keys have no fixed owner under %s", Percent(t.keys(unowned)), t.after.Topology().Algorithm)
 	}
 	return w
 }
@@ -86,8 +94,8 @@ func likewise(others int) string {
 func (t *tally) liveZones() int {
 	zones := map[string]bool{}
 	for number, weight := range t.after.weights {
-		if weight > 0 && t.after.zone(number) != "" {
-			zones[t.after.zone(number)] = true
+		if weight > 0 && t.after.node(number).Zone != "" {
+			zones[t.after.node(number).Zone] = true
 		}
 	}
 	return len(zones)

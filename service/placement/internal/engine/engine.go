@@ -47,6 +47,25 @@ type Arcs interface {
 	Read(first int, ends []uint64, owners []int32)
 }
 
+// Slotted is an Engine that may be a plain table of slots.
+type Slotted interface {
+	// Slots returns the table, or nil where it does not tell the whole story, as
+	// when the keys of a down node are hashed again.
+	Slots() *Slots
+}
+
+// Slots gives each key the one owner of its slot.
+type Slots struct {
+	// Space names the key hash, Range and Jump. Tables in the same space can be compared.
+	Space  string
+	Owners []int32
+	// A key's slot is its hash modulo len(Owners). Range is the number of hashes
+	// if there are at most a few million, and otherwise 0.
+	Range int
+	// Jump says that a key's slot is its jump hash instead.
+	Jump bool
+}
+
 // An Algorithm is one row of the table of algorithms. Its functions get
 // topologies that have their defaults filled in and are within Limits.
 type Algorithm struct {
@@ -72,6 +91,11 @@ type Algorithm struct {
 	Deciding func(topology.Topology, Engine) []topology.Node
 	// HashTag is set when the algorithm always honours one hash tag.
 	HashTag string
+	// KeyPart names the part of a key that the options hash, as "the key up to its
+	// first ?", or is "" for the whole. It may be nil.
+	KeyPart func(topology.Options) string
+	// ByAddress says that names are mere labels, so a node's address identifies it.
+	ByAddress bool
 	// Rendezvous says that nodes race for each key by an exponential draw over
 	// their weight, so that shares and moves have a closed form.
 	Rendezvous bool

@@ -14,6 +14,7 @@ var goRedis = &engine.Algorithm{
 		Description: "go-redis's Ring, a rendezvous hash. A name is the shard's key in Addrs, and the hash tag {} always applies.",
 		Limits:      limits(1, 1),
 	},
-	Build:   func(t topology.Topology) engine.Engine { return rendezvous.NewXorshift(t, redisTag) },
-	HashTag: redisTag,
+	Build:      func(t topology.Topology) engine.Engine { return rendezvous.NewXorshift(t, redisTag) },
+	HashTag:    redisTag,
+	Rendezvous: true,
 }

@@ -42,18 +42,27 @@ func checkGuavaKey(options topology.Options, key string) error {
 }
 
 func buildGuava(t topology.Topology) engine.Engine {
-	nodes := float64(len(t.Nodes))
-	if t.Options.Text("key") == "murmur3_128" {
-		return perKey{owner: func(key string) int32 { return jump(murmur3.StringSum64(key), nodes) }}
-	}
-	return perKey{owner: func(key string) int32 {
-		number, err := strconv.ParseUint(key, 10, 64)
-		if err != nil {
-			return engine.NoOwner
+	nodes, key := float64(len(t.Nodes)), t.Options.Text("key")
+	owner := func(key string) int32 { return jump(murmur3.StringSum64(key), nodes) }
+	if key == "uint64" {
+		owner = func(key string) int32 {
+			number, err := strconv.ParseUint(key, 10, 64)
+			if err != nil {
+				return engine.NoOwner
+			}
+			return jump(number, nodes)
 		}
-		return jump(number, nodes)
-	}}
+	}
+	return slotted{perKey{owner, 4 * int64(nodes)}, &engine.Slots{Space: "jump " + key, Owners: engine.Live(t), Jump: true}}
 }
+
+// slotted is a perKey that is a table of slots, unless that is nil.
+type slotted struct {
+	perKey
+	slots *engine.Slots
+}
+
+func (s slotted) Slots() *engine.Slots { return s.slots }
 
 func jump(state uint64, nodes float64) int32 {
 	for bucket := int32(0); ; {

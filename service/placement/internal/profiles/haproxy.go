@@ -34,8 +34,15 @@ var haproxy = ringProfile(engine.Algorithm{
 		},
 		Limits: limits(0, haproxyMaxWeight),
 	},
-	Check: checkHAProxyIDs,
-	Build: buildHAProxy,
+	Check:     checkHAProxyIDs,
+	Build:     buildHAProxy,
+	ByAddress: true,
+	KeyPart: func(options topology.Options) string {
+		if options.Text("balance") == "uri" {
+			return "the key up to its first ?"
+		}
+		return ""
+	},
 }, haproxySize, "each unit of weight takes 16, so lower the weights, here and in HAProxy (that moves keys)")
 
 func haproxySize(t topology.Topology) float64 { return haproxyPoints * totalWeight(t) }

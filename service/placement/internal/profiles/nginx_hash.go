@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"hash/crc32"
+	"slices"
 	"strconv"
 
 	"example.com/berth/registry/topology"
@@ -60,7 +61,11 @@ func buildNginxHash(t topology.Topology) engine.Engine {
 			slots = append(slots, owner)
 		}
 	}
-	return perKey{slots.owner, 4 * int64(count)}
+	e := slotted{perKey: perKey{slots.owner, 4 * int64(count)}}
+	if !slices.Contains(slots, engine.NoOwner) {
+		e.slots = &engine.Slots{Space: "nginx-hash", Owners: slots, Range: nginxHashMask + 1}
+	}
+	return e
 }
 
 func (s nginxSlots) owner(key string) int32 {

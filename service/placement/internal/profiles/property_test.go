@@ -145,7 +145,8 @@ func TestAgreesWithTwin(t *testing.T) {
 				return
 			}
 		}
-		arcs, isRing := lookup.Arcs()
+		arcs := lookup.Shape().Arcs
+		isRing := arcs != nil
 		if isRing != (w.ring != nil) {
 			t.Errorf("has arcs: %v", isRing)
 		} else if isRing {

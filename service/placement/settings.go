@@ -1,0 +1,35 @@
+package placement
+
+import (
+	"cmp"
+	"maps"
+
+	"example.com/berth/registry/topology"
+)
+
+// Settings are the parts of a topology beside its nodes. A zero field says nothing.
+type Settings struct {
+	Algorithm string
+	Replicas  int
+	Options   topology.Options
+}
+
+// IsZero reports whether s says nothing.
+func (s Settings) IsZero() bool { return s.Algorithm == "" && s.Replicas == 0 && len(s.Options) == 0 }
+
+// Over returns t with these settings in place of its own, not yet checked. A
+// change of algorithm keeps only the hash tag of t's options. An option set to
+// "" is taken away.
+func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
+	t, err := Switch(t, cmp.Or(s.Algorithm, t.Algorithm, DefaultAlgorithm))
+	if err != nil {
+		return t, err
+	}
+	t.Replicas = cmp.Or(s.Replicas, t.Replicas)
+	options := topology.Options{}
+	maps.Copy(options, t.Options)
+	maps.Copy(options, s.Options)
+	maps.DeleteFunc(options, func(name string, _ any) bool { return s.Options[name] == "" })
+	t.Options = options
+	return t, nil
+}

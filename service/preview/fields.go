@@ -1,0 +1,107 @@
+package preview
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"example.com/berth/registry/topology"
+)
+
+// A field is a value as it is shown. An empty one is unset.
+type field struct{ name, value string }
+
+func nodeFields(n *topology.Node) []field {
+	if n == nil {
+		return nil
+	}
+	var id, down string
+	if n.ID != 0 {
+		id = strconv.Itoa(n.ID)
+	}
+	if n.Down {
+		down = "true"
+	}
+	fields := []field{{"weight", show(n.EffectiveWeight())}, {"zone", n.Zone}, {"address", n.Address}, {"id", id}, {"down", down}}
+	for _, label := range slices.Sorted(maps.Keys(n.Labels)) {
+		fields = append(fields, field{"labels." + label, show(n.Labels[label])})
+	}
+	return fields
+}
+
+func settingFields(t topology.Topology) []field {
+	fields := []field{{"algorithm", t.Algorithm}, {"replicas", strconv.Itoa(t.Replicas)}}
+	for _, option := range slices.Sorted(maps.Keys(t.Options)) {
+		fields = append(fields, field{"options." + option, show(t.Options[option])})
+	}
+	return fields
+}
+
+func show(value any) string {
+	if number, ok := value.(float64); ok {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return cmp.Or(fmt.Sprint(value), `""`)
+}
+
+// compareFields lists the fields that differ.
+func compareFields(before, after []field) (changes []FieldChange) {
+	valueIn := func(fields []field, name string) (string, bool) {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == name })
+		if i < 0 {
+			return "", false
+		}
+		return fields[i].value, true
+	}
+	for _, f := range after {
+		if was, _ := valueIn(before, f.name); was != f.value {
+			changes = append(changes, FieldChange{f.name, was, f.value})
+		}
+	}
+	for _, f := range before {
+		if _, kept := valueIn(after, f.name); !kept && f.value != "" {
+			changes = append(changes, FieldChange{f.name, f.value, ""})
+		}
+	}
+	return changes
+}
+
+// compareNode says what happened to a node, which is nil on a side that lacks it.
+func compareNode(was, is *topology.Node) (Change, []FieldChange) {
+	if was != nil && is != nil && was.Equal(*is) {
+		return Unchanged, nil
+	}
+	fields := compareFields(nodeFields(was), nodeFields(is))
+	switch {
+	case was == nil:
+		return Added, fields
+	case is == nil:
+		return Removed, fields
+	case was.Down != is.Down:
+		return map[bool]Change{true: Down, false: Up}[is.Down], fields
+	case was.EffectiveWeight() != is.EffectiveWeight():
+		return Reweighted, fields
+	case was.Zone != is.Zone:
+		return Rezoned, fields
+	case was.ID != is.ID:
+		return Renumbered, fields
+	case was.Address != is.Address:
+		return Readdressed, fields
+	}
+	return Relabelled, fields
+}
+
+// reordered reports whether the nodes that both sides have are in another order.
+func (p *pair) reordered() bool {
+	last := -1
+	for _, m := range p.after.members[1:] {
+		if place := p.before.owners[m.number]; place >= 0 && place < last {
+			return true
+		} else if place >= 0 {
+			last = place
+		}
+	}
+	return false
+}

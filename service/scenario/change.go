@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"context"
+
+	"example.com/berth/service/preview"
+)
+
+// How many flows a diff lists: by default, and at most.
+const (
+	DefaultFlows = 1_000
+	MaxFlows     = 100_000
+)
+
+// A Change leads from one side to another. Before a new set, there is no Lookup.
+type Change struct {
+	Before, After Side
+}
+
+// A Diff is the reply to a question of what a change would move.
+type Diff struct {
+	Set string `json:"set,omitzero"`
+	// From and To are 0 for a side that is not a stored version of Set.
+	From  int64 `json:"from,omitzero"`
+	To    int64 `json:"to,omitzero"`
+	Stale bool  `json:"stale,omitzero"`
+	preview.Diff
+	// Moves is for clients, who decode it. The server and the commands stream theirs.
+	Moves []Move `json:"moves,omitzero"`
+}
+
+// A Move is a key whose owners differ, with its owners on each side.
+type Move struct {
+	Key  string   `json:"key"`
+	From []string `json:"from"`
+	To   []string `json:"to"`
+}
+
+// Diff says what moves over all possible keys, listing at most so many flows.
+func (c Change) Diff(ctx context.Context, flows int) (Diff, error) {
+	if c.Before.Lookup == nil {
+		diff, err := preview.Creation(ctx, c.After.Lookup)
+		return c.attribute(diff), err
+	}
+	diff, err := preview.Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
+	return c.attribute(diff), err
+}
+
+// Counted says what moves among the keys that a counter of the two sides has seen.
+func (c Change) Counted(counter *preview.Counter, flows int) Diff {
+	return c.attribute(counter.Diff(flows))
+}
+
+func (c Change) attribute(diff preview.Diff) Diff {
+	d := Diff{Set: c.Before.Set, From: c.Before.number(), Stale: c.Before.Stale || c.After.Stale, Diff: diff}
+	if d.Set == "" || d.Set == c.After.Set {
+		d.Set, d.To = c.After.Set, c.After.number()
+	}
+	return d
+}
