@@ -70,6 +70,7 @@ type Snapshot struct {
 type Follower struct {
 	config  Config
 	client  *api.ClientWithResponses
+	own     *http.Transport // unused if the caller gave a client, whose connections are not ours to close
 	current atomic.Pointer[Snapshot]
 	failure atomic.Pointer[error]
 	stop    context.CancelFunc
@@ -83,14 +84,15 @@ func Start(ctx context.Context, config Config) (*Follower, error) {
 	if config.Set == "" {
 		return nil, errors.New("no set to follow: Config.Set is empty")
 	}
+	own := &http.Transport{Proxy: http.ProxyFromEnvironment}
 	if config.HTTP == nil {
-		config.HTTP = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment}}
+		config.HTTP = &http.Client{Transport: own}
 	}
 	client, err := api.Connect(config.Server, config.Token, api.WithHTTPClient(config.HTTP))
 	if err != nil {
 		return nil, err
 	}
-	f := &Follower{config: config, client: client, stopped: make(chan struct{})}
+	f := &Follower{config: config, client: client, own: own, stopped: make(chan struct{})}
 	_, err = backoff.Retry(ctx, func() (*Snapshot, error) {
 		err := f.update(ctx)
 		if first := f.Current(); first != nil {
@@ -127,7 +129,7 @@ func (f *Follower) Err() error {
 func (f *Follower) Close() {
 	f.stop()
 	<-f.stopped
-	f.config.HTTP.CloseIdleConnections()
+	f.own.CloseIdleConnections()
 }
 
 func (f *Follower) run(ctx context.Context) {
@@ -163,7 +165,7 @@ func (f *Follower) update(ctx context.Context) error {
 		return nil
 	}
 	// A new connection lets a load balancer choose another replica.
-	f.config.HTTP.CloseIdleConnections()
+	f.own.CloseIdleConnections()
 	err = fmt.Errorf("following the set %q: %w", f.config.Set, err)
 	if !errors.Is(ctx.Err(), context.Canceled) { // Being closed is no failure.
 		f.failure.Store(&err)

@@ -264,6 +264,25 @@ func TestStart(t *testing.T) {
 	}
 }
 
+// A sharedTransport fails the test if its connections are closed.
+type sharedTransport struct {
+	http.RoundTripper
+	t *testing.T
+}
+
+func (s sharedTransport) CloseIdleConnections() { s.t.Error("the caller's connections were closed") }
+
+func TestLeavesTheCallersClientAlone(t *testing.T) {
+	server := servicetest.Start(t)
+	server.Store("cache", only("a"))
+	lb := newBalancer(t, server.Service, badGateway)
+	f, err := follow.Start(t.Context(), follow.Config{Server: lb.URL, Set: "cache", HTTP: &http.Client{Transport: sharedTransport{lb.Client().Transport, t}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.Close()
+}
+
 func TestImportsNoStore(t *testing.T) {
 	out, err := exec.Command("go", "list", "-deps", ".").CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "berth/service/placement\n") {
