@@ -21,9 +21,9 @@ const completionWait = 2 * time.Second
 type suggester func(ctx context.Context, client *remote.Client, set string) []string
 
 // completer completes each argument by its name in the command's usage line.
-func completer(server *serverFlags) cobra.CompletionFunc {
+func completer(server *remote.Server) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		names := strings.Fields(cmd.Use)[1:]
+		names := argumentNames(cmd)
 		if len(args) >= len(names) && !strings.HasSuffix(cmd.Use, "...") {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
@@ -46,7 +46,7 @@ func completer(server *serverFlags) cobra.CompletionFunc {
 }
 
 // nodeCompleter completes a flag that names a node of the command's set.
-func nodeCompleter(server *serverFlags) cobra.CompletionFunc {
+func nodeCompleter(server *remote.Server) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -56,11 +56,11 @@ func nodeCompleter(server *serverFlags) cobra.CompletionFunc {
 }
 
 // suggest returns the suggestions that begin with what was typed.
-func suggest(cmd *cobra.Command, server *serverFlags, list suggester, set, typed string) []string {
+func suggest(cmd *cobra.Command, server *remote.Server, list suggester, set, typed string) []string {
 	if applyEnv(cmd.Flags()) != nil {
 		return nil
 	}
-	client, err := server.connect()
+	client, err := server.Connect()
 	if err != nil {
 		return nil
 	}

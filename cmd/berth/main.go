@@ -1,62 +1,28 @@
 // Berth says which nodes own a key and, before a topology changes, what would
 // move. This one binary is both the server and the command line.
 //
-// Package main holds flags and wiring. Reading files, talking to a server and
-// laying out reports are the jobs of the packages under internal.
+// Package main only defines commands and flags. The packages under internal do the work.
 package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/cmd/berth/internal/serve"
 )
-
-// The headings under which help lists the commands.
-const (
-	groupChange  = "change"
-	groupInspect = "inspect"
-	groupOperate = "operate"
-)
-
-// commands returns every command, in the order of the help.
-func commands() []*cobra.Command {
-	return []*cobra.Command{
-		// Change a set.
-		planCommand(),
-		applyCommand(),
-		downCommand(),
-		upCommand(),
-		activateCommand(),
-		rollbackCommand(),
-		deleteCommand(),
-
-		// Look at sets and files.
-		locateCommand(),
-		diffCommand(),
-		balanceCommand(),
-		verifyCommand(),
-		showCommand(),
-		historyCommand(),
-		setsCommand(),
-
-		// Run a server.
-		serveCommand(), probeCommand(),
-		backupCommand(),
-		restoreCommand(),
-		checkCommand(),
-
-		versionCommand(),
-	}
-}
 
 func main() {
-	// The first signal asks the command to stop; a second ends the process.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, rootCommand()))
+	ctx, root := serve.UntilSignal(), rootCommand()
+	if cmd, _, _ := root.Find(os.Args[1:]); cmd.Name() != "serve" { // which has its own time to finish requests
+		context.AfterFunc(ctx, serve.ExitAfterGrace)
+	}
+	os.Exit(execute(ctx, root))
 }
 
 func rootCommand() *cobra.Command {
@@ -77,37 +43,42 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 over the move budget, 4 stale --
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyEnv(cmd.Flags()) },
 	}
 	root.SetVersionTemplate("berth {{.Version}}\n")
-	root.AddGroup(
-		&cobra.Group{ID: groupChange, Title: "Change a set:"},
-		&cobra.Group{ID: groupInspect, Title: "Look at sets and node files:"},
-		&cobra.Group{ID: groupOperate, Title: "Run a server:"},
-	)
-	root.AddCommand(commands()...)
+	addGroup(root, "Change a set:",
+		planCommand(), applyCommand(), downCommand(), upCommand(), activateCommand(), rollbackCommand(), deleteCommand())
+	addGroup(root, "Look at sets and node files:",
+		locateCommand(), diffCommand(), balanceCommand(), verifyCommand(), showCommand(), historyCommand(), setsCommand())
+	addGroup(root, "Run a server:",
+		serveCommand(), probeCommand(), backupCommand(), restoreCommand(), checkCommand())
+	root.AddCommand(versionCommand())
 	return root
+}
+
+// addGroup adds commands, which help lists in this order under a heading.
+func addGroup(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }
 
 // execute runs the command that the arguments name, reports its error, and
 // returns the exit status.
 func execute(ctx context.Context, root *cobra.Command) int {
-	// Whatever fails before a command's own work begins is wrong usage.
-	began := false
-	for _, cmd := range root.Commands() {
-		cmd.Flags().SortFlags = false
-		work := cmd.RunE
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			began = true
-			if cmd.Name() != "serve" { // which has its own time to finish requests
-				context.AfterFunc(ctx, exitAfterGrace)
-			}
-			return work(cmd, args)
-		}
-	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
-		return exitDone
+		return exit.Done
 	}
-	if !began {
-		err = usageError{err}
+	if cmd.Annotations[ranAnnotation] == "" {
+		err = exit.Usagef("%w", err)
 	}
-	return complain(cmd, err)
+	message := err.Error()
+	if errors.Is(err, context.Canceled) {
+		message = "interrupted"
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), "berth: %s\n", render.Lines(message))
+	if hint := exit.Hint(err, cmd.CommandPath()); hint != "" {
+		fmt.Fprintf(cmd.ErrOrStderr(), "hint: %s\n", render.Lines(hint))
+	}
+	return exit.Status(err)
 }

@@ -2,110 +2,83 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"fmt"
-	"log/slog"
-	"net"
-	"net/http"
-	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/serve"
 	"example.com/berth/service"
 )
 
-// stopGrace is how long a stop waits for requests in flight. Docker waits ten
-// seconds before it kills.
-const stopGrace = 8 * time.Second
-
 func serveCommand() *cobra.Command {
-	var flags serveFlags
-	cmd := &cobra.Command{
-		Use:     "serve",
-		Short:   "Run the server",
-		GroupID: groupOperate,
-		Args:    cobra.NoArgs,
+	c := newCommand(&cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
 		Long: `Run the server, until SIGTERM or Ctrl-C.
 
 Without a token it listens only on loopback. Any other address needs a token, or --no-auth.`,
 		Example: `  berth serve
   berth serve --listen :7654 --token-file token.txt --tls-cert cert.pem --tls-key key.pem
   berth serve --etcd http://etcd-1.test:2379,http://etcd-2.test:2379`,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			err := serve(cmd, &flags)
-			if errors.Is(err, context.Canceled) {
-				return nil // It was asked to stop while it started.
-			}
+	})
+	config := serve.Config{Version: version()}
+	flags := c.Flags()
+	flags.StringVar(&config.Listen, "listen", serve.DefaultListen, "the `ADDRESS` to listen on")
+	c.storeFlags(&config.Store)
+	c.tokenFlags(&config.WriteToken, "token", "do everything")
+	c.tokenFlags(&config.ReadToken, "read-token", "only read, locate and diff")
+	flags.BoolVar(&config.NoAuth, "no-auth", false, "let anyone who can reach the server use it, by any address or name")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificates in this PEM `FILE`")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the key for --tls-cert")
+	flags.StringVar(&config.Memory, "memory", humanize.IBytes(service.DefaultMemory), "the `SIZE` of memory to stay within, such as 512MiB")
+	flags.StringVar(&config.LogFormat, "log-format", "text", "the log's `FORMAT`: text or json")
+	flags.StringVar(&config.LogLevel, "log-level", "info", "the least `LEVEL` to log: debug (each request), info, warn or error")
+	bindEnv(flags)
+	return c.run(func(ctx context.Context, con *console.Console, _ []string) error {
+		err := serve.Run(ctx, config, con.Err)
+		if errors.Is(err, context.Canceled) {
+			return nil // It was asked to stop while it started.
+		}
+		return err
+	})
+}
+
+func probeCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:   "probe",
+		Short: "Check that the server on this machine is ready",
+		Long: `Check that the server on this machine is ready, as a container's health check.
+
+It finds the server by the same flags and variables as serve, and sends no token.`,
+		Example: "  berth probe",
+	})
+	var config serve.Config
+	c.Flags().StringVar(&config.Listen, "listen", serve.DefaultListen, "the `ADDRESS` that the server listens on")
+	c.Flags().StringVar(&config.TLSCert, "tls-cert", "", "the server's certificate `FILE`, if it serves HTTPS")
+	bindEnv(c.Flags())
+	return c.run(func(ctx context.Context, con *console.Console, _ []string) error {
+		if err := serve.Probe(ctx, config); err != nil {
 			return err
-		},
-	}
-	flags.register(cmd)
-	return cmd
+		}
+		return con.Done(nil, "ready")
+	})
 }
 
-func serve(cmd *cobra.Command, flags *serveFlags) error {
-	config, err := flags.config(cmd.ErrOrStderr())
-	if err != nil {
-		return err
-	}
-	secure, err := flags.tlsConfig()
-	if err != nil {
-		return err
-	}
-	ctx := cmd.Context()
-	defer limitMemory(config.Memory)()
-
-	if config.Registry, err = flags.store.openRegistry(ctx); err != nil {
-		return err
-	}
-	defer config.Registry.Close()
-	berth, err := service.New(ctx, config)
-	if err != nil {
-		return err
-	}
-	defer berth.Close()
-
-	listener, err := net.Listen("tcp", flags.listen)
-	if err != nil {
-		return withHint(err, "choose another address with --listen")
-	}
-	if config.Access.HasTokens() && secure == nil && !service.IsLoopback(flags.listen) {
-		config.Log.Warn("tokens travel unencrypted unless a proxy adds TLS; see --tls-cert")
-	}
-	return serveOn(ctx, listener, secure, berth, config.Log)
-}
-
-// serveOn answers requests until ctx ends, then lets those in flight finish.
-func serveOn(ctx context.Context, listener net.Listener, secure *tls.Config, berth *service.Server, log *slog.Logger) error {
-	// The service sets the deadlines of bodies and replies itself, by their size.
-	server := &http.Server{
-		Handler:           berth,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    256 << 10, // the longest key, with every byte escaped
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-	}
-	scheme := "http"
-	if secure != nil {
-		scheme, listener = "https", tls.NewListener(listener, secure)
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	log.Info("listening", "url", fmt.Sprintf("%s://%s", scheme, listener.Addr()), "version", version())
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-
-	log.Info("stopping")
-	berth.Drain()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		log.Warn("cutting off the requests that are still running", "after", stopGrace)
-		return server.Close()
-	}
-	return nil
+// storeFlags say where the registry is kept. Each has a BERTH_* variable.
+func (c command) storeFlags(store *serve.Store) {
+	store.Given = c.Flags().Changed
+	flags := c.Flags()
+	flags.StringVar(&store.Data, "data", "berth-data", "keep the registry in this `DIR`")
+	flags.StringSliceVar(&store.Etcd.Endpoints, "etcd", nil, "keep the registry in etcd instead, at these `URLs`, with commas between")
+	flags.StringVar(&store.Etcd.Prefix, "etcd-prefix", "/berth/", "start every etcd key with this `PREFIX`")
+	flags.StringVar(&store.TLS.TrustedCAFile, "etcd-ca", "", "trust the certificates in this `FILE` for etcd, not the system's")
+	flags.StringVar(&store.TLS.CertFile, "etcd-cert", "", "show etcd the client certificate in this `FILE`")
+	flags.StringVar(&store.TLS.KeyFile, "etcd-key", "", "the `FILE` with that certificate's key")
+	flags.StringVar(&store.Etcd.User, "etcd-user", "", "log in to etcd under this `NAME`")
+	flags.StringVar(&store.Etcd.Password, "etcd-password", "", "that user's `PASSWORD`")
+	flags.StringVar(&store.PasswordFile, "etcd-password-file", "", "read that password from a `FILE`")
+	bindEnv(flags, append([]string{"data", "etcd"}, serve.EtcdFlags...)...)
+	_ = c.MarkFlagDirname("data") // the flag exists
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
-	"fmt"
+	"context"
 	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"example.com/berth/cmd/berth/internal/console"
 )
 
 // release is set by builds that have no version control to ask:
@@ -24,14 +26,8 @@ func version() string {
 }
 
 func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "version",
-		Short: "Print the version of this binary",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "berth %s %s %s/%s\n",
-				version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
-			return err
-		},
-	}
+	c := newCommand(&cobra.Command{Use: "version", Short: "Print the version of this binary"})
+	return c.run(func(_ context.Context, con *console.Console, _ []string) error {
+		return con.Done(nil, "berth %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	})
 }

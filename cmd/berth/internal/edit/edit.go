@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/registry/topology"
 )
 
@@ -21,11 +22,6 @@ type List struct {
 func (l List) IsZero() bool {
 	return len(l.Add)+len(l.Remove)+len(l.Weight)+len(l.Down)+len(l.Up) == 0
 }
-
-// A SyntaxError is a change that is not written as it should be.
-type SyntaxError string
-
-func (e SyntaxError) Error() string { return string(e) }
 
 // Apply returns a copy of t with the changes made. It is not yet checked.
 func (l List) Apply(t topology.Topology) (topology.Topology, error) {
@@ -106,7 +102,7 @@ func parseNode(spec string) (node topology.Node, err error) {
 			err = strconv.ErrSyntax
 		}
 		if err != nil {
-			return node, SyntaxError(fmt.Sprintf("cannot read %q in %q; add one node at a time, as NAME,weight=2,zone=ZONE,address=ADDRESS,id=7", part, spec))
+			return node, exit.Usagef("cannot read %q in %q; add one node at a time, as NAME,weight=2,zone=ZONE,address=ADDRESS,id=7", part, spec)
 		}
 	}
 	return node, nil
@@ -116,7 +112,7 @@ func cutWeight(spec string) (string, *float64, error) {
 	cut := strings.LastIndex(spec, "=")
 	weight, err := strconv.ParseFloat(spec[cut+1:], 64)
 	if cut < 0 || err != nil {
-		return "", nil, SyntaxError(fmt.Sprintf("%q is not NAME=WEIGHT, such as cache-a=2.5", spec))
+		return "", nil, exit.Usagef("%q is not NAME=WEIGHT, such as cache-a=2.5", spec)
 	}
 	return spec[:cut], &weight, nil
 }

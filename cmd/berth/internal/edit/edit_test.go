@@ -1,10 +1,10 @@
 package edit_test
 
 import (
-	"errors"
 	"testing"
 
 	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/registry/topology"
 )
 
@@ -39,8 +39,8 @@ func TestRefusals(t *testing.T) {
 	for _, l := range []edit.List{
 		{Add: []string{"x,y"}}, {Add: []string{"x,zone"}}, {Add: []string{"x,weight=1,5"}}, {Add: []string{"x=y"}}, {Weight: []string{"2"}},
 	} {
-		if _, err := l.Apply(start()); !errors.As(err, new(edit.SyntaxError)) {
-			t.Errorf("%+v: got %v, want a syntax error", l, err)
+		if _, err := l.Apply(start()); exit.Status(err) != exit.Usage {
+			t.Errorf("%+v: got %v, want a usage error", l, err)
 		}
 	}
 	for _, l := range []edit.List{{Remove: []string{"x"}}, {Weight: []string{"x=1"}}, {Down: []string{"x"}}, {Up: []string{"x"}}} {

@@ -4,15 +4,16 @@ package ref
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/files"
 	"example.com/berth/cmd/berth/internal/remote"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
@@ -56,9 +57,6 @@ func IsFile(name string) bool {
 	return name == "-" || strings.ContainsAny(name, `/\`) || nodefile.Suggests(name)
 }
 
-// ErrSyntax is a name that is none of the forms of a REF.
-var ErrSyntax = errors.New("write SET, SET@N, SET@active or the path of a file")
-
 // split returns the set and the version, or 0 for the active one, that a name
 // which is not a file stands for.
 func split(name string) (set string, version int64, err error) {
@@ -67,17 +65,15 @@ func split(name string) (set string, version int64, err error) {
 		version, err = strconv.ParseInt(number, 10, 64)
 	}
 	if registry.CheckName(set) != nil || err != nil || pinned && version < 1 {
-		return "", 0, fmt.Errorf("%q is neither a file nor a set; %w", name, ErrSyntax)
+		return "", 0, exit.Usagef("%q is neither a file nor a set; write SET, SET@N, SET@active or the path of a file", name)
 	}
 	return set, version, nil
 }
 
 // A Resolver turns names into topologies.
 type Resolver struct {
-	// Connect is called only for a name that is not a file.
-	Connect func() (*remote.Client, error)
-	// Open opens a file, or standard input for "-".
-	Open func(path string) (io.ReadCloser, error)
+	// Server is asked only for a name that is not a file.
+	Server remote.Server
 	// Pool picks one of several in another program's configuration.
 	Pool string
 	// Settings fill in what files leave unsaid. Where no name is a file, they
@@ -88,7 +84,7 @@ type Resolver struct {
 
 // Resolve returns a Ref for each name. Files inherit from a stored version that
 // is named beside them.
-func (r Resolver) Resolve(ctx context.Context, names ...string) ([]*Ref, error) {
+func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...string) ([]*Ref, error) {
 	paths := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !IsFile(name) })
 	var override nodefile.Settings
 	if len(paths) == 0 {
@@ -110,13 +106,16 @@ func (r Resolver) Resolve(ctx context.Context, names ...string) ([]*Ref, error) 
 		if refs[i], err = stored(version, base); err != nil {
 			return nil, err
 		}
+		if version.Stale {
+			con.Note("the server is cut off from its store, so %s may no longer be active", refs[i].Label)
+		}
 		override = nodefile.Settings{Replicas: override.Replicas}
 	}
-	files, err := r.Files(base, paths...)
+	read, err := r.Files(ctx, base, paths...)
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range files {
+	for _, file := range read {
 		refs[slices.Index(refs, nil)] = file
 	}
 	return refs, nil
@@ -128,7 +127,7 @@ func (r Resolver) fetch(ctx context.Context, name string) (*api.Version, error) 
 	if err != nil {
 		return nil, err
 	}
-	client, err := r.Connect()
+	client, err := r.Server.Connect()
 	if err != nil {
 		return nil, err
 	}
@@ -141,11 +140,11 @@ func (r Resolver) fetch(ctx context.Context, name string) (*api.Version, error) 
 
 // Files reads node files against a base, which may be zero. It refuses Settings
 // that every one of the files would overrule.
-func (r Resolver) Files(base topology.Topology, paths ...string) ([]*Ref, error) {
+func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...string) ([]*Ref, error) {
 	var refs []*Ref
 	var overruled []error
 	for _, path := range paths {
-		file, err := r.read(path)
+		file, err := r.read(ctx, path)
 		if err != nil {
 			return nil, err
 		}
@@ -160,26 +159,26 @@ func (r Resolver) Files(base topology.Topology, paths ...string) ([]*Ref, error)
 		}
 		lookup, err := placement.Compile(t)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", Label(path), err)
+			return nil, fmt.Errorf("%s: %w", files.Label(path), err)
 		}
-		refs = append(refs, &Ref{Lookup: lookup, Label: Label(path)})
+		refs = append(refs, &Ref{Lookup: lookup, Label: files.Label(path)})
 	}
 	return refs, nil
 }
 
-func (r Resolver) read(path string) (*nodefile.File, error) {
-	in, err := r.Open(path)
+func (r Resolver) read(ctx context.Context, path string) (*nodefile.File, error) {
+	in, err := files.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
-	return nodefile.Read(in, Label(path), r.Pool)
+	return nodefile.Read(in, files.Label(path), r.Pool)
 }
 
-// Label names a path in messages.
-func Label(path string) string {
-	if path == "-" {
-		return "standard input"
+// Exclude treats nodes as down.
+func (r *Ref) Exclude(names []string) (err error) {
+	if r.Lookup, err = r.With(0, names); err != nil {
+		return fmt.Errorf("%s: %w", r.Label, err)
 	}
-	return path
+	return nil
 }

@@ -5,10 +5,13 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
 	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/token"
 	"example.com/berth/registry/topology"
 )
 
@@ -21,22 +24,42 @@ type Client struct {
 	API *api.ClientWithResponses
 }
 
-// New returns a Client. It sends nothing yet.
-func New(server, token string) (*Client, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.ResponseHeaderTimeout = patience
-	client, err := api.Connect(server, token, api.WithHTTPClient(&http.Client{Transport: transport}))
+// A Server says how to reach a server.
+type Server struct {
+	URL   string
+	Token token.Source
+}
+
+// Connect returns a Client. It sends nothing yet.
+func (s Server) Connect() (*Client, error) {
+	secret, err := s.Token.Read()
 	if err != nil {
 		return nil, err
 	}
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.ResponseHeaderTimeout = patience
+	client, err := api.Connect(s.URL, secret, api.WithHTTPClient(&http.Client{Transport: transport}))
+	if err != nil {
+		return nil, exit.Usagef("%w", err)
+	}
 	return &Client{API: client}, nil
+}
+
+const listSets = "'berth sets' lists the sets"
+
+// ifMissing adds a hint to an error that says that something does not exist.
+func ifMissing(err error, hint string) error {
+	if errors.Is(err, api.NotFound) {
+		return exit.WithHint(err, "%s", hint)
+	}
+	return err
 }
 
 // Set returns a set's record.
 func (c *Client) Set(ctx context.Context, set string) (*api.Set, error) {
 	reply, err := c.API.GetSetWithResponse(ctx, set, nil)
 	if err != nil {
-		return nil, err
+		return nil, ifMissing(err, listSets)
 	}
 	return reply.JSON200, nil
 }
@@ -46,13 +69,13 @@ func (c *Client) Version(ctx context.Context, set string, number int64) (*api.Ve
 	if number == 0 {
 		reply, err := c.API.GetActiveVersionWithResponse(ctx, set)
 		if err != nil {
-			return nil, err
+			return nil, ifMissing(err, listSets)
 		}
 		return reply.JSON200, nil
 	}
 	reply, err := c.API.GetVersionWithResponse(ctx, set, number)
 	if err != nil {
-		return nil, err
+		return nil, ifMissing(err, "'berth history "+set+"' lists the versions, and "+listSets)
 	}
 	return reply.JSON200, nil
 }

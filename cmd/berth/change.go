@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"example.com/berth/cmd/berth/internal/change"
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/exit"
+)
+
+func planCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:   "plan SET [FILE]",
+		Short: "Show what a change to a set would move",
+		Long:  "Show what a change to a set would move. Nothing is stored.\n\n" + proposalHelp,
+		Example: `  berth plan cache nodes.yaml
+  berth plan cache --add cache-d,weight=2 --remove cache-a
+  berth plan cache --algorithm ring --option points=160
+  berth plan cache nodes.yaml --max-moved 10% --markdown`,
+	})
+	var o change.Options
+	c.proposalFlags(&o)
+	c.createFlag(&o)
+	c.diffFlags(&o)
+	c.expectFlag(&o)
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		return change.Plan(ctx, con, o, args[0], args[1])
+	})
+}
+
+func applyCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:   "apply SET [FILE]",
+		Short: "Plan a change, confirm it, then store and activate it",
+		Long: `Plan a change, confirm it, then store and activate it. If the set changes
+meanwhile, nothing is stored and the exit status is 4.
+
+` + proposalHelp,
+		Example: `  berth apply cache nodes.yaml --create
+  berth apply cache nodes.yaml --yes --max-moved 10% --expect 7 -m "Add cache-d"
+  berth apply cache --weight cache-a=2
+  berth apply cache nodes.yaml --no-activate`,
+	})
+	var o change.Options
+	c.reviewFlags(&o)
+	storeOnly := c.Flags().Bool("no-activate", false, "only store the version, for 'berth activate' to use later")
+	c.createFlag(&o)
+	c.proposalFlags(&o)
+	c.MarkFlagsMutuallyExclusive("create", "no-activate")
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		return change.Apply(ctx, con, o, args[0], args[1], !*storeOnly)
+	})
+}
+
+func downCommand() *cobra.Command {
+	var o change.Options
+	return markCommand("down", "Mark nodes as down, so that others take their keys", &o, &o.Edits.Down)
+}
+
+func upCommand() *cobra.Command {
+	var o change.Options
+	return markCommand("up", "Mark nodes as up again", &o, &o.Edits.Up)
+}
+
+// markCommand returns a command whose arguments are the nodes of one of o's edits.
+func markCommand(verb, short string, o *change.Options, nodes *[]string) *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:     verb + " SET NODE...",
+		Short:   short,
+		Long:    short + ". This stores and activates a new version.",
+		Example: "  berth " + verb + " cache cache-b\n  berth " + verb + ` cache cache-b cache-c --yes -m "Rack 7"`,
+	})
+	c.reviewFlags(o)
+	c.serverFlags(&o.Refs.Server)
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		*nodes = args[1:]
+		return change.Mark(ctx, con, *o, args[0])
+	})
+}
+
+func activateCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:     "activate SET N",
+		Short:   "Make a stored version the active one",
+		Example: "  berth activate cache 4\n  berth activate cache 4 --yes --expect 7 --max-moved 30%",
+	})
+	var o change.Options
+	c.reviewFlags(&o)
+	c.serverFlags(&o.Refs.Server)
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		version, err := strconv.ParseInt(args[1], 10, 64)
+		if err != nil || version < 1 {
+			return exit.Usagef("%q is not the number of a version", args[1])
+		}
+		return change.Activate(ctx, con, o, args[0], version)
+	})
+}
+
+func rollbackCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:     "rollback SET",
+		Short:   "Undo the last activation",
+		Long:    "Undo the last activation that still stands. Doing it twice goes back two.",
+		Example: "  berth rollback cache\n  berth rollback cache --yes -m \"cache-d is not ready\"",
+	})
+	var o change.Options
+	c.reviewFlags(&o)
+	c.serverFlags(&o.Refs.Server)
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		return change.Rollback(ctx, con, o, args[0])
+	})
+}
+
+func deleteCommand() *cobra.Command {
+	c := newCommand(&cobra.Command{
+		Use:     "delete SET",
+		Short:   "Delete a set, with all its versions and history",
+		Example: "  berth delete cache\n  berth delete cache --yes --expect 7",
+	})
+	var o change.Options
+	c.yesFlag()
+	c.expectFlag(&o)
+	c.serverFlags(&o.Refs.Server)
+	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
+		return change.Delete(ctx, con, o, args[0])
+	})
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+
+	"example.com/berth/cmd/berth/internal/change"
+)
+
+const proposalHelp = `FILE is a node file, or - for standard input. What it leaves unsaid of the
+algorithm, replicas and options comes from the flags, and then from the active
+version. Without FILE, the flags change the active version.`
+
+// proposalFlags say what a set should become.
+func (c command) proposalFlags(o *change.Options) {
+	flags := c.Flags()
+	flags.StringArrayVar(&o.Edits.Add, "add", nil, "add a `NODE`, as NAME or NAME,weight=2,zone=Z,address=A; repeatable")
+	flags.StringArrayVar(&o.Edits.Remove, "remove", nil, "remove a `NODE`; repeatable")
+	flags.StringArrayVar(&o.Edits.Weight, "weight", nil, "set a weight, as `NODE=WEIGHT`; repeatable")
+	flags.StringArrayVar(&o.Edits.Down, "down", nil, "mark a `NODE` as down; repeatable")
+	flags.StringArrayVar(&o.Edits.Up, "up", nil, "mark a `NODE` as up; repeatable")
+	for _, name := range []string{"remove", "weight", "down", "up"} {
+		_ = c.RegisterFlagCompletionFunc(name, nodeCompleter(&o.Refs.Server)) // The flag exists.
+	}
+	c.refFlags(&o.Refs)
+}
+
+func (c command) createFlag(o *change.Options) {
+	c.Flags().BoolVar(&o.Create, "create", false, "allow a set that does not exist yet")
+}
+
+// diffFlags say how to measure a change and report it.
+func (c command) diffFlags(o *change.Options) {
+	c.sizedKeyFlags(&o.Keys)
+	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves to `FILE`, as JSON Lines")
+	c.gateFlags(o)
+	c.reportFlags()
+}
+
+// gateFlags stop a change for what its plan shows.
+func (c command) gateFlags(o *change.Options) {
+	c.Flags().Func("max-moved", "exit with status 3 if more than this `SHARE` moves, such as 10% or 0.1", func(text string) error {
+		share, err := parseShare(text)
+		o.Budget = &share
+		return err
+	})
+}
+
+func (c command) expectFlag(o *change.Options) {
+	c.Flags().Func("expect", "exit with status 4 unless the set is at this `REVISION` (0: it does not exist)", func(text string) error {
+		revision, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || revision < 0 {
+			return errors.New("it must be a revision, as 'berth sets' shows it")
+		}
+		o.Expect = &revision
+		return nil
+	})
+}
+
+func (c command) yesFlag() {
+	c.Flags().BoolVarP(&c.console.Yes, "yes", "y", false, "go ahead without asking")
+}
+
+// writeFlags belong to every command that raises a set's revision.
+func (c command) writeFlags(o *change.Options) {
+	c.expectFlag(o)
+	c.Flags().StringVarP(&o.Comment, "comment", "m", "", "say why, in `TEXT` for the history")
+	c.jsonFlag()
+}
+
+// reviewFlags belong to the commands that show a plan, ask, and write.
+func (c command) reviewFlags(o *change.Options) {
+	c.yesFlag()
+	c.gateFlags(o)
+	c.writeFlags(o)
+	c.allFlag()
+}

@@ -1,0 +1,107 @@
+// Package change proposes a change to a set, reviews it, and commits it.
+//
+// Every write names the revision that its plan was made from, so what happens
+// is what was shown, or nothing.
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/ref"
+	"example.com/berth/cmd/berth/internal/remote"
+	"example.com/berth/registry/topology"
+)
+
+// Options hold what a command line says about a change. Each command takes some of them.
+type Options struct {
+	// Refs reaches the server and reads files.
+	Refs  ref.Resolver
+	Edits edit.List
+	// Create allows a set that does not exist yet.
+	Create bool
+	// Expect is the revision that the set must be at.
+	Expect *int64
+	// Budget is the largest share that may move.
+	Budget  *float64
+	Comment string
+	// Keys are counted in place of calculating shares. Those that move are written to the file Moves.
+	Keys  console.KeyFile
+	Moves string
+}
+
+// A change takes a set from its active version to another topology. Between two
+// REFs, it has no client and no set.
+type change struct {
+	Options
+	con           *console.Console
+	client        *remote.Client
+	set           string
+	revision      int64
+	before, after *ref.Ref // A new set has no before.
+}
+
+// begin reads the set that a change starts from.
+func begin(ctx context.Context, con *console.Console, o Options, set string) (*change, error) {
+	client, err := o.Refs.Server.Connect()
+	if err != nil {
+		return nil, err
+	}
+	c := &change{Options: o, con: con, client: client, set: set}
+	active, err := client.Version(ctx, set, 0)
+	missing := errors.Is(err, api.NotFound)
+	switch {
+	case missing && o.Create:
+		return c, nil
+	case missing:
+		return nil, cmp.Or(c.checkExpect(), err)
+	case err != nil:
+		return nil, err
+	case active.Stale:
+		return nil, errors.New("the server is cut off from its store, so it cannot say which version is active")
+	}
+	c.revision = active.Revision
+	c.before, err = ref.Stored(active)
+	return c, err
+}
+
+func (c *change) checkExpect() error {
+	if c.Expect == nil || *c.Expect == c.revision {
+		return nil
+	}
+	return c.stale(fmt.Errorf("set %q is at revision %d, not the expected %d", c.set, c.revision, *c.Expect))
+}
+
+func (c *change) stale(err error) error {
+	return exit.WithHint(exit.Errorf(exit.Stale, "%w", err), "see what changed with 'berth history %s', then plan again", c.set)
+}
+
+// failed explains a write that did not succeed.
+func (c *change) failed(err error) error {
+	problem, refused := errors.AsType[*api.Problem](err)
+	switch {
+	case errors.Is(err, api.StaleRevision):
+		return c.stale(fmt.Errorf("someone else changed set %q after this plan was made, so nothing was changed: %w", c.set, err))
+	case !refused || problem.Status >= 500:
+		return exit.WithHint(err, "the change may or may not have been made; 'berth history %s' will tell", c.set)
+	}
+	return err
+}
+
+// current returns the active topology, which is zero for a new set.
+func (c *change) current() topology.Topology {
+	if c.before == nil {
+		return topology.Topology{}
+	}
+	return c.before.Topology()
+}
+
+func (c *change) changesNothing() bool {
+	return c.before != nil && c.current().Equal(c.after.Topology())
+}

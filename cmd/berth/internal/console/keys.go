@@ -1,0 +1,46 @@
+package console
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/files"
+	"example.com/berth/service/keyio"
+)
+
+// A KeyFile says where keys come from, and how they are written.
+type KeyFile struct {
+	Path string
+	keyio.Format
+	Distinct bool
+}
+
+// unpackers are the commands that read the files which rotated logs end up in.
+var unpackers = map[string]string{".gz": "zcat", ".bz2": "bzcat", ".xz": "xzcat", ".zst": "zstdcat"}
+
+// ReadKeys gives use the keys of a file, as [Console.Read] gives its bytes.
+func (c *Console) ReadKeys(ctx context.Context, file KeyFile, progress bool, use func(keyio.Source) error) error {
+	return c.Read(ctx, file.Path, progress, func(in io.Reader) error {
+		err := use(file.Filter(keyio.NewReader(in, file.Format)))
+		if !errors.As(err, new(*keyio.Error)) {
+			return err
+		}
+		err = fmt.Errorf("%s: %w", files.Label(file.Path), err)
+		if unpack := unpackers[filepath.Ext(file.Path)]; unpack != "" {
+			return exit.WithHint(err, "if the file is compressed, pipe it through %s and give --keys -", unpack)
+		}
+		return err
+	})
+}
+
+// Filter leaves out repeated keys, if that was asked for.
+func (f KeyFile) Filter(keys keyio.Source) keyio.Source {
+	if f.Distinct {
+		return keyio.Distinct(keys)
+	}
+	return keys
+}

@@ -1,0 +1,107 @@
+// Package inspect runs the commands that only look: at keys, at one topology, or at a server's sets.
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/files"
+	"example.com/berth/cmd/berth/internal/ref"
+	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/keyio"
+	"example.com/berth/service/placement"
+)
+
+// Options hold what a command line says about a question. Each command takes some of them.
+type Options struct {
+	Refs ref.Resolver
+	// Exclude names the nodes to treat as down.
+	Exclude []string
+	// Compare is a second REF to locate keys in.
+	Compare string
+	Keys    console.KeyFile
+}
+
+// Locate prints the owners of the given keys, or else of those in the key file or on standard input.
+func Locate(ctx context.Context, con *console.Console, o Options, name string, keys []string) error {
+	if len(keys) > 0 && o.Keys.Path != "" {
+		return exit.Usagef("give keys as arguments or with --keys, not both")
+	}
+	if len(keys) == 0 {
+		o.Keys.Path = cmp.Or(o.Keys.Path, "-")
+	}
+	if err := files.OneStdin(name, o.Compare, o.Keys.Path); err != nil {
+		return err
+	}
+	names := []string{name}
+	if o.Compare != "" {
+		names = append(names, o.Compare)
+	}
+	refs, err := o.Refs.Resolve(ctx, con, names...)
+	if err != nil {
+		return err
+	}
+	for _, r := range refs {
+		if err := r.Exclude(o.Exclude); err != nil {
+			return err
+		}
+	}
+	write := func(keys keyio.Source) error { return writeOwners(ctx, con, refs, keys) }
+	if len(keys) == 0 {
+		return con.ReadKeys(ctx, o.Keys, !render.IsTerminal(con.Out), write)
+	}
+	if info, err := os.Stat(keys[0]); len(keys) == 1 && err == nil && info.Mode().IsRegular() {
+		con.Note("%s is taken as a key; to locate the keys in that file, put --keys before it", keys[0])
+	}
+	var list keyio.List
+	if err := list.ParseArgs("KEY", keys, o.Keys.Format); err != nil {
+		return err
+	}
+	return write(o.Keys.Filter(&list))
+}
+
+// located is the API's reply without its results, and without a set for a file.
+type located struct {
+	Set      string `json:"set,omitzero"`
+	Version  int64  `json:"version,omitzero"`
+	Checksum string `json:"checksum"`
+	Degraded bool   `json:"degraded,omitzero"`
+	Stale    bool   `json:"stale,omitzero"`
+}
+
+func writeOwners(ctx context.Context, con *console.Console, refs []*ref.Ref, keys keyio.Source) error {
+	r := refs[0]
+	results := keyio.Results{Lookup: r.Lookup, TSV: !con.JSON}
+	if len(refs) > 1 {
+		results.Compared = refs[1].Lookup
+	}
+	if con.JSON {
+		reply := located{r.Set, r.Version, r.Checksum(), r.Degraded(), r.Stale}
+		if r.Record != nil {
+			reply.Checksum = r.Record.Checksum // As in the API, the flags do not change it.
+		}
+		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
+			return reply, results.Write(ctx, w, keys)
+		})
+	}
+	var unowned atomic.Bool
+	results.Observe = func(owners, compared []int32) {
+		if slices.Contains(owners, placement.NoOwner) || slices.Contains(compared, placement.NoOwner) {
+			unowned.Store(true)
+		}
+	}
+	if r.Degraded() {
+		con.Note("too few nodes are up to give each key all its replicas")
+	}
+	err := results.Write(ctx, con.Out, keys)
+	if unowned.Load() {
+		con.Note("a key with an empty column has no fixed owner; the program picks a node each time")
+	}
+	return err
+}
