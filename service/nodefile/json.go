@@ -32,9 +32,21 @@ func readJSON(text string, lines map[string]int) (map[string]any, error) {
 		return map[string]any{}, nil
 	}
 	if stored := member(root, "topology"); stored != nil && member(root, "checksum") != nil {
-		root = stored
+		return readStored(stored, lines)
 	}
 	return readTree(root, lines)
+}
+
+// readStored reads the topology of a stored version, in which a node that is not down is up.
+func readStored(root *yaml.Node, lines map[string]int) (map[string]any, error) {
+	draft, err := readTree(root, lines)
+	nodes, _ := draft["nodes"].([]any)
+	for _, node := range nodes {
+		if fields, _ := node.(map[string]any); fields != nil && fields["down"] == nil {
+			fields["down"] = false
+		}
+	}
+	return draft, err
 }
 
 type jsonParser struct {

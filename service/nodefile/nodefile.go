@@ -37,6 +37,8 @@ type File struct {
 	path  string
 	said  topology.Topology // only what the file says: no defaults
 	lines map[string]int    // by field, such as "nodes[2].weight"
+	// downUnsaid holds, by name, the index of each node that is called neither down nor up.
+	downUnsaid map[string]int
 }
 
 // An Error is a fault in a node file.
@@ -117,8 +119,16 @@ func (f *File) parse(text string) error {
 	if err != nil {
 		return err
 	}
-	f.said, err = topology.Parse(encoded)
-	return err
+	if f.said, err = topology.Parse(encoded); err != nil {
+		return err
+	}
+	f.downUnsaid = map[string]int{}
+	for i, node := range draft["nodes"].([]any) {
+		if node.(map[string]any)["down"] == nil {
+			f.downUnsaid[f.said.Nodes[i].Name] = i
+		}
+	}
+	return nil
 }
 
 // A reader turns one format into a draft, and notes each field's line in lines.

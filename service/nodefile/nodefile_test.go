@@ -15,7 +15,7 @@ import (
 	"example.com/berth/service/placement"
 )
 
-func read(path, text string, given nodefile.Settings, base topology.Topology) (topology.Topology, error) {
+func read(path, text string, given placement.Settings, base topology.Topology) (topology.Topology, error) {
 	file, err := nodefile.Read(strings.NewReader(text), path, "")
 	if err != nil {
 		return topology.Topology{}, err
@@ -99,7 +99,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		want := normalized(t, clean)
 		for _, file := range files {
 			for saving, save := range savings {
-				got, err := read(file.path, save(file.text), nodefile.Settings{}, topology.Topology{})
+				got, err := read(file.path, save(file.text), placement.Settings{}, topology.Topology{})
 				if err != nil || !got.Equal(want) {
 					t.Errorf("%s, %s, %q: got %v\n%swant\n%s", file.path, saving, file.text, err, written(got), written(want))
 				}
@@ -155,7 +155,7 @@ var faults = []struct{ path, text, want string }{
 
 func TestFaultsNameTheirLine(t *testing.T) {
 	for _, tc := range faults {
-		_, err := read(tc.path, tc.text, nodefile.Settings{}, topology.Topology{})
+		_, err := read(tc.path, tc.text, placement.Settings{}, topology.Topology{})
 		if err == nil || !strings.HasPrefix(err.Error(), tc.want) {
 			t.Errorf("%q:\n got %v\nwant %s", tc.text, err, tc.want)
 		}
@@ -170,7 +170,7 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("a\n", topology.MaxNodes+1):                                                                               "n:50001: the file is over the limit of 50000 nodes",
 		"name\n" + strings.Repeat("a\n", topology.MaxNodes+1):                                                                    "n:50002: the file is over the limit of 50000 nodes",
 	} {
-		if _, err := read("n", text, nodefile.Settings{}, topology.Topology{}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := read("n", text, placement.Settings{}, topology.Topology{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
 		}
 	}
@@ -181,20 +181,20 @@ func TestWhatAFileLeavesUnsaid(t *testing.T) {
 	base := normalized(t, `{`+active+`, "nodes": [{"name": "x"}, {"name": "y"}]}`)
 	for _, tc := range []struct {
 		says  string
-		given nodefile.Settings
+		given placement.Settings
 		want  string
 	}{
-		{"", nodefile.Settings{}, active},
-		{"algorithm: ring", nodefile.Settings{}, active},
-		{"algorithm: hrw", nodefile.Settings{}, `"replicas": 2, "options": {"hash_tag": "{}"}`},
-		{"options: {}", nodefile.Settings{}, `"algorithm": "ring", "replicas": 2`},
-		{"", nodefile.Settings{Algorithm: "modulo", Replicas: 1}, `"algorithm": "modulo", "options": {"hash_tag": "{}"}`},
-		{"", nodefile.Settings{Options: topology.Options{"hash_tag": ""}}, `"algorithm": "ring", "replicas": 2, "options": {"points": 64}`},
+		{"", placement.Settings{}, active},
+		{"algorithm: ring", placement.Settings{}, active},
+		{"algorithm: hrw", placement.Settings{}, `"replicas": 2, "options": {"hash_tag": "{}"}`},
+		{"options: {}", placement.Settings{}, `"algorithm": "ring", "replicas": 2`},
+		{"", placement.Settings{Algorithm: "modulo", Replicas: 1}, `"algorithm": "modulo", "options": {"hash_tag": "{}"}`},
+		{"", placement.Settings{Options: topology.Options{"hash_tag": ""}}, `"algorithm": "ring", "replicas": 2, "options": {"points": 64}`},
 		{
-			"replicas: 1\noptions: {points: 9}", nodefile.Settings{Replicas: 2, Options: topology.Options{"points": 8.0, "hash": "md5-int64"}},
+			"replicas: 1\noptions: {points: 9}", placement.Settings{Replicas: 2, Options: topology.Options{"points": 8.0, "hash": "md5-int64"}},
 			`"algorithm": "ring", "options": {"points": 9, "hash": "md5-int64"}`,
 		},
-		{"algorithm: hrw\noptions: {}", nodefile.Settings{Algorithm: "ring", Options: topology.Options{"points": 8.0}}, `"replicas": 2`},
+		{"algorithm: hrw\noptions: {}", placement.Settings{Algorithm: "ring", Options: topology.Options{"points": 8.0}}, `"replicas": 2`},
 	} {
 		want := normalized(t, `{`+tc.want+`, "nodes": [{"name": "a"}, {"name": "b"}]}`)
 		got, err := read("n.yaml", "nodes: [a, b]\n"+tc.says, tc.given, base)
@@ -204,11 +204,31 @@ func TestWhatAFileLeavesUnsaid(t *testing.T) {
 	}
 }
 
+func TestANodeStaysDownUntilAFileSaysOtherwise(t *testing.T) {
+	base := normalized(t, `{"nodes": [{"name": "a"}, {"name": "b", "down": true}, {"name": "gone", "down": true}]}`)
+	for file, down := range map[sample]bool{
+		{"n.txt", "a\nb\n"}:                                                true,
+		{"n.csv", "name,down\na,no\nb,\n"}:                                 true,
+		{"n.csv", "name,down\na,\nb,no\n"}:                                 false,
+		{"n.yaml", "- a\n- {name: b, weight: 2}"}:                          true,
+		{"n.yaml", "- a\n- {name: b, down: false}"}:                        false,
+		{"n.json", `["a", {"name": "b"}]`}:                                 true,
+		{"n.json", `["a", {"name": "b", "down": false}]`}:                  false,
+		{"n.conf", "upstream u { hash $uri; server a; server b; }"}:        false,
+		{"n.json", `{"checksum": "c", "topology": {"nodes": ["a", "b"]}}`}: false,
+	} {
+		got, err := read(file.path, file.text, placement.Settings{}, base)
+		if err != nil || got.Nodes[0].Down || got.Nodes[1].Down != down {
+			t.Errorf("%q: got %+v, %v; want b down: %t", file.text, got.Nodes, err, down)
+		}
+	}
+}
+
 func TestWrittenFilesReadBack(t *testing.T) {
-	base := normalized(t, `{"algorithm": "ring", "replicas": 2, "options": {"hash_tag": "{}"}, "nodes": [{"name": "x"}, {"name": "y"}]}`)
+	base := normalized(t, `{"algorithm": "ring", "replicas": 2, "options": {"hash_tag": "{}"}, "nodes": [{"name": "x"}, {"name": "y"}, {"name": "up", "down": true}]}`)
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"010", "1e3", "no", "null", "~", "<<", " a ", "a: b", "#", "a\r\nb", "\ta\n", "\n a", "\u2028", "\ufeff", "backend b\n server s 10.0.0.1",
-		"upstream u { server a; }",
+		"upstream u { server a; }", "a:", "-", ".inf", "0x1f", "1.2.3", "2001-01-01", "True", "\x7f\u0085", strings.Repeat("k", 1100),
 	}))
 	rapid.Check(t, func(t *rapid.T) {
 		want, err := placement.Normalize(topology.Topology{Nodes: []topology.Node{{Name: "up", Zone: "z"}, {
@@ -222,7 +242,7 @@ func TestWrittenFilesReadBack(t *testing.T) {
 		if err != nil {
 			t.Skip(err)
 		}
-		got, err := read("-", written(want), nodefile.Settings{}, base)
+		got, err := read("-", written(want), placement.Settings{}, base)
 		if err != nil || !got.Equal(want) {
 			t.Fatalf("got %v\n%swant\n%s", err, written(got), written(want))
 		}
@@ -246,14 +266,14 @@ func FuzzRead(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, path := range []string{"n", "n.yaml", "n.json", "n.csv"} {
-			first, err := read(path, text, nodefile.Settings{}, topology.Topology{})
+			first, err := read(path, text, placement.Settings{}, topology.Topology{})
 			if located, ok := errors.AsType[*nodefile.Error](err); ok && located.Path != path {
 				t.Fatalf("%s: the error %q does not name the file", path, err)
 			}
 			if err != nil {
 				continue
 			}
-			if again, err := read("-", written(first), nodefile.Settings{}, topology.Topology{}); err != nil || !again.Equal(first) {
+			if again, err := read("-", written(first), placement.Settings{}, topology.Topology{}); err != nil || !again.Equal(first) {
 				t.Fatalf("%s: got %v\n%swant\n%s", path, err, written(again), written(first))
 			}
 		}
@@ -273,7 +293,7 @@ func BenchmarkRead(b *testing.B) {
 		}
 		b.Run(path, func(b *testing.B) {
 			for b.Loop() {
-				if _, err := read(path, form[0]+text.String()+form[2], nodefile.Settings{}, topology.Topology{}); err != nil {
+				if _, err := read(path, form[0]+text.String()+form[2], placement.Settings{}, topology.Topology{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,42 +10,19 @@ import (
 	"example.com/berth/service/placement"
 )
 
-// Settings are the parts of a topology that a list of nodes may leave unsaid.
-// A zero field says nothing.
-type Settings struct {
-	Algorithm string
-	Replicas  int
-	Options   topology.Options
-}
-
-// IsZero reports whether s says nothing.
-func (s Settings) IsZero() bool { return s.Algorithm == "" && s.Replicas == 0 && len(s.Options) == 0 }
-
-// Over returns t with these settings in place of its own. A change of algorithm
-// keeps only the hash tag of t's options. An option set to "" is taken away.
-func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
-	t, err := placement.Switch(t, cmp.Or(s.Algorithm, t.Algorithm, placement.DefaultAlgorithm))
-	if err != nil {
-		return t, err
-	}
-	t.Replicas = cmp.Or(s.Replicas, t.Replicas)
-	options := topology.Options{}
-	maps.Copy(options, t.Options)
-	maps.Copy(options, s.Options)
-	maps.DeleteFunc(options, func(name string, _ any) bool { return s.Options[name] == "" })
-	t.Options = options
-	return t, nil
-}
+// Settings are what a list of nodes may leave unsaid.
+type Settings = placement.Settings
 
 // Topology returns the file's topology, normalized. What the file leaves unsaid
 // comes from given, and failing that from base, which may be zero. A file that
-// has options, even none, inherits no others from base.
-func (f *File) Topology(given Settings, base topology.Topology) (topology.Topology, error) {
+// has options, even none, inherits no others from base. A node that is down in
+// base stays down unless the file says otherwise.
+func (f *File) Topology(given placement.Settings, base topology.Topology) (topology.Topology, error) {
 	if f.said.Algorithm != "" && given.Algorithm != "" && f.said.Algorithm != given.Algorithm {
 		given.Options = nil // They were meant for the other algorithm.
 	}
-	base.Nodes = f.said.Nodes
-	t, err := Settings{
+	base.Nodes = f.nodesOver(base)
+	t, err := placement.Settings{
 		Algorithm: cmp.Or(f.said.Algorithm, given.Algorithm),
 		Replicas:  cmp.Or(f.said.Replicas, given.Replicas),
 		Options:   given.Options,
@@ -63,9 +40,19 @@ func (f *File) Topology(given Settings, base topology.Topology) (topology.Topolo
 	return t, nil
 }
 
+func (f *File) nodesOver(base topology.Topology) []topology.Node {
+	nodes := slices.Clone(f.said.Nodes)
+	for _, node := range base.Nodes {
+		if i, ok := f.downUnsaid[node.Name]; ok {
+			nodes[i].Down = node.Down
+		}
+	}
+	return nodes
+}
+
 // Contradicts returns an error if the file says otherwise than s, and so would
 // overrule it.
-func (f *File) Contradicts(s Settings) error {
+func (f *File) Contradicts(s placement.Settings) error {
 	clash := func(field string, said, given any) error {
 		return &Error{f.path, f.lines[field], fmt.Errorf("the file sets %s to %v, so it cannot be given as %q", field, said, fmt.Sprint(given))}
 	}

@@ -1,71 +1,106 @@
 package nodefile
 
 import (
+	"bufio"
+	"bytes"
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/berth/registry/topology"
 )
 
-// The YAML form of a topology. It always has options, so that it inherits none.
-type (
-	writtenTopology struct {
-		Algorithm string         `yaml:"algorithm"`
-		Options   map[string]any `yaml:"options"`
-		Replicas  int            `yaml:"replicas"`
-		Nodes     []writtenNode  `yaml:"nodes"`
-	}
-	writtenNode struct {
-		Name    text          `yaml:"name"`
-		Weight  *yaml.Node    `yaml:"weight,omitempty"`
-		Zone    text          `yaml:"zone,omitempty"`
-		Address text          `yaml:"address,omitempty"`
-		ID      int           `yaml:"id,omitempty"`
-		Down    bool          `yaml:"down,omitempty"`
-		Labels  map[text]text `yaml:"labels,omitempty"`
-	}
-)
-
-// A text is a string that is quoted unless it is a simple word. Left to itself,
-// the library writes some text of several lines in a form that it cannot read.
-type text string
-
-var simple = regexp.MustCompile(`^[\w./:-]+$`)
-
-func (t text) MarshalYAML() (any, error) {
-	if simple.MatchString(string(t)) {
-		return string(t), nil
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(t)}, nil
-}
-
 // Write writes a normalized topology as YAML that reads back as the same one,
-// whatever it is read against.
+// whatever it is read against. So it spells out what a file would otherwise
+// inherit: that there are no options, and that a node is not down.
 func Write(w io.Writer, t topology.Topology) error {
-	written := writtenTopology{Algorithm: t.Algorithm, Options: map[string]any{}, Replicas: t.Replicas}
-	for name, value := range t.Options {
-		if s, ok := value.(string); ok {
-			value = text(s)
-		}
-		written.Options[name] = value
+	type node struct {
+		topology.Node
+		Down bool `json:"down"`
+	}
+	spelled := struct {
+		topology.Topology
+		Nodes []node `json:"nodes"`
+	}{Topology: t}
+	if t.Options == nil {
+		spelled.Options = topology.Options{}
 	}
 	for _, n := range t.Nodes {
-		node := writtenNode{Name: text(n.Name), Zone: text(n.Zone), Address: text(n.Address), ID: n.ID, Down: n.Down, Labels: map[text]text{}}
-		for label, value := range n.Labels {
-			node.Labels[text(label)] = text(value)
+		if n.EffectiveWeight() == 1 {
+			n.Weight = nil
 		}
-		if weight := n.EffectiveWeight(); weight != 1 {
-			node.Weight = &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(weight, 'f', -1, 64)}
-		}
-		written.Nodes = append(written.Nodes, node)
+		spelled.Nodes = append(spelled.Nodes, node{n, n.Down})
 	}
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(written); err != nil {
+	encoded, err := json.Marshal(spelled, json.Deterministic(true))
+	if err != nil {
 		return err
 	}
-	return encoder.Close()
+	y := yamlWriter{jsontext.NewDecoder(bytes.NewBuffer(encoded)), bufio.NewWriter(w)}
+	y.value("", "")
+	return y.out.Flush()
+}
+
+// A yamlWriter turns valid JSON into block YAML. The YAML library's encoder
+// takes several times the memory, and writes some text in a form that it cannot read.
+type yamlWriter struct {
+	in  *jsontext.Decoder
+	out *bufio.Writer // keeps its first error for Flush
+}
+
+// value writes the next value. The lead is what goes before its first entry,
+// if it has any, and the indent is what goes before the others.
+func (y yamlWriter) value(lead, indent string) {
+	token, _ := y.in.ReadToken()
+	kind := token.Kind()
+	switch {
+	case kind == '"':
+		y.write(" ", yamlText(token.String()), "\n")
+		return
+	case kind != '{' && kind != '[':
+		y.write(" ", token.String(), "\n")
+		return
+	case y.atEnd():
+		y.write(" ", kind.String(), y.in.PeekKind().String(), "\n")
+	}
+	for deeper := indent + "  "; !y.atEnd(); lead = indent {
+		if kind == '[' {
+			y.write(lead, "-")
+			y.value(" ", deeper)
+			continue
+		}
+		token, _ = y.in.ReadToken()
+		if name := yamlText(token.String()); len(name) < 1000 {
+			y.write(lead, name, ":")
+		} else { // YAML looks only 1,024 characters ahead for the colon.
+			y.write(lead, "? ", name, "\n", indent, ":")
+		}
+		y.value("\n"+deeper, deeper)
+	}
+	_, _ = y.in.ReadToken()
+}
+
+func (y yamlWriter) atEnd() bool { return y.in.PeekKind() == '}' || y.in.PeekKind() == ']' }
+
+func (y yamlWriter) write(parts ...string) {
+	for _, part := range parts {
+		_, _ = y.out.WriteString(part)
+	}
+}
+
+var (
+	// plainText matches a word or an IPv4 address, which no version of YAML takes for a number.
+	plainText = regexp.MustCompile(`^([A-Za-z/]|\d+\.\d+\.\d)(?:[\w./:-]*[\w./-])?$`)
+	keywords  = map[string]bool{"null": true, "true": true, "false": true, "yes": true, "no": true, "on": true, "off": true, "y": true, "n": true}
+)
+
+// yamlText quotes text unless it is plain. Go's escapes are all YAML's too.
+func yamlText(text string) string {
+	if plainText.MatchString(text) && !keywords[strings.ToLower(text)] {
+		return text
+	}
+	return strconv.Quote(text)
 }
