@@ -77,7 +77,7 @@ func TestPreviewFollowsEachKindOfEdit(t *testing.T) {
 
 	p.click("button|Add node")
 	p.moves("25.0%")
-	p.see(".ideal|25.0%", "[aria-label=Shares] tr|n4 added 0% 25.0%", ".sankey .from li|n2 8.3%", ".sankey .to li|n4 25.0%")
+	p.see(".ideal|25.0%", "[aria-label=Shares] tr|n4 added 0% 25.0%", ".sankey .from li|n2 8.33%", ".sankey .to li|n4 25.0%")
 	p.write(control("n4", "weight"), "3")
 	p.moves("50.0%")
 	p.click(`[aria-label="Remove n4"]`)

@@ -44,7 +44,7 @@ func TestComparisonListsWhatMovesNoKey(t *testing.T) {
 	server, p := openSet(t, three, "/compare")
 	server.Store("cache", `{"nodes": [{"name": "n2", "labels": {"rack": "7"}}, {"name": "n1", "address": "n1.test:1"}, {"name": "n3"}]}`)
 	p.choose("to", "2")
-	p.see(".changes|n2 labels unset → rack=7", ".changes|n1 address unset → n1.test:1", ".changes|another order")
+	p.see(".changes|n2 labels.rack unset → 7", ".changes|n1 address unset → n1.test:1", ".changes|another order")
 	p.moves("0%")
 }
 

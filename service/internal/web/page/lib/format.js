@@ -1,8 +1,6 @@
 // Numbers, times and names as people read them.
 
 const whole = new Intl.NumberFormat("en");
-const large = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1, maximumFractionDigits: 1 });
-const small = new Intl.NumberFormat("en", { style: "percent", minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
 const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** Shares that differ by less than this differ only by rounding. */
@@ -12,16 +10,29 @@ export const noise = 1e-12;
 export const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
- * A share as a percentage. Something is never rounded to nothing, nor a part to the whole.
+ * A share to three figures, as the server's messages write it. Only none is "0%", and only all is "100%".
  *
  * @param {number} share
  */
 export function percent(share) {
-  if (share < noise) return "0%";
-  if (share < 1e-6) return "<0.0001%";
-  if (share < 0.01) return small.format(share);
-  if (Math.abs(share - 1) < 1e-9) return "100%";
-  return share > 0.999 && share < 1 ? ">99.9%" : large.format(share);
+  const value = 100 * share;
+  if (share <= 0) return "0%";
+  if (Math.abs(share - 1) < noise) return "100%";
+  if (value > 99.9 && value < 100) return ">99.9%";
+  if (value < 0.0001) return "<0.0001%";
+  const decimals = 2 - Math.floor(Math.log10(Number(value.toPrecision(3))));
+  return `${fixed(value, Math.max(0, Math.min(4, decimals)))}%`;
+}
+
+/**
+ * Rounds as Go does, a tie to the even digit: 3.125 is 3.12.
+ *
+ * @param {number} value
+ * @param {number} decimals
+ */
+export function fixed(value, decimals) {
+  const isTie = (value * 2 ** (decimals + 1)) % 2 === 1;
+  return (isTie ? 2 * Math.round(value * 10 ** decimals / 2) / 10 ** decimals : value).toFixed(decimals);
 }
 
 /**

@@ -51,7 +51,7 @@ export class Draft {
     const { algorithm, replicas, options } = this.settings;
     checkNumbers({ replicas, ...options }, "");
     for (const node of nodes) checkNumbers(node, ` of ${node.name}`);
-    return { algorithm, replicas, options: { ...options }, nodes };
+    return { ...this.base, algorithm, replicas, options: { ...options }, nodes };
   }
 
   /**

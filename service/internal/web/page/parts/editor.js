@@ -5,8 +5,8 @@
 /** @import { Column } from "./table.js" */
 import { ProblemError } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { searchText } from "../model/changes.js";
 import { statusOf } from "../model/draft.js";
+import { searchText } from "../model/node.js";
 import { optionalNumber, settingsForm } from "./settings.js";
 import { PagedTable } from "./table.js";
 

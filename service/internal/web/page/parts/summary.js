@@ -1,20 +1,18 @@
-// A diff at a glance: its figures, its warnings, and the edits behind them.
+// A diff at a glance: its figures and its warnings.
 
 /** @import * as api from "contract" */
-/** @import { Change } from "../model/changes.js" */
-import { h, name } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
 import { meter } from "./bars.js";
 import { warningNotices } from "./notices.js";
-
-const mostChanges = 6;
 
 /** @type {Record<api.Method, string>} */
 const methods = {
   counted: "Counted over your keys",
-  exact: "Exact, from the ring’s arcs",
+  exact: "Exact",
   analytic: "Calculated from the weights",
   sampled: "Sampled",
+  unknown: "Unknown, so every key counts as moved",
 };
 
 /**
@@ -53,13 +51,4 @@ export function summary({ moved, copied, dropped, ideal, warnings }) {
  */
 export function largestShare({ moved, copied, dropped }) {
   return Math.max(moved, copied, dropped);
-}
-
-/** @param {Change[]} changes */
-export function changeList(changes) {
-  const more = changes.length - mostChanges;
-  return changes.length > 0 && h("ul", { className: "changes", ariaLabel: "Changes" },
-    changes.slice(0, mostChanges).map(({ kind, subject, detail }) =>
-      h("li", {}, h("span", { className: `badge ${kind}` }, kind), name(subject), h("bdi", { className: "muted" }, detail))),
-    more > 0 && h("li", { className: "muted" }, `and ${count(more, "more change")}`));
 }

@@ -8,7 +8,7 @@ import { call } from "../lib/api.js";
 import { card, fill, h, name } from "../lib/dom.js";
 import { byName, percent } from "../lib/format.js";
 import { Latest } from "../lib/timing.js";
-import { labelsOf, searchText } from "../model/changes.js";
+import { labelsOf, searchText } from "../model/node.js";
 import { legend, meter } from "../parts/bars.js";
 import { errorNotice, warningNotices } from "../parts/notices.js";
 import { methodNote } from "../parts/summary.js";

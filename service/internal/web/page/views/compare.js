@@ -7,12 +7,12 @@ import { call } from "../lib/api.js";
 import { card, field, fill, h } from "../lib/dom.js";
 import { links } from "../lib/links.js";
 import { Latest } from "../lib/timing.js";
-import { changesBetween } from "../model/changes.js";
 import { readVersion } from "../model/watch.js";
+import { changeList } from "../parts/changes.js";
 import { confirmWrite } from "../parts/confirm.js";
 import { announce, errorNotice, notice } from "../parts/notices.js";
 import { Preview } from "../parts/preview.js";
-import { changeList, summary } from "../parts/summary.js";
+import { summary } from "../parts/summary.js";
 
 /**
  * @param {Watch} watch
@@ -104,7 +104,7 @@ class CompareTab {
     const { result, error } = this.#preview;
     const { active, previous } = this.#watch.set;
     const [from, to] = [this.#from, this.#to];
-    if (result || error) fill(this.#changes, result && changeList(changesBetween(result.before, result.after)));
+    if (result || error) fill(this.#changes, result && changeList(result.diff));
     this.#action.hidden = to === active || (from === active && !this.#canWrite);
     this.#action.disabled = !result || this.#watch.state === "deleted";
     if (from === active) {
@@ -121,13 +121,13 @@ class CompareTab {
   /** @param {boolean} rollback */
   async #activate(rollback) {
     if (!this.#preview.result) return;
-    const { set, before, after, diff } = this.#preview.result;
+    const { set, diff } = this.#preview.result;
     const [version, expect] = [this.#to, this.#watch.set.revision];
     const target = rollback ? { rollback } : { version };
     const outcome = await confirmWrite({
       title: rollback ? `Roll ${set} back to version ${version}?` : `Activate version ${version} of ${set}?`,
       verb: rollback ? "Roll back" : "Activate",
-      details: [changeList(changesBetween(before, after)), summary(diff)],
+      details: [changeList(diff), summary(diff)],
       write: (comment) => call("put", "/sets/{set}/active", { path: { set }, body: { ...target, expect, comment } }),
     });
     if (outcome === "cancelled") return;

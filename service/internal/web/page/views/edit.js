@@ -8,13 +8,13 @@ import { card, fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { typingPause } from "../lib/timing.js";
-import { changesBetween } from "../model/changes.js";
 import { Draft } from "../model/draft.js";
+import { changeList, changesOf } from "../parts/changes.js";
 import { confirmWrite } from "../parts/confirm.js";
 import { Editor } from "../parts/editor.js";
 import { announce, notice } from "../parts/notices.js";
 import { Preview } from "../parts/preview.js";
-import { changeList, largestShare, summary } from "../parts/summary.js";
+import { largestShare, summary } from "../parts/summary.js";
 
 /** @typedef {{draft: Draft, from: api.Version}} Work A draft, and the version that it was made from. */
 
@@ -118,9 +118,9 @@ class EditTab {
     const { edited } = this.#work.draft;
     this.#editor?.blame(error);
     this.#discard.disabled = !edited;
-    this.#store.disabled = this.#apply.disabled = !edited || !result || this.#behind || this.#watch.state === "deleted";
+    this.#store.disabled = this.#apply.disabled = !result?.diff.changed || this.#behind || this.#watch.state === "deleted";
     if (!edited) fill(this.#status, "Edit a node to see what would move.");
-    else if (result) fill(this.#status, `${count(changesBetween(result.before, result.after).length, "change")}, moving ${percent(largestShare(result.diff))}`);
+    else if (result) fill(this.#status, `${count(changesOf(result.diff).length, "change")}, moving ${percent(largestShare(result.diff))}`);
     else if (error) fill(this.#status, "These edits cannot be previewed.");
   }
 
@@ -131,13 +131,13 @@ class EditTab {
    */
   async #save(activate) {
     if (!this.#preview.result) return;
-    const { set, from, before, after, diff } = this.#preview.result;
+    const { set, from, after, diff } = this.#preview.result;
     const expect = this.#watch.set.revision;
     this.#confirming = true;
     const outcome = await confirmWrite({
       title: activate ? `Apply these edits to ${set}?` : "Store these edits, to activate later?",
       verb: activate ? "Apply" : "Store",
-      details: [changeList(changesBetween(before, after)), summary(diff)],
+      details: [changeList(diff), summary(diff)],
       write: async (comment) => {
         const { version } = await call("post", "/sets/{set}/versions", { path: { set }, query: { activate, expect, comment }, body: after });
         announce(`Version ${version} is ${activate ? "now active" : "stored"}.`);
