@@ -1,13 +1,10 @@
-// Package keyio moves keys in bulk: it reads them from text and JSON, spreads
-// the work on them over every core, and writes their owners and their moves.
-// The server and the command line both use it, so a key list means the same to
-// each.
+// Package keyio reads keys in bulk, from text and JSON. The server and the command
+// line both use it, so a key list means the same to each. The package is pure.
 //
 // Keys come from a [Source]: a [List] holds a whole request, checked before any
 // of it is used, and a [Reader] streams a file of any size in constant memory.
 // Either way a key is a view into a reused buffer, never an allocation of its
-// own. [Run] takes a source through a function batch by batch, in parallel, and
-// writes the output in the keys' order.
+// own.
 package keyio
 
 import (
@@ -42,11 +39,17 @@ type Batch struct {
 	Keys  []string
 	Sizes []int64 // one for each key, or empty
 
-	base64 bool    // the keys arrived in base64
-	plain  bool    // the keys are known to hold plain bytes only
-	text   string  // what the source made Keys views of
-	buffer []byte  // backs text when the source reuses its own buffer
-	owners []int32 // room for the keys' owners
+	// Base64 says that the keys arrived in base64.
+	Base64 bool
+	// Plain says that no key holds a byte that JSON or a cell would escape.
+	Plain bool
+	// Text holds the keys, each from its entry in Starts on. A writer copies
+	// faster from here, as it may take more than a key's own bytes.
+	Text   []byte
+	Starts []uint32
+
+	buffer []byte // backs Text when the source reuses its own buffer
+	owners []int32
 }
 
 // A Source hands out keys in order. It is not safe for concurrent use.

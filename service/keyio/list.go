@@ -29,7 +29,7 @@ type List struct {
 	next      int   // the first key that Next has not handed out
 	scan      scanner
 	scratch   []byte
-	batch     Batch // for Results.Append
+	batch     Batch
 }
 
 // A span is where a key lies in a List's data.
@@ -82,10 +82,20 @@ func (l *List) Check(lookups ...*placement.Lookup) error {
 // Len returns the number of keys.
 func (l *List) Len() int { return len(l.spans) }
 
+// SpelledBytes returns the most that the keys of so many batches take when they
+// are written out.
+func (l *List) SpelledBytes(batches int) int {
+	size := min(len(l.data), batches*(batchBytes+MaxKeyBytes))
+	if !l.plain {
+		size *= len(`\u0000`)
+	}
+	return size
+}
+
 // Next implements [Source].
 func (l *List) Next(b *Batch, limit int) error {
 	spans := l.take(b, limit)
-	b.point(view(l.data), 0, spans)
+	b.point(l.data, 0, spans)
 	if l.next == len(l.spans) {
 		return io.EOF
 	}
@@ -99,7 +109,7 @@ func (l *List) take(b *Batch, limit int) []span {
 	for len(spans) > 1 && spans[len(spans)-1].start-spans[0].start > batchBytes {
 		spans = spans[:len(spans)/2]
 	}
-	b.base64, b.plain, b.Sizes = l.format.Base64, l.plain, b.Sizes[:0]
+	b.Base64, b.Plain, b.Sizes = l.format.Base64, l.plain, b.Sizes[:0]
 	if len(l.sizes) > 0 {
 		b.Sizes = append(b.Sizes, l.sizes[l.next:][:len(spans)]...)
 	}
@@ -109,12 +119,13 @@ func (l *List) take(b *Batch, limit int) []span {
 
 // point makes the batch's keys views of text, which starts at offset base of
 // the data that the spans refer to.
-func (b *Batch) point(text string, base uint32, spans []span) {
+func (b *Batch) point(text []byte, base uint32, spans []span) {
 	keys := slices.Grow(b.Keys[:0], len(spans))[:len(spans)]
+	starts := slices.Grow(b.Starts[:0], len(spans))[:len(spans)]
 	for i, s := range spans {
-		keys[i] = text[s.start-base : s.end-base]
+		keys[i], starts[i] = view(text)[s.start-base:s.end-base], s.start-base
 	}
-	b.Keys, b.text = keys, text
+	b.Keys, b.Text, b.Starts = keys, text, starts
 }
 
 func (l *List) reset(data []byte, format Format) {

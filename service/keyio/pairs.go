@@ -12,7 +12,7 @@ const stride = 64
 // which the CPU cannot guess, so this copies a fixed stride wherever that stays
 // inside both buffers, and lets the next copy overwrite the excess.
 func (b *Batch) appendPairs(out []byte, owners []int32, ends []string) []byte {
-	text, lastStart := uintptr(unsafe.Pointer(unsafe.StringData(b.text))), max(0, len(b.text)-stride)
+	text, lastStart := uintptr(unsafe.Pointer(unsafe.SliceData(b.Text))), max(0, len(b.Text)-stride)
 	for i, key := range b.Keys {
 		end, n := ends[owners[i]], len(out)
 		offset := uintptr(unsafe.Pointer(unsafe.StringData(key))) - text

@@ -75,7 +75,7 @@ func isFormula(s string) bool {
 
 // appendJSONKey appends a key of b, without its quotes.
 func (b *Batch) appendJSONKey(out []byte, key string) []byte {
-	if b.base64 {
+	if b.Base64 {
 		return strictBase64.AppendEncode(out, bytesOf(key))
 	}
 	return appendEscaped(out, key)
@@ -83,8 +83,8 @@ func (b *Batch) appendJSONKey(out []byte, key string) []byte {
 
 // appendCellKey appends a key of b as a cell.
 func (b *Batch) appendCellKey(out []byte, key string) []byte {
-	if !b.base64 {
-		return appendCell(out, key, b.plain)
+	if !b.Base64 {
+		return appendCell(out, key, b.Plain)
 	}
 	start := len(out)
 	out = strictBase64.AppendEncode(out, bytesOf(key))

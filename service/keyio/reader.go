@@ -43,7 +43,7 @@ func (r *Reader) Next(b *Batch, limit int) error {
 	// Other goroutines work on the batch while the buffer is refilled.
 	base := spans[0].start
 	b.buffer = append(b.buffer[:0], r.buffer[base:spans[len(spans)-1].end]...)
-	b.point(view(b.buffer), base, spans)
+	b.point(b.buffer, base, spans)
 	if r.block.next == r.block.Len() && errors.Is(r.err, io.EOF) {
 		return io.EOF
 	}

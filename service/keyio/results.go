@@ -89,7 +89,7 @@ func appendResults(out []byte, b *Batch, first, second *side) []byte {
 	}
 	for i, key := range b.Keys {
 		out = append(out, beforeKey...)
-		if b.plain && !b.base64 {
+		if b.Plain && !b.Base64 {
 			out = append(out, key...)
 		} else {
 			out = b.appendJSONKey(out, key)
@@ -116,7 +116,7 @@ func appendRows(out []byte, b *Batch, first, second *side) []byte {
 
 // isUsual reports whether each key needs no escaping and has exactly one owner.
 func isUsual(b *Batch, first, second *side) bool {
-	return b.plain && !b.base64 && first.width == 1 && second.width == 0 && !slices.Contains(first.owners, placement.NoOwner)
+	return b.Plain && !b.Base64 && first.width == 1 && second.width == 0 && !slices.Contains(first.owners, placement.NoOwner)
 }
 
 // A side is one lookup, and its owners for the batch in hand. The zero side

@@ -189,7 +189,7 @@ func (p *pipeline) write(w *worker, err error) bool {
 // release returns w to the pool, holding on to no request and no outsize buffer.
 func (w *worker) release() {
 	clear(w.batch.Keys[:w.used])
-	w.batch.Keys, w.batch.text, w.work, w.used = w.batch.Keys[:0], "", nil, 0
+	w.batch.Keys, w.batch.Text, w.work, w.used = w.batch.Keys[:0], nil, nil, 0
 	if cap(w.out) <= 2*(outputBytes+batchBytes) {
 		idleWorkers.Put(w)
 	}

@@ -2,7 +2,6 @@ package keyio_test
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -50,33 +49,6 @@ func BenchmarkParse(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
 				body = append(body[:0], bodies[i%len(bodies)]...)
 				if err := test.parse(body); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}
-
-func BenchmarkResults(b *testing.B) {
-	names := strings.Fields(strings.ReplaceAll(numbered(100), "key:", "cache-"))
-	for _, test := range []struct {
-		name, suffix string
-		results      keyio.Results
-	}{
-		{"json", "", keyio.Results{Lookup: compile(b, 1, names...)}},
-		{"json-unicode", "é中", keyio.Results{Lookup: compile(b, 1, names...)}},
-		{"json-replicas", "", keyio.Results{Lookup: compile(b, 3, names...)}},
-		{"tsv", "", keyio.Results{Lookup: compile(b, 1, names...), TSV: true}},
-	} {
-		b.Run(test.name, func(b *testing.B) {
-			var lists []*keyio.List
-			for _, keys := range variedKeys(test.suffix) {
-				lists = append(lists, listOf(b, keyio.Format{}, keys...))
-			}
-			for i := 0; b.Loop(); i++ {
-				list := lists[i%len(lists)]
-				list.Rewind()
-				if err := test.results.Write(b.Context(), io.Discard, list); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -254,3 +254,15 @@ func checkText(t *testing.T, text string, format keyio.Format) {
 		}
 	}
 }
+
+func numbered(n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, "key:%d\n", i)
+	}
+	return text.String()
+}
+
+func stream(text string) keyio.Source {
+	return keyio.NewReader(strings.NewReader(text), keyio.Format{})
+}

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/placement/internal/engine"
 )
 
@@ -28,6 +29,7 @@ type Lookup struct {
 	topology  topology.Topology
 	algorithm *engine.Algorithm
 	checksum  func() string
+	spelled   func() *spell.Names
 }
 
 // Compile checks a topology and builds its Lookup, which keeps no reference to t.
@@ -36,11 +38,12 @@ func Compile(t topology.Topology) (*Lookup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLookup(algorithm, t, algorithm.Build(t)), nil
+	spelled := sync.OnceValue(func() *spell.Names { return spell.NewNames(t.Nodes) })
+	return newLookup(algorithm, t, algorithm.Build(t), spelled), nil
 }
 
-func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine) *Lookup {
-	l := &Lookup{engine: e, width: engine.Width(t), topology: t, algorithm: algorithm}
+func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, spelled func() *spell.Names) *Lookup {
+	l := &Lookup{engine: e, width: engine.Width(t), topology: t, algorithm: algorithm, spelled: spelled}
 	l.checksum = sync.OnceValue(l.sum)
 	return l
 }
@@ -66,9 +69,9 @@ func (l *Lookup) With(replicas int, exclude []string) (*Lookup, error) {
 		return nil, err
 	}
 	if viewer, ok := l.engine.(engine.Viewer); ok {
-		return newLookup(l.algorithm, t, viewer.View(t)), nil
+		return newLookup(l.algorithm, t, viewer.View(t), l.spelled), nil
 	}
-	return newLookup(l.algorithm, t, l.algorithm.Build(t)), nil
+	return newLookup(l.algorithm, t, l.algorithm.Build(t), l.spelled), nil
 }
 
 func markDown(nodes []topology.Node, names []string) ([]topology.Node, error) {
@@ -122,6 +125,9 @@ func (l *Lookup) Names(owners []int32) []string {
 	}
 	return names
 }
+
+// Spelled returns the names as package bulk writes them, quoted once and for all.
+func (l *Lookup) Spelled() *spell.Names { return l.spelled() }
 
 // CheckKeys refuses keys that the algorithm cannot place, to which Locate gives
 // [NoOwner]. Most algorithms take every key.

@@ -8,6 +8,7 @@ import (
 // Estimates of what Go holds beside the text itself.
 const (
 	nodeBytes    = 96  // a topology.Node and its weight
+	spelledBytes = 56  // its name's two spellings
 	tableBytes   = 160 // an engine's words for one node
 	labelsBytes  = 272 // an empty map
 	labelBytes   = 64
@@ -51,7 +52,7 @@ func buildFootprint(algorithm *engine.Algorithm, t topology.Topology) int64 {
 func topologySize(t topology.Topology) int64 {
 	size := minimalBytes
 	for _, node := range t.Nodes {
-		size += nodeBytes + len(node.Name) + len(node.Zone) + len(node.Address)
+		size += nodeBytes + spelledBytes + 3*len(node.Name) + len(node.Zone) + len(node.Address)
 		if node.Labels != nil {
 			size += labelsBytes
 		}

@@ -1,4 +1,4 @@
-package keyio_test
+package bulk
 
 import (
 	"bytes"
@@ -39,14 +39,14 @@ func listOf(t testing.TB, format keyio.Format, keys ...string) *keyio.List {
 	return &list
 }
 
-func written(t testing.TB, results keyio.Results, src *keyio.List) string {
+func written(t testing.TB, results Results, src *keyio.List) string {
 	t.Helper()
 	var out bytes.Buffer
-	if err := results.Write(t.Context(), &out, src); err != nil {
+	first, second := *src, *src
+	if err := results.Write(t.Context(), &out, &first); err != nil {
 		t.Fatal(err)
 	}
-	src.Rewind()
-	if appended, err := results.Append([]byte("head"), src); err != nil || string(appended) != "head"+out.String() {
+	if appended, err := results.Append([]byte("head"), &second); err != nil || string(appended) != "head"+out.String() {
 		t.Errorf("Append gave %.300q, %v; Write gave %.300q", appended, err, &out)
 	}
 	return out.String()
@@ -59,7 +59,7 @@ type result struct {
 }
 
 // checkResults holds both forms of the results against one lookup at a time.
-func checkResults(t *testing.T, results keyio.Results, format keyio.Format, keys []string) {
+func checkResults(t *testing.T, results Results, format keyio.Format, keys []string) {
 	t.Helper()
 	spelled := slices.Clone(keys)
 	var want []result
@@ -115,7 +115,7 @@ func TestResultsOfManyBatches(t *testing.T) {
 		keys[i*7] = strings.Repeat("k", i)
 	}
 	one, two := compile(t, 1, "a", `"b`, "=c", strings.Repeat("d", 255)), compile(t, 2, "a", "中", `c\`)
-	for _, results := range []keyio.Results{{Lookup: one}, {Lookup: two}, {Lookup: one, Compared: two}} {
+	for _, results := range []Results{{Lookup: one}, {Lookup: two}, {Lookup: one, Compared: two}} {
 		checkResults(t, results, keyio.Format{}, nil)
 		checkResults(t, results, keyio.Format{}, keys)
 		checkResults(t, results, keyio.Format{Base64: true}, keys)
@@ -123,7 +123,7 @@ func TestResultsOfManyBatches(t *testing.T) {
 }
 
 func TestCellsStayText(t *testing.T) {
-	results := keyio.Results{Lookup: compile(t, 1, "a"), TSV: true}
+	results := Results{Lookup: compile(t, 1, "a"), TSV: true}
 	for key, want := range map[string]string{
 		`C:\dir "x" é`:  `C:\dir "x" é`,
 		"-12.5":         "-12.5",
@@ -145,7 +145,7 @@ func FuzzResults(f *testing.F) {
 	for _, key := range []string{"user:42", "", "\"\\\x00\x7f\u0085\u00a0中</script>", "=1", "\xfb\xef\xbe\x01"} {
 		f.Add(key)
 	}
-	results := keyio.Results{Lookup: compile(f, 1, "a", "b", "c")}
+	results := Results{Lookup: compile(f, 1, "a", "b", "c")}
 	f.Fuzz(func(t *testing.T, key string) {
 		if len(key) > keyio.MaxKeyBytes {
 			t.Skip("over the limit")
@@ -164,8 +164,7 @@ func TestFootprintCoversTheResults(t *testing.T) {
 		listOf(t, keyio.Format{}, strings.Repeat("\x00", 5000), ""),
 		listOf(t, keyio.Format{Base64: true}, strings.Repeat("AAAA", 5000)),
 	} {
-		for _, results := range []keyio.Results{{Lookup: wide, Compared: wide}, {Lookup: wide, TSV: true}} {
-			list.Rewind()
+		for _, results := range []Results{{Lookup: wide, Compared: wide}, {Lookup: wide, TSV: true}} {
 			if size, footprint := len(written(t, results, list)), results.Footprint(list); int64(size) > footprint {
 				t.Errorf("%d bytes of results have a footprint of %d", size, footprint)
 			}

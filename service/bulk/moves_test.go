@@ -1,4 +1,4 @@
-package keyio_test
+package bulk
 
 import (
 	"bytes"
@@ -41,7 +41,7 @@ func TestMovesAgreeWithLocatingEachKey(t *testing.T) {
 	}
 
 	for _, want := range [][]move{lines, items} {
-		moves := keyio.Moves{Before: before, After: after, Lines: want[0].Copy != nil}
+		moves := Moves{Before: before, After: after, Lines: want[0].Copy != nil}
 		var out bytes.Buffer
 		counter, err := moves.Count(t.Context(), &out, keyio.NewReader(strings.NewReader(text.String()), keyio.Format{Sizes: true}))
 		if err != nil {
@@ -65,7 +65,7 @@ func TestMovesOfNothing(t *testing.T) {
 	lookup := compile(t, 1, "a", "b")
 	for _, text := range []string{"", "a\nb\n"} {
 		var out bytes.Buffer
-		_, err := keyio.Moves{Before: lookup, After: lookup}.Count(t.Context(), &out, stream(text))
+		_, err := Moves{Before: lookup, After: lookup}.Count(t.Context(), &out, stream(text))
 		if err != nil || out.String() != "[]" {
 			t.Errorf("%q: got %q, %v", text, &out, err)
 		}

@@ -1,4 +1,4 @@
-package keyio_test
+package bulk
 
 import (
 	"bytes"
@@ -27,8 +27,8 @@ func stream(text string) keyio.Source {
 }
 
 // echo is a job that writes each key on a line, after asking check.
-func echo(check func(key string) error) keyio.Job {
-	work := func(out []byte, b *keyio.Batch) ([]byte, error) {
+func echo(check func(key string) error) job {
+	write := func(out []byte, b *batch) ([]byte, error) {
 		for _, key := range b.Keys {
 			if err := check(key); err != nil {
 				return out, err
@@ -37,7 +37,7 @@ func echo(check func(key string) error) keyio.Job {
 		}
 		return out, nil
 	}
-	return keyio.Job{Start: func() keyio.Work { return work }, BytesPerKey: 1000}
+	return job{start: func() work { return write }, bytesPerKey: 1000}
 }
 
 func anyKey(string) error { return nil }
@@ -48,7 +48,7 @@ func TestRunKeepsOrderWhileRunsCompete(t *testing.T) {
 		runs.Go(func() {
 			var out bytes.Buffer
 			text := numbered(n)
-			if err := keyio.Run(t.Context(), &out, stream(text), echo(anyKey)); err != nil || out.String() != text {
+			if err := run(t.Context(), &out, stream(text), echo(anyKey)); err != nil || out.String() != text {
 				t.Errorf("%d keys: wrote %d of %d bytes, or out of order; error %v", n, out.Len(), len(text), err)
 			}
 		})
@@ -59,7 +59,7 @@ func TestRunKeepsOrderWhileRunsCompete(t *testing.T) {
 func TestRunWritesAllBeforeABadLine(t *testing.T) {
 	var out bytes.Buffer
 	good := numbered(50_000)
-	err := keyio.Run(t.Context(), &out, stream(good+"\xff\n"+good), echo(anyKey))
+	err := run(t.Context(), &out, stream(good+"\xff\n"+good), echo(anyKey))
 	if !errors.Is(err, keyio.ErrBinary) || out.String() != good {
 		t.Errorf("wrote %d of %d bytes; error %v", out.Len(), len(good), err)
 	}
@@ -83,7 +83,7 @@ func TestRunStopsEarly(t *testing.T) {
 		{io.Discard, func() error { cancel(); return nil }, context.Canceled},
 	} {
 		var seen atomic.Int64
-		err := keyio.Run(ctx, test.w, stream(text), echo(func(key string) error {
+		err := run(ctx, test.w, stream(text), echo(func(key string) error {
 			if seen.Add(1); key == "key:1000" {
 				return test.then()
 			}

@@ -1,0 +1,118 @@
+package bulk
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+
+	"example.com/berth/service/internal/spell"
+	"example.com/berth/service/keyio"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
+)
+
+// Moves counts what a change does to given keys, and writes those whose owners
+// differ.
+type Moves struct {
+	Before, After *placement.Lookup
+	// Lines chooses the form for a file. Without it the moves are a JSON array
+	// of {"key": ..., "from": [...], "to": [...]}. With it they are one such
+	// object a line, which also has "copy" (the owners that are new to the key),
+	// "drop" (those that lose it) and, if the keys have sizes, "size".
+	Lines bool
+}
+
+// Count takes the keys of src through both lookups, and returns
+// the tally. It writes the moves to w, unless that is nil.
+func (m Moves) Count(ctx context.Context, w io.Writer, src keyio.Source) (*preview.Counter, error) {
+	counter := preview.NewCounter(m.Before, m.After)
+	j := m.job()
+	j.start = func() work { return m.work(counter, w != nil) }
+	through := runArray
+	if m.Lines || w == nil {
+		through = run
+	}
+	if err := through(ctx, w, src, j); err != nil {
+		return nil, err
+	}
+	return counter, nil
+}
+
+// Footprint returns the most memory that Count takes for the keys of list,
+// beside what preview.Footprint allows for the tally.
+func (m Moves) Footprint(list *keyio.List) int64 { return m.job().footprint(list) }
+
+func (m Moves) job() job {
+	before, after := newSide(m.Before), newSide(m.After)
+	perKey := len(`,{"key":"","from":[],"to":[]}`) + before.bytesPerKey() + after.bytesPerKey()
+	if m.Lines {
+		perKey *= 2
+	}
+	return job{bytesPerKey: perKey}
+}
+
+func (m Moves) work(counter *preview.Counter, write bool) work {
+	var w moveWriter
+	var moved func(i int, from, to []int32)
+	if write {
+		w.before, w.after, moved = m.Before.Spelled(), m.After.Spelled(), w.appendItem
+		if m.Lines {
+			w.was, w.is = preview.Machines(m.Before, m.After)
+			moved = w.appendLine
+		}
+	}
+	return func(out []byte, b *batch) ([]byte, error) {
+		if err := errors.Join(m.Before.CheckKeys(b.Keys), m.After.CheckKeys(b.Keys)); err != nil {
+			return out, err
+		}
+		w.out, w.batch = out, b
+		counter.Add(b.Keys, b.Sizes, moved)
+		return w.out, nil
+	}
+}
+
+type moveWriter struct {
+	out           []byte
+	batch         *batch
+	before, after *spell.Names
+
+	was, is []int32 // the machine of each node, on either side
+	only    []int32
+}
+
+func (w *moveWriter) appendItem(i int, from, to []int32) {
+	w.out = append(w.appendFields(append(w.out, ','), i, from, to), '}')
+}
+
+func (w *moveWriter) appendLine(i int, from, to []int32) {
+	out := w.appendFields(w.out, i, from, to)
+	w.only = appendAbsent(w.only[:0], to, w.is, from, w.was)
+	out = appendArray(append(out, `,"copy":`...), w.after, w.only)
+	w.only = appendAbsent(w.only[:0], from, w.was, to, w.is)
+	out = appendArray(append(out, `,"drop":`...), w.before, w.only)
+	if sizes := w.batch.Sizes; len(sizes) > 0 {
+		out = strconv.AppendInt(append(out, `,"size":`...), sizes[i], 10)
+	}
+	out = append(out, "}\n"...)
+	w.out = out
+}
+
+func (w *moveWriter) appendFields(out []byte, i int, from, to []int32) []byte {
+	out = w.batch.appendKey(append(out, `{"key":"`...), i)
+	out = appendArray(append(out, `","from":`...), w.before, from)
+	return appendArray(append(out, `,"to":`...), w.after, to)
+}
+
+// appendAbsent appends those of owners whose machine is that of none of others,
+// which are owners on the other side.
+func appendAbsent(out, owners, machines, others, otherMachines []int32) []int32 {
+	for _, owner := range owners {
+		same := func(other int32) bool { return other != placement.NoOwner && otherMachines[other] == machines[owner] }
+		if owner != placement.NoOwner && !slices.ContainsFunc(others, same) {
+			out = append(out, owner)
+		}
+	}
+	return out
+}

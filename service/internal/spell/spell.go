@@ -1,0 +1,78 @@
+// Package spell writes text as a JSON string or as a cell of tab-separated text,
+// so that no terminal or spreadsheet acts on it. The package is pure.
+package spell
+
+import (
+	"strings"
+	"unicode"
+)
+
+const hexDigits = "0123456789abcdef"
+
+// AppendEscaped appends s, which is valid UTF-8, as the inside of a JSON string.
+// Beyond what JSON demands it escapes DEL and the C1 controls, which a terminal
+// would act on.
+func AppendEscaped(out []byte, s string) []byte {
+	for {
+		i := SkipPlain(s, 0)
+		if out = append(out, s[:i]...); i == len(s) {
+			return out
+		}
+		switch {
+		case s[i] != 0xC2:
+			out, s = appendEscape(out, s[i]), s[i+1:]
+		case s[i+1] < 0xA0: // after 0xC2 comes the code point itself
+			out, s = appendEscape(out, s[i+1]), s[i+2:]
+		default:
+			out, s = append(out, s[i:i+2]...), s[i+2:]
+		}
+	}
+}
+
+func appendEscape(out []byte, c byte) []byte {
+	switch c {
+	case '"', '\\':
+		return append(out, '\\', c)
+	case '\n':
+		return append(out, `\n`...)
+	case '\r':
+		return append(out, `\r`...)
+	case '\t':
+		return append(out, `\t`...)
+	}
+	return append(out, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
+}
+
+// AppendString appends s, which is valid UTF-8, as a JSON string.
+func AppendString(out []byte, s string) []byte {
+	return append(AppendEscaped(append(out, '"'), s), '"')
+}
+
+// AppendCell appends s as a cell of tab-separated text: as it is where that is
+// safe, otherwise as a JSON string. plain promises that s is plain.
+func AppendCell(out []byte, s string, plain bool) []byte {
+	switch {
+	case isFormula(s):
+		// A spreadsheet strips the quotes, so the sign itself has to go.
+		out = appendEscape(append(out, '"'), s[0])
+		return append(AppendEscaped(out, s[1:]), '"')
+	case s == "" || !plain && (s[0] == '"' || strings.ContainsFunc(s[SkipPlain(s, 0):], unicode.IsControl)):
+		return AppendString(out, s)
+	}
+	return append(out, s...)
+}
+
+// NeedsQuotes reports whether a plain cell needs quotes.
+func NeedsQuotes(cell []byte) bool {
+	return len(cell) == 0 || formulaSigns[cell[0]] && isFormula(string(cell))
+}
+
+var formulaSigns = [256]bool{'=': true, '@': true, '+': true, '-': true}
+
+// isFormula reports whether a spreadsheet would run s. A signed number is safe.
+func isFormula(s string) bool {
+	if len(s) < 2 || !formulaSigns[s[0]] {
+		return false
+	}
+	return s[0] == '=' || s[0] == '@' || strings.Trim(s[1:], "0123456789.") != ""
+}
