@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"golang.org/x/text/transform"
+	"example.com/berth/registry/bom"
 )
 
 // blockBytes is how much a Reader reads at once. The longest legal line fits.
@@ -54,10 +54,8 @@ func (r *Reader) Next(b *Batch, limit int) error {
 func (r *Reader) open() error {
 	in := bufio.NewReader(r.in)
 	head, err := in.Peek(1)
-	marked, utf16 := sniff(head)
-	r.in, r.state.utf16, r.buffer = in, utf16, make([]byte, 0, blockBytes)
-	if marked {
-		r.in = transform.NewReader(in, newDecoder())
+	if err == nil {
+		r.in, r.state.utf16, r.buffer = bom.NewReader(in), bom.UTF16(head), make([]byte, 0, blockBytes)
 	}
 	return err
 }

@@ -6,8 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"example.com/berth/registry/bom"
 )
 
 // ParseText reads body as one key a line.
@@ -16,10 +15,8 @@ import (
 // or CR. Lines with nothing but spaces and tabs are skipped; any other line is
 // a key exactly as it stands, untrimmed.
 func (l *List) ParseText(body []byte, format Format) error {
-	var state textState
-	body, state.utf16 = toUTF8(body)
-	l.reset(body, format)
-	return l.parseLines(&state)
+	l.reset(bom.Decode(body), format)
+	return l.parseLines(&textState{utf16: bom.UTF16(body)})
 }
 
 // textState is what carries over from one block of a text to the next.
@@ -28,32 +25,11 @@ type textState struct {
 	utf16 bool
 }
 
-// sniff tells from a text's first byte whether it may open with a byte-order
-// mark, and whether that would be UTF-16's. Other texts, which is nearly all of
-// them, are spared a copy through the decoder.
-func sniff(text []byte) (marked, utf16 bool) {
-	if len(text) == 0 {
-		return false, false
-	}
-	utf16 = text[0] >= 0xFE
-	return utf16 || text[0] == 0xEF, utf16
-}
-
-func newDecoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
-
-func toUTF8(body []byte) (text []byte, utf16 bool) {
-	marked, utf16 := sniff(body)
-	if marked {
-		body, _, _ = transform.Bytes(newDecoder(), body) // this decoder replaces; it never fails
-	}
-	return body, utf16
-}
-
 // Decode returns a body as UTF-8 with no byte-order mark. Beside an error for
 // broken UTF-16, it returns the text with U+FFFD in those places.
 func Decode(body []byte) ([]byte, error) {
-	text, utf16 := toUTF8(body)
-	if utf16 && checkDecoded(view(text)) != nil {
+	text := bom.Decode(body)
+	if bom.UTF16(body) && checkDecoded(view(text)) != nil {
 		return text, fault(nil, "the body holds U+FFFD or broken UTF-16; save it as UTF-8")
 	}
 	return text, nil
@@ -61,7 +37,7 @@ func Decode(body []byte) ([]byte, error) {
 
 // DecodeFootprint returns about the most memory that decoding body takes.
 func DecodeFootprint(body []byte) int64 {
-	if marked, _ := sniff(body); marked {
+	if bom.Possible(body) {
 		return 2 * int64(len(body))
 	}
 	return 0

@@ -10,16 +10,42 @@ import (
 	"example.com/berth/service/placement/internal/rendezvous"
 )
 
-type (
-	// An Algorithm has a Name, a Description, Options and Limits.
-	Algorithm = engine.Info
-	// An Option has a Name, a Type and a Description, and may have a Default,
-	// Choices and a Maximum.
-	Option = engine.Option
-	// Limits says which numbers of nodes, replicas and points, and which
-	// weights, an algorithm takes, and whether its nodes can be down.
-	Limits = engine.Limits
-)
+// An Algorithm describes one way of placing keys.
+type Algorithm struct {
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Options     []Option `json:"options"`
+	Limits      Limits   `json:"limits"`
+}
+
+// An Option describes one setting of an algorithm.
+type Option struct {
+	Name string `json:"name"`
+	// Type is "string", "number", "integer" or "boolean". Numbers are above 0.
+	Type        string `json:"type"`
+	Description string `json:"description"`
+	// Default is a string, a float64 or a bool, or nil for an option that is
+	// off unless given.
+	Default any `json:"default,omitzero"`
+	// Choices lists the values of a string option that has only a few.
+	Choices []string `json:"choices,omitzero"`
+	// Maximum limits a number. Zero means no limit of its own.
+	Maximum float64 `json:"maximum,omitzero"`
+}
+
+// Limits says which topologies an algorithm takes.
+type Limits struct {
+	MaxNodes    int `json:"max_nodes"`
+	MaxReplicas int `json:"max_replicas"`
+	// MaxPoints is set for rings.
+	MaxPoints int `json:"max_points,omitzero"`
+	// MinWeight and MaxWeight are both 1 for an algorithm without weights.
+	MinWeight    float64 `json:"min_weight"`
+	MaxWeight    float64 `json:"max_weight"`
+	WholeWeights bool    `json:"whole_weights"`
+	// Down says whether a node can be down or excluded.
+	Down bool `json:"down"`
+}
 
 // DefaultAlgorithm places keys when a topology names none.
 const DefaultAlgorithm = "hrw"
@@ -37,14 +63,16 @@ var hrw = &engine.Algorithm{
 	Rendezvous: true,
 }
 
-// Algorithms describes every algorithm, the default first.
+// Algorithms describes every algorithm, the default first. The caller owns the result.
 func Algorithms() []Algorithm {
-	infos := make([]Algorithm, len(table))
-	for i, algorithm := range table {
-		infos[i] = algorithm.Info
-		infos[i].Options = append([]Option{}, algorithm.Options...)
+	all := make([]Algorithm, len(table))
+	for i, a := range table {
+		all[i] = Algorithm{a.Name, a.Description, make([]Option, len(a.Options)), Limits(a.Limits)}
+		for j, o := range a.Options {
+			all[i].Options[j] = Option{o.Name, o.Type, o.Description, o.Default, slices.Clone(o.Choices), o.Maximum}
+		}
 	}
-	return infos
+	return all
 }
 
 func find(name string) (*engine.Algorithm, error) {

@@ -91,7 +91,7 @@ func Switch(t topology.Topology, algorithm string) (topology.Topology, error) {
 	}
 	tag := hashTag(from, t)
 	t.Algorithm, t.Options = algorithm, topology.Options{}
-	if tag != "" && slices.ContainsFunc(to.Options, func(o Option) bool { return o.Name == engine.HashTag.Name }) {
+	if tag != "" && slices.ContainsFunc(to.Options, func(o engine.Option) bool { return o.Name == engine.HashTag.Name }) {
 		t.Options[engine.HashTag.Name] = tag
 	}
 	return t, nil

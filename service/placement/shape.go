@@ -10,6 +10,8 @@ type Shape struct {
 	Weights []float64
 	// ByAddress says that names are mere labels, so a node's address identifies it.
 	ByAddress bool
+	// HashTag is the two characters that mark the part of a key to hash, or "".
+	HashTag string
 	// KeyPart says which part of a key is hashed, a hash tag aside. It is "" for all of it.
 	KeyPart string
 
@@ -22,20 +24,35 @@ type Shape struct {
 	Slots *Slots
 }
 
-type (
-	// Arcs has three methods. Space names the key hash, and arcs in the same
-	// space can be compared. Len counts the arcs. Read(first, ends, owners)
-	// describes len(ends) of them: the last hash of each, and its owners.
-	Arcs = engine.Arcs
-	// Slots has the Owners of each slot, and names the key hash in Space. A key's
-	// slot is its hash, below Range unless that is 0, modulo the number of slots;
-	// with Jump, it is the key's jump hash.
-	Slots = engine.Slots
-)
+// Arcs cuts the range of a 64-bit key hash into arcs, all keys of one arc having
+// the same owners.
+type Arcs interface {
+	// Space names the key hash. Arcs in the same space can be compared.
+	Space() string
+	// Len returns the number of arcs.
+	Len() int
+	// Read describes len(ends) arcs from number first on: the last hash of
+	// each, and its owners as Locate gives them. Each arc begins just above the
+	// one before it, and the last ends at the largest hash.
+	Read(first int, ends []uint64, owners []int32)
+}
+
+// Slots gives each key the one owner of its slot.
+type Slots struct {
+	// Space names the key hash, Range and Jump. Tables in the same space can be compared.
+	Space  string
+	Owners []int32
+	// A key's slot is its hash modulo len(Owners). Range is the number of hashes
+	// if there are at most a few million, and otherwise 0.
+	Range int
+	// Jump says that a key's slot is its jump hash instead.
+	Jump bool
+}
 
 // Shape returns the lookup's shape.
 func (l *Lookup) Shape() Shape {
 	s := Shape{Weights: make([]float64, len(l.topology.Nodes)), ByAddress: l.algorithm.ByAddress, Rendezvous: l.algorithm.Rendezvous}
+	s.HashTag = hashTag(l.algorithm, l.topology)
 	for i, node := range l.topology.Nodes {
 		if !node.Down {
 			s.Weights[i] = weight(l.algorithm, node)
@@ -48,7 +65,7 @@ func (l *Lookup) Shape() Shape {
 	case engine.Arcs:
 		s.Arcs = e
 	case engine.Slotted:
-		s.Slots = e.Slots()
+		s.Slots = (*Slots)(e.Slots())
 	}
 	return s
 }

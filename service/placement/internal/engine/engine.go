@@ -34,16 +34,10 @@ type Viewer interface {
 	View(t topology.Topology) Engine
 }
 
-// Arcs is an Engine that cuts the range of a 64-bit key hash into arcs, all
-// keys of one arc having the same owners.
+// Arcs is an Engine that is a ring. placement.Arcs explains its methods.
 type Arcs interface {
-	// Space names the key hash. Arcs in the same space can be compared.
 	Space() string
-	// Len returns the number of arcs.
 	Len() int
-	// Read describes len(ends) arcs from number first on: the last hash of
-	// each, and its owners as Locate gives them. Each arc begins just above the
-	// one before it, and the last ends at the largest hash.
 	Read(first int, ends []uint64, owners []int32)
 }
 
@@ -54,16 +48,12 @@ type Slotted interface {
 	Slots() *Slots
 }
 
-// Slots gives each key the one owner of its slot.
+// Slots converts to placement.Slots, which explains it.
 type Slots struct {
-	// Space names the key hash, Range and Jump. Tables in the same space can be compared.
 	Space  string
 	Owners []int32
-	// A key's slot is its hash modulo len(Owners). Range is the number of hashes
-	// if there are at most a few million, and otherwise 0.
-	Range int
-	// Jump says that a key's slot is its jump hash instead.
-	Jump bool
+	Range  int
+	Jump   bool
 }
 
 // An Algorithm is one row of the table of algorithms. Its functions get

@@ -6,26 +6,18 @@ import (
 	"example.com/berth/registry/topology"
 )
 
-// Info describes an algorithm to its users.
+// Info is what placement.Algorithm shows to users.
 type Info struct {
-	Name        string   `json:"name"`
-	Description string   `json:"description"`
-	Options     []Option `json:"options"`
-	Limits      Limits   `json:"limits"`
+	Name, Description string
+	Options           []Option
+	Limits            Limits
 }
 
-// Limits says which topologies an algorithm takes.
+// Limits converts to placement.Limits. A ring's own Check enforces MaxPoints.
 type Limits struct {
-	MaxNodes    int `json:"max_nodes"`
-	MaxReplicas int `json:"max_replicas"`
-	// MaxPoints is set for rings, whose Check enforces it.
-	MaxPoints int `json:"max_points,omitzero"`
-	// MinWeight and MaxWeight are both 1 for an algorithm without weights.
-	MinWeight    float64 `json:"min_weight"`
-	MaxWeight    float64 `json:"max_weight"`
-	WholeWeights bool    `json:"whole_weights"`
-	// Down says whether a node can be down or excluded.
-	Down bool `json:"down"`
+	MaxNodes, MaxReplicas, MaxPoints int
+	MinWeight, MaxWeight             float64
+	WholeWeights, Down               bool
 }
 
 // Check holds a topology against the limits.

@@ -20,21 +20,14 @@ const (
 	Boolean = "boolean"
 )
 
-// An Option describes one setting of an algorithm.
+// An Option is a placement.Option, and the rule for its default.
 type Option struct {
-	Name string `json:"name"`
-	// Type is "string", "number", "integer" or "boolean". Numbers are above 0.
-	Type        string `json:"type"`
-	Description string `json:"description"`
-	// Default is a string, a float64 or a bool, or nil for an option that is
-	// off unless given.
-	Default any `json:"default,omitzero"`
+	Name, Type, Description string
+	Default                 any
 	// DefaultFor, if set, gives the default in the light of the given options.
-	DefaultFor func(given topology.Options) any `json:"-"`
-	// Choices lists the values of a string option that has only a few.
-	Choices []string `json:"choices,omitzero"`
-	// Maximum limits a number. Zero means no limit of its own.
-	Maximum float64 `json:"maximum,omitzero"`
+	DefaultFor func(given topology.Options) any
+	Choices    []string
+	Maximum    float64
 }
 
 // HashTag is the option that makes only a marked part of each key count.

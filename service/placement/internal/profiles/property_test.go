@@ -11,6 +11,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/placement/internal/engine"
 	"example.com/berth/service/placement/internal/profiles"
 )
 
@@ -73,7 +74,7 @@ func pick[T any](random *rand.Rand, list []T) (choice T) {
 }
 
 // draw returns a valid topology. Some have so many nodes down that retries run out.
-func (s subject) draw(random *rand.Rand, algorithm placement.Algorithm) topology.Topology {
+func (s subject) draw(random *rand.Rand, algorithm engine.Info) topology.Topology {
 	names := slices.Clone(s.names)
 	for i := range pick(random, []int{2, 5, 30}) {
 		names = append(names, fmt.Sprintf("10.%d.0.%d:11211", random.IntN(256), i))
