@@ -2,9 +2,13 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/berth/cmd/berth/internal/change"
+	"example.com/berth/service/preview"
 )
 
 const proposalHelp = `FILE is a node file, or - for standard input. What it leaves unsaid of the
@@ -14,7 +18,7 @@ version. Without FILE, the flags change the active version.`
 // proposalFlags say what a set should become.
 func (c command) proposalFlags(o *change.Options) {
 	flags := c.Flags()
-	flags.StringArrayVar(&o.Edits.Add, "add", nil, "add a `NODE`, as NAME or NAME,weight=2,zone=Z,address=A; repeatable")
+	flags.StringArrayVar(&o.Edits.Add, "add", nil, "add a `NODE`, as NAME or NAME,weight=2,zone=Z,address=A,labels.L=V; repeatable")
 	flags.StringArrayVar(&o.Edits.Remove, "remove", nil, "remove a `NODE`; repeatable")
 	flags.StringArrayVar(&o.Edits.Weight, "weight", nil, "set a weight, as `NODE=WEIGHT`; repeatable")
 	flags.StringArrayVar(&o.Edits.Down, "down", nil, "mark a `NODE` as down; repeatable")
@@ -35,6 +39,7 @@ func (c command) diffFlags(o *change.Options) {
 	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves to `FILE`, as JSON Lines")
 	c.gateFlags(o)
 	c.reportFlags()
+	c.Flags().StringVar(&c.console.MarkdownFile, "markdown-file", "", "also write the report to `FILE` as Markdown")
 }
 
 // gateFlags stop a change for what its plan shows.
@@ -43,6 +48,15 @@ func (c command) gateFlags(o *change.Options) {
 		share, err := parseShare(text)
 		o.Budget = &share
 		return err
+	})
+	c.Flags().Func("fail-on", "exit with status 3 on the warning with this `CODE`; repeatable", func(text string) error {
+		for code := range strings.SplitSeq(text, ",") {
+			if !slices.Contains(preview.WarningCodes, preview.WarningCode(code)) {
+				return fmt.Errorf("the codes are %v", preview.WarningCodes)
+			}
+			o.FailOn = append(o.FailOn, preview.WarningCode(code))
+		}
+		return nil
 	})
 }
 

@@ -39,6 +39,14 @@ func settingFields(t topology.Topology) []field {
 	return fields
 }
 
+// Settings lists the algorithm, replicas and options of t, each as a field that stays as it is.
+func Settings(t topology.Topology) (settings []FieldChange) {
+	for _, f := range settingFields(t) {
+		settings = append(settings, FieldChange{f.name, f.value, f.value})
+	}
+	return settings
+}
+
 func show(value any) string {
 	if number, ok := value.(float64); ok {
 		return strconv.FormatFloat(number, 'f', -1, 64)

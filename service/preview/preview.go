@@ -151,6 +151,12 @@ const (
 	FlowsIncomplete WarningCode = "flows_incomplete" // there were too many flows to follow each
 )
 
+// WarningCodes lists every code.
+var WarningCodes = []WarningCode{
+	NeedlessMoves, NoOwnerKept, FewZones, Imbalance, NodeRevived, Degraded,
+	NoFixedOwner, HashTagChanged, KeyChanged, AddressPassed, FlowsIncomplete,
+}
+
 // A Balance says how evenly one topology spreads keys.
 type Balance struct {
 	// Set, Version and Stale are the caller's to fill.

@@ -17,6 +17,8 @@ import (
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/remote"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
 )
 
 // Options hold what a command line says about a change. Each command takes some of them.
@@ -29,7 +31,9 @@ type Options struct {
 	// Expect is the revision that the set must be at.
 	Expect *int64
 	// Budget is the largest share that may move.
-	Budget  *float64
+	Budget *float64
+	// FailOn lists the warnings that stop the change.
+	FailOn  []preview.WarningCode
 	Comment string
 	// Keys are counted in place of calculating shares. Those that move are written to the file Moves.
 	Keys  console.KeyFile
@@ -103,5 +107,5 @@ func (c *change) current() topology.Topology {
 }
 
 func (c *change) changesNothing() bool {
-	return c.before != nil && c.current().Equal(c.after.Topology())
+	return c.before != nil && placement.Same(c.current(), c.after.Topology())
 }

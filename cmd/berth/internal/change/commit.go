@@ -7,9 +7,11 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/edit"
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/placement"
 )
 
 // Apply reviews what a file, which may be "", and the options propose, and stores
@@ -28,10 +30,7 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string) erro
 	if err != nil {
 		return err
 	}
-	if c.after, err = c.derive(ctx, c.current(), ""); err != nil {
-		return err
-	}
-	if err := c.checkExpect(); err != nil {
+	if err := c.propose(ctx, ""); err != nil {
 		return err
 	}
 	return c.store(ctx, true)
@@ -67,13 +66,32 @@ func Activate(ctx context.Context, con *console.Console, o Options, set string, 
 	if err != nil {
 		return err
 	}
-	if err := c.checkExpect(); err != nil {
+	if err := c.checkExpect(); err != nil && version != c.before.Version {
 		return err
 	}
 	if err := c.target(ctx, version); err != nil {
 		return err
 	}
+	if err := c.checkRevivals(); err != nil {
+		return err
+	}
 	return c.activate(ctx, api.ActivationRequest{Version: &version})
+}
+
+// checkRevivals refuses a version that brings a down node back and does anything else too.
+func (c *change) checkRevivals() error {
+	down, masked := edit.DownNodes(c.current()), c.after.Topology().Clone()
+	var revived []string
+	for i, node := range masked.Nodes {
+		if down[node.Name] && !node.Down {
+			revived, masked.Nodes[i].Down = append(revived, node.Name), true
+		}
+	}
+	if len(revived) == 0 || placement.Same(c.current(), masked) {
+		return nil
+	}
+	return exit.WithHint(fmt.Errorf("node %q is down, and %s would bring it back along with its other changes", revived[0], c.after.Label),
+		"if the node is ready, name it in 'berth up %s' first; to keep it down, run 'berth show %s | berth apply %s - --down NODE --yes'", c.set, c.after.Label, c.set)
 }
 
 // Rollback undoes the last activation that still stands.

@@ -1,7 +1,6 @@
 package change
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -10,7 +9,6 @@ import (
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/placement"
 )
 
 // propose returns the change that a file, which may be "", and the options describe.
@@ -30,10 +28,41 @@ func propose(ctx context.Context, con *console.Console, o Options, set, file str
 	case err != nil:
 		return nil, err
 	}
-	if c.after, err = c.derive(ctx, c.current(), file); err != nil {
-		return nil, cmp.Or(c.checkExpect(), err)
+	return c, c.propose(ctx, file)
+}
+
+// propose sets what the set is to become. A set that is past the expected revision
+// is no fault if it has become that already, as when a command is repeated.
+func (c *change) propose(ctx context.Context, file string) (err error) {
+	c.after, err = c.derive(ctx, c.current(), file)
+	stale := c.checkExpect()
+	switch {
+	case stale == nil:
+		return err
+	case err != nil && file == "":
+		// Edits such as --remove can be made only once, so try them on what they were meant for.
+		var base topology.Topology
+		if base, err = c.activeAt(ctx, *c.Expect); err == nil {
+			c.after, err = c.derive(ctx, base, file)
+		}
 	}
-	return c, c.checkExpect()
+	if err != nil || !c.changesNothing() {
+		return stale
+	}
+	return nil
+}
+
+// activeAt returns the topology that was active at a revision.
+func (c *change) activeAt(ctx context.Context, revision int64) (topology.Topology, error) {
+	reply, err := c.client.API.ListActivationsWithResponse(ctx, c.set, &api.ListActivationsParams{Before: new(revision + 1), Limit: new(1)})
+	if err != nil || len(reply.JSON200.Activations) == 0 {
+		return topology.Topology{}, err
+	}
+	version, err := c.client.Version(ctx, c.set, reply.JSON200.Activations[0].Version)
+	if err != nil {
+		return topology.Topology{}, err
+	}
+	return version.Topology, nil
 }
 
 // derive returns what the file and the flags make of base.
@@ -60,6 +89,5 @@ func (c *change) edited(t topology.Topology, label string) (*ref.Ref, error) {
 	if err != nil {
 		return nil, err
 	}
-	lookup, err := placement.Compile(t)
-	return &ref.Ref{Lookup: lookup, Label: label}, err
+	return ref.Compile(label, t)
 }

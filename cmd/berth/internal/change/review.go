@@ -1,10 +1,11 @@
 package change
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,19 +14,15 @@ import (
 	"example.com/berth/cmd/berth/internal/files"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/bulk"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
-)
-
-// The flows that a diff holds, as in the API: by default, and at most.
-const (
-	someFlows = 1_000
-	allFlows  = 100_000
+	"example.com/berth/service/scenario"
 )
 
 // Plan reports what [Apply] would do.
 func Plan(ctx context.Context, con *console.Console, o Options, set, file string) error {
-	if err := checkFiles(o, file); err != nil {
+	if err := checkFiles(con, o, file); err != nil {
 		return err
 	}
 	if o.Create && o.Keys.Path != "" {
@@ -35,12 +32,13 @@ func Plan(ctx context.Context, con *console.Console, o Options, set, file string
 	if err != nil {
 		return err
 	}
-	return c.report(ctx)
+	_, err = c.report(ctx)
+	return err
 }
 
 // Diff reports what moves between two REFs, with the excluded nodes down in the second.
 func Diff(ctx context.Context, con *console.Console, o Options, from, to string, exclude []string) error {
-	if err := checkFiles(o, from, to); err != nil {
+	if err := checkFiles(con, o, from, to); err != nil {
 		return err
 	}
 	if !o.Refs.Settings.IsZero() && !ref.IsFile(from) && !ref.IsFile(to) {
@@ -52,53 +50,55 @@ func Diff(ctx context.Context, con *console.Console, o Options, from, to string,
 	if err != nil {
 		return err
 	}
-	if err := sides[1].Exclude(exclude); err != nil {
-		return err
-	}
-	if err := ref.Comparable(sides[0], sides[1]); err != nil {
+	if sides[1].Side, err = sides[1].Vary(scenario.Direct, scenario.Variant{Exclude: exclude}); err != nil {
 		return err
 	}
 	c := &change{Options: o, con: con, before: sides[0], after: sides[1]}
-	return c.report(ctx)
+	diff, err := c.report(ctx)
+	if err == nil && diff.Method == preview.Unknown {
+		return errors.New("the two sides hash different things, so Berth cannot tell how many keys move")
+	}
+	return err
 }
 
 // checkFiles refuses files that make no sense with each other.
-func checkFiles(o Options, inputs ...string) error {
+func checkFiles(con *console.Console, o Options, inputs ...string) error {
 	inputs = append(inputs, o.Keys.Path)
 	switch {
 	case o.Keys.Path == "" && (o.Keys != console.KeyFile{} || o.Moves != ""):
 		return exit.Usagef("--moves, --sizes, --distinct and --base64 need --keys FILE")
 	case o.Moves == "-":
 		return exit.Usagef("--moves needs a file; --json prints the moves")
-	case slices.ContainsFunc(inputs, func(input string) bool { return files.Same(o.Moves, input) }):
-		return exit.Usagef("--moves would overwrite %s, which is an input", o.Moves)
-	case files.Same(o.Moves, os.Stdout.Name()), files.Same(o.Moves, os.Stderr.Name()):
-		return exit.Usagef("--moves would replace the file that the output goes to; give it one of its own")
+	}
+	if err := cmp.Or(files.CheckOutput("--moves", o.Moves, inputs), files.CheckOutput("--markdown-file", con.MarkdownFile, append(inputs, o.Moves))); err != nil {
+		return err
 	}
 	return files.OneStdin(inputs...)
 }
 
 // planJSON is the API's diff with the revision, if any, to give --expect.
 type planJSON struct {
-	preview.Diff
+	scenario.Diff
 	Revision int64 `json:"revision,omitzero"`
 }
 
 // report prints the plan as the command's result, and then checks it.
-func (c *change) report(ctx context.Context) (err error) {
-	var diff preview.Diff
+func (c *change) report(ctx context.Context) (diff scenario.Diff, err error) {
 	if c.con.JSON && c.Keys.Path != "" && c.Moves == "" {
 		err = render.JSONWithList(c.con.Out, "moves", func(w io.Writer) (any, error) {
 			diff, err = c.count(ctx, w)
 			return planJSON{diff, c.revision}, err
 		})
+		if err == nil {
+			err = c.con.SaveMarkdown(c.plan(diff).Page())
+		}
 	} else if diff, err = c.measure(ctx); err == nil {
 		err = c.con.Print(planJSON{diff, c.revision}, c.plan(diff).Page())
 	}
 	if err != nil {
-		return err
+		return diff, err
 	}
-	return c.check(diff)
+	return diff, c.check(diff)
 }
 
 // review shows the plan to a person, and then checks it.
@@ -114,28 +114,38 @@ func (c *change) review(ctx context.Context) (render.Plan, error) {
 	return plan, c.check(diff)
 }
 
-// check refuses a change that is over the budget, or that cannot be measured against it.
-func (c *change) check(diff preview.Diff) error {
-	if c.Budget == nil || c.before == nil {
+// check refuses a change that is over the budget, or has a warning that was to stop it.
+func (c *change) check(diff scenario.Diff) error {
+	for _, warning := range diff.Warnings {
+		if slices.Contains(c.FailOn, warning.Code) {
+			return exit.Errorf(exit.Refused, "--fail-on %s: %s", warning.Code, warning.Message)
+		}
+	}
+	if c.Budget == nil {
 		return nil
 	}
-	if err := ref.Comparable(c.before, c.after); err != nil {
+	switch err := diff.Within(*c.Budget); {
+	case err == nil:
+		return nil
+	case diff.Method == preview.Unknown:
 		return exit.WithHint(err, "leave out --max-moved to make the change all the same")
-	}
-	if err := diff.Within(*c.Budget); err != nil {
+	default:
 		return exit.WithHint(err, "make the change in smaller steps, or raise --max-moved")
 	}
-	return nil
+}
+
+func (c *change) sides() scenario.Change {
+	if c.before == nil {
+		return scenario.Change{Before: scenario.Side{Set: c.set, Label: c.set}, After: c.after.Side}
+	}
+	return scenario.Change{Before: c.before.Side, After: c.after.Side}
 }
 
 // measure returns what moves.
-func (c *change) measure(ctx context.Context) (diff preview.Diff, err error) {
+func (c *change) measure(ctx context.Context) (diff scenario.Diff, err error) {
 	switch {
-	case c.before == nil:
-		return ref.Creation(ctx, c.set, c.after)
 	case c.Keys.Path == "":
-		diff, err = preview.Compare(ctx, c.before.Lookup, c.after.Lookup, c.flows())
-		return ref.Attribute(diff, c.before, c.after), err
+		return c.sides().Diff(ctx, c.flows())
 	case c.Moves == "":
 		return c.count(ctx, nil)
 	}
@@ -147,8 +157,8 @@ func (c *change) measure(ctx context.Context) (diff preview.Diff, err error) {
 }
 
 // count locates the keys on both sides, and writes those that move to w, if any.
-func (c *change) count(ctx context.Context, w io.Writer) (diff preview.Diff, err error) {
-	moves := keyio.Moves{Before: c.before.Lookup, After: c.after.Lookup, Lines: c.Moves != ""}
+func (c *change) count(ctx context.Context, w io.Writer) (diff scenario.Diff, err error) {
+	moves := bulk.Moves{Before: c.before.Lookup, After: c.after.Lookup, Lines: c.Moves != ""}
 	printing := w != nil && !moves.Lines && render.IsTerminal(c.con.Out)
 	err = c.con.ReadKeys(ctx, c.Keys, !printing, func(keys keyio.Source) error {
 		counter, err := moves.Count(ctx, w, keys)
@@ -156,26 +166,24 @@ func (c *change) count(ctx context.Context, w io.Writer) (diff preview.Diff, err
 			return err
 		}
 		// Nothing moves among no keys, and that would pass any budget.
-		if diff = counter.Diff(c.flows()); diff.Keys.Total == 0 {
+		if diff = c.sides().Counted(counter, c.flows()); diff.Keys.Total == 0 {
 			return fmt.Errorf("%s holds no keys", files.Label(c.Keys.Path))
 		}
 		return nil
 	})
-	return ref.Attribute(diff, c.before, c.after), err
+	return diff, err
 }
 
 func (c *change) flows() int {
 	if c.con.All {
-		return allFlows
+		return scenario.MaxFlows
 	}
-	return someFlows
+	return scenario.DefaultFlows
 }
 
-func (c *change) plan(diff preview.Diff) render.Plan {
-	plan := render.Plan{From: c.set, Revision: c.revision, To: c.after.Label, After: c.after.Topology(), Diff: diff, Budget: c.Budget, All: c.con.All}
-	if c.before != nil {
-		plan.From, plan.Before = c.before.Label, c.before.Topology()
-		plan.Unknown = ref.Comparable(c.before, c.after) != nil
+func (c *change) plan(diff scenario.Diff) render.Plan {
+	return render.Plan{
+		From: c.sides().Before.Label, Revision: c.revision, To: c.after.Label,
+		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, All: c.con.All,
 	}
-	return plan
 }

@@ -19,6 +19,8 @@ import (
 type Console struct {
 	Out, Err       io.Writer
 	JSON, Markdown bool
+	// MarkdownFile also gets a report as Markdown, whatever Out gets.
+	MarkdownFile string
 	// All lists every node and flow, not only those that matter most.
 	All bool
 	// Yes answers every question.
@@ -27,6 +29,9 @@ type Console struct {
 
 // Print writes a result: the value as JSON, or else the page.
 func (c *Console) Print(value any, page *render.Page) error {
+	if err := c.SaveMarkdown(page); err != nil {
+		return err
+	}
 	switch {
 	case c.JSON:
 		return render.JSON(c.Out, value)
@@ -34,6 +39,14 @@ func (c *Console) Print(value any, page *render.Page) error {
 		return page.WriteMarkdown(c.Out)
 	}
 	return page.WriteText(c.Out)
+}
+
+// SaveMarkdown writes a page to the MarkdownFile, if there is one.
+func (c *Console) SaveMarkdown(page *render.Page) error {
+	if c.MarkdownFile == "" {
+		return nil
+	}
+	return files.Write(c.MarkdownFile, 0o666, page.WriteMarkdown)
 }
 
 // Human returns where to address a person. With JSON, Out is kept for the result.

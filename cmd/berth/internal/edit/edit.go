@@ -12,8 +12,8 @@ import (
 )
 
 // A List holds changes as they were typed. Each of Add is NAME or NAME=WEIGHT,
-// then any of ",weight=", ",zone=", ",address=" and ",id=" with a value. Each
-// of Weight is NAME=WEIGHT. The others are names.
+// then any of ",weight=", ",zone=", ",address=", ",id=" and ",labels.NAME=" with
+// a value. Each of Weight is NAME=WEIGHT. The others are names.
 type List struct {
 	Add, Remove, Weight, Down, Up []string
 }
@@ -23,9 +23,13 @@ func (l List) IsZero() bool {
 	return len(l.Add)+len(l.Remove)+len(l.Weight)+len(l.Down)+len(l.Up) == 0
 }
 
-// Apply returns a copy of t with the changes made. It is not yet checked.
+// Apply returns a copy of t with the changes made. It is not yet checked. A node
+// that is removed and added again stays down if it was.
 func (l List) Apply(t topology.Topology) (topology.Topology, error) {
-	t = t.Clone()
+	if i := slices.IndexFunc(l.Down, func(name string) bool { return slices.Contains(l.Up, name) }); i >= 0 {
+		return t, exit.Usagef("node %q is given to both --down and --up; keep one", l.Down[i])
+	}
+	t, down := t.Clone(), DownNodes(t)
 	for _, name := range l.Remove {
 		i, err := find(t, name)
 		if err != nil {
@@ -38,6 +42,7 @@ func (l List) Apply(t topology.Topology) (topology.Topology, error) {
 		if err != nil {
 			return t, err
 		}
+		node.Down = down[node.Name]
 		t.Nodes = append(t.Nodes, node)
 	}
 	for _, spec := range l.Weight {
@@ -59,6 +64,17 @@ func (l List) Apply(t topology.Topology) (topology.Topology, error) {
 		t.Nodes[i].Down = k < len(l.Down)
 	}
 	return t, nil
+}
+
+// DownNodes returns the names of the nodes that are down.
+func DownNodes(t topology.Topology) map[string]bool {
+	down := map[string]bool{}
+	for _, node := range t.Nodes {
+		if node.Down {
+			down[node.Name] = true
+		}
+	}
+	return down
 }
 
 func find(t topology.Topology, name string) (int, error) {
@@ -98,11 +114,16 @@ func parseNode(spec string) (node topology.Node, err error) {
 			node.Address = value
 		case field == "id":
 			node.ID, err = strconv.Atoi(value)
+		case strings.HasPrefix(field, "labels.") && value != "":
+			if node.Labels == nil {
+				node.Labels = map[string]string{}
+			}
+			node.Labels[strings.TrimPrefix(field, "labels.")] = value
 		default:
 			err = strconv.ErrSyntax
 		}
 		if err != nil {
-			return node, exit.Usagef("cannot read %q in %q; add one node at a time, as NAME,weight=2,zone=ZONE,address=ADDRESS,id=7", part, spec)
+			return node, exit.Usagef("cannot read %q in %q; add one node at a time, as NAME,weight=2,zone=ZONE,address=ADDRESS,id=7,labels.NAME=VALUE", part, spec)
 		}
 	}
 	return node, nil

@@ -16,7 +16,7 @@ func TestApply(t *testing.T) {
 	before := start()
 	got, err := edit.List{
 		Remove: []string{"d"},
-		Add:    []string{"d=2", "e, weight=0.5,zone=z,address=e.test:80,id=7"},
+		Add:    []string{"d=2", "e, weight=0.5,zone=z,address=e.test:80,id=7,labels.rack=r=7"},
 		Weight: []string{"b=c=3"},
 		Down:   []string{"a"},
 		Up:     []string{"b=c"},
@@ -25,7 +25,7 @@ func TestApply(t *testing.T) {
 		{Name: "a", Down: true},
 		{Name: "b=c", Weight: new(3.0)},
 		{Name: "d", Weight: new(2.0)},
-		{Name: "e", Weight: new(0.5), Zone: "z", Address: "e.test:80", ID: 7},
+		{Name: "e", Weight: new(0.5), Zone: "z", Address: "e.test:80", ID: 7, Labels: map[string]string{"rack": "r=7"}},
 	}}
 	if err != nil || !got.Equal(want) {
 		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
@@ -38,6 +38,7 @@ func TestApply(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for _, l := range []edit.List{
 		{Add: []string{"x,y"}}, {Add: []string{"x,zone"}}, {Add: []string{"x,weight=1,5"}}, {Add: []string{"x=y"}}, {Weight: []string{"2"}},
+		{Add: []string{"x,labels.rack"}}, {Down: []string{"d", "a"}, Up: []string{"a"}},
 	} {
 		if _, err := l.Apply(start()); exit.Status(err) != exit.Usage {
 			t.Errorf("%+v: got %v, want a usage error", l, err)

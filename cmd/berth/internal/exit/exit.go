@@ -14,11 +14,11 @@ import (
 
 // Exit statuses. Pipelines rely on these numbers.
 const (
-	Done       = 0
-	Failed     = 1
-	Usage      = 2
-	OverBudget = 3
-	Stale      = 4
+	Done    = 0
+	Failed  = 1
+	Usage   = 2
+	Refused = 3 // by a gate, such as the move budget
+	Stale   = 4
 )
 
 type statusError struct {
@@ -43,7 +43,7 @@ func Status(err error) int {
 	case ok:
 		return given.status
 	case errors.As(err, new(*preview.BudgetError)):
-		return OverBudget
+		return Refused
 	case errors.Is(err, api.StaleRevision):
 		return Stale
 	}

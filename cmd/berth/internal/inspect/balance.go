@@ -5,7 +5,6 @@ import (
 
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/render"
-	"example.com/berth/service/preview"
 )
 
 // Balance prints how evenly a REF spreads keys.
@@ -14,10 +13,9 @@ func Balance(ctx context.Context, con *console.Console, o Options, name string) 
 	if err != nil {
 		return err
 	}
-	balance, err := preview.Measure(ctx, r.Lookup)
+	balance, err := r.Balance(ctx)
 	if err != nil {
 		return err
 	}
-	balance.Set, balance.Version, balance.Stale = r.Set, r.Version, r.Stale
-	return con.Print(balance, render.Balance(r.Label, r.Topology(), balance, con.All))
+	return con.Print(balance, render.Balance(r.Label, r.Topology(), balance.Balance, con.All))
 }

@@ -14,8 +14,10 @@ import (
 	"example.com/berth/cmd/berth/internal/files"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/bulk"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
 // Options hold what a command line says about a question. Each command takes some of them.
@@ -39,20 +41,11 @@ func Locate(ctx context.Context, con *console.Console, o Options, name string, k
 	if err := files.OneStdin(name, o.Compare, o.Keys.Path); err != nil {
 		return err
 	}
-	names := []string{name}
-	if o.Compare != "" {
-		names = append(names, o.Compare)
-	}
-	refs, err := o.Refs.Resolve(ctx, con, names...)
+	question, err := newLocate(ctx, con, o, name)
 	if err != nil {
 		return err
 	}
-	for _, r := range refs {
-		if err := r.Exclude(o.Exclude); err != nil {
-			return err
-		}
-	}
-	write := func(keys keyio.Source) error { return writeOwners(ctx, con, refs, keys) }
+	write := func(keys keyio.Source) error { return writeOwners(ctx, con, &question, keys) }
 	if len(keys) == 0 {
 		return con.ReadKeys(ctx, o.Keys, !render.IsTerminal(con.Out), write)
 	}
@@ -66,28 +59,30 @@ func Locate(ctx context.Context, con *console.Console, o Options, name string, k
 	return write(o.Keys.Filter(&list))
 }
 
-// located is the API's reply without its results, and without a set for a file.
-type located struct {
-	Set      string `json:"set,omitzero"`
-	Version  int64  `json:"version,omitzero"`
-	Checksum string `json:"checksum"`
-	Degraded bool   `json:"degraded,omitzero"`
-	Stale    bool   `json:"stale,omitzero"`
+func newLocate(ctx context.Context, con *console.Console, o Options, name string) (scenario.Locate, error) {
+	names := []string{name}
+	if o.Compare != "" {
+		names = append(names, o.Compare)
+	}
+	refs, err := o.Refs.Resolve(ctx, con, names...)
+	if err != nil {
+		return scenario.Locate{}, err
+	}
+	var compared *scenario.Side
+	if o.Compare != "" {
+		compared = &refs[1].Side
+	}
+	return scenario.NewLocate(scenario.Direct, refs[0].Side, compared, o.Refs.Variant(o.Exclude, names...))
 }
 
-func writeOwners(ctx context.Context, con *console.Console, refs []*ref.Ref, keys keyio.Source) error {
-	r := refs[0]
-	results := keyio.Results{Lookup: r.Lookup, TSV: !con.JSON}
-	if len(refs) > 1 {
-		results.Compared = refs[1].Lookup
+func writeOwners(ctx context.Context, con *console.Console, question *scenario.Locate, keys keyio.Source) error {
+	results := bulk.Results{Lookup: question.Side.Lookup, TSV: !con.JSON}
+	if question.Compared != nil {
+		results.Compared = question.Compared.Lookup
 	}
 	if con.JSON {
-		reply := located{r.Set, r.Version, r.Checksum(), r.Degraded(), r.Stale}
-		if r.Record != nil {
-			reply.Checksum = r.Record.Checksum // As in the API, the flags do not change it.
-		}
 		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
-			return reply, results.Write(ctx, w, keys)
+			return question.Head(), results.Write(ctx, w, keys)
 		})
 	}
 	var unowned atomic.Bool
@@ -96,7 +91,7 @@ func writeOwners(ctx context.Context, con *console.Console, refs []*ref.Ref, key
 			unowned.Store(true)
 		}
 	}
-	if r.Degraded() {
+	if question.Head().Degraded {
 		con.Note("too few nodes are up to give each key all its replicas")
 	}
 	err := results.Write(ctx, con.Out, keys)

@@ -8,6 +8,7 @@ import (
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
 	"example.com/berth/service/nodefile"
+	"example.com/berth/service/scenario"
 )
 
 // resolve returns the topology of a REF, with the excluded nodes down.
@@ -16,7 +17,8 @@ func resolve(ctx context.Context, con *console.Console, o Options, name string) 
 	if err != nil {
 		return nil, err
 	}
-	return refs[0], refs[0].Exclude(o.Exclude)
+	refs[0].Side, err = refs[0].Vary(scenario.Direct, o.Refs.Variant(o.Exclude, name))
+	return refs[0], err
 }
 
 // Show prints a REF as a node file.
@@ -25,7 +27,7 @@ func Show(ctx context.Context, con *console.Console, o Options, name string) err
 	if err != nil {
 		return err
 	}
-	asStored := r.Record != nil && o.Refs.Settings.IsZero()
+	asStored := r.Record != nil && !r.WhatIf
 	switch {
 	case con.JSON && asStored:
 		return render.JSON(con.Out, r.Record)

@@ -19,33 +19,31 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/nodefile"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
-// A Ref is a topology and where it came from.
+// A Ref is one side of a question.
 type Ref struct {
-	*placement.Lookup
-	// Label names it in reports: cache@3, or a path.
-	Label string
-	// Set and Version are zero unless it is a stored version.
-	Set     string
-	Version int64
-	// Stale means that the server was cut off from its store.
-	Stale bool
+	scenario.Side
 	// Record is the stored version as the server sent it, or nil.
 	Record *api.Version
 }
 
 // Stored compiles a version.
-func Stored(v *api.Version) (*Ref, error) { return stored(v, v.Topology) }
-
-// stored compiles t, which is a version's topology or a variation of it.
-func stored(v *api.Version, t topology.Topology) (*Ref, error) {
-	label := fmt.Sprintf("%s@%d", v.Set, v.Version)
-	lookup, err := placement.Compile(t)
+func Stored(v *api.Version) (*Ref, error) {
+	lookup, err := placement.Compile(v.Topology)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", label, err)
+		return nil, fmt.Errorf("%s@%d: %w", v.Set, v.Version, err)
 	}
-	return &Ref{Lookup: lookup, Label: label, Set: v.Set, Version: v.Version, Stale: v.Stale, Record: v}, nil
+	side := scenario.Stored(v.Set, v.Version, v.Checksum, lookup)
+	side.Revision, side.Stale = v.Revision, v.Stale
+	return &Ref{side, v}, nil
+}
+
+// Compile returns the Ref of a topology that is not stored.
+func Compile(label string, t topology.Topology) (*Ref, error) {
+	lookup, err := placement.Compile(t)
+	return &Ref{Side: scenario.Side{Lookup: lookup, Label: label}}, err
 }
 
 // IsFile reports whether a name stands for a file: one that exists, or a name
@@ -76,20 +74,14 @@ type Resolver struct {
 	Server remote.Server
 	// Pool picks one of several in another program's configuration.
 	Pool string
-	// Settings fill in what files leave unsaid. Where no name is a file, they
-	// replace those of the first version, and the replicas of the others, as the
-	// parameters of /locate do.
-	Settings nodefile.Settings
+	// Settings fill in what files leave unsaid. See also [Resolver.Variant].
+	Settings placement.Settings
 }
 
 // Resolve returns a Ref for each name. Files inherit from a stored version that
 // is named beside them.
 func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...string) ([]*Ref, error) {
 	paths := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !IsFile(name) })
-	var override nodefile.Settings
-	if len(paths) == 0 {
-		override = r.Settings
-	}
 	refs := make([]*Ref, len(names))
 	var base topology.Topology
 	for i, name := range names {
@@ -100,16 +92,13 @@ func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...st
 		if err != nil {
 			return nil, err
 		}
-		if base, err = override.Over(version.Topology); err != nil {
+		if refs[i], err = Stored(version); err != nil {
 			return nil, err
 		}
-		if refs[i], err = stored(version, base); err != nil {
-			return nil, err
-		}
+		base = version.Topology
 		if version.Stale {
 			con.Note("the server is cut off from its store, so %s may no longer be active", refs[i].Label)
 		}
-		override = nodefile.Settings{Replicas: override.Replicas}
 	}
 	read, err := r.Files(ctx, base, paths...)
 	if err != nil {
@@ -119,6 +108,15 @@ func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...st
 		refs[slices.Index(refs, nil)] = file
 	}
 	return refs, nil
+}
+
+// Variant returns what a question about the names varies. Where none is a file
+// for the Settings to fill in, they are a "what if", as the parameters of /locate are.
+func (r Resolver) Variant(exclude []string, names ...string) scenario.Variant {
+	if slices.ContainsFunc(names, IsFile) {
+		return scenario.Variant{Exclude: exclude}
+	}
+	return scenario.Variant{Algorithm: r.Settings.Algorithm, Options: r.Settings.Options, Replicas: r.Settings.Replicas, Exclude: exclude}
 }
 
 // fetch returns the stored version that SET or SET@N names.
@@ -157,11 +155,11 @@ func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...st
 		if err != nil {
 			return nil, err
 		}
-		lookup, err := placement.Compile(t)
+		compiled, err := Compile(files.Label(path), t)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", files.Label(path), err)
 		}
-		refs = append(refs, &Ref{Lookup: lookup, Label: files.Label(path)})
+		refs = append(refs, compiled)
 	}
 	return refs, nil
 }
@@ -173,12 +171,4 @@ func (r Resolver) read(ctx context.Context, path string) (*nodefile.File, error)
 	}
 	defer in.Close()
 	return nodefile.Read(in, files.Label(path), r.Pool)
-}
-
-// Exclude treats nodes as down.
-func (r *Ref) Exclude(names []string) (err error) {
-	if r.Lookup, err = r.With(0, names); err != nil {
-		return fmt.Errorf("%s: %w", r.Label, err)
-	}
-	return nil
 }

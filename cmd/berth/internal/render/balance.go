@@ -13,7 +13,7 @@ import (
 // those furthest from their weight's share, unless all are asked for.
 func Balance(label string, t topology.Topology, b preview.Balance, all bool) *Page {
 	page := new(Page)
-	page.paragraph(line{say(bold, "Balance: "), name(bold, label)}, algorithmChange(t, t), method(b.Method, b.Margin))
+	page.paragraph(line{say(bold, "Balance: "), name(bold, label)}, algorithm(t, nil), method(b.Method, b.Margin))
 	page.balanceTable("Nodes", "node", b.Nodes, t.Replicas > 1, all)
 	if len(b.Zones) > 0 {
 		page.balanceTable("Zones", "zone", b.Zones, t.Replicas > 1, all)
@@ -39,9 +39,9 @@ func (p *Page) balanceTable(title, noun string, shares []preview.Share, replicat
 		largest = max(largest, s.Copies)
 	}
 	for _, s := range shown {
-		row := []line{{name(normal, s.Name)}, cell(Percent(s.Weight)), cell(Percent(s.Keys))}
+		row := []line{{name(normal, s.Name)}, cell(preview.Percent(s.Weight)), cell(preview.Percent(s.Keys))}
 		if replicated {
-			row = append(row, cell(Percent(s.Copies)))
+			row = append(row, cell(preview.Percent(s.Copies)))
 		}
 		t.rows = append(t.rows, append(row, line{say(cyan, "%s", bar(s.Copies, largest, 2*barWidth))}, cell(signed(skew(s)))))
 	}

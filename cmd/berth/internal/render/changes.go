@@ -3,9 +3,8 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/preview"
@@ -25,8 +24,8 @@ var (
 	unchanged = mark{" ", normal, 3}
 )
 
-func markOf(change preview.Change) mark {
-	switch change {
+func markOf(n preview.NodeDiff) mark {
+	switch n.Change {
 	case preview.Added:
 		return added
 	case preview.Removed:
@@ -37,12 +36,17 @@ func markOf(change preview.Change) mark {
 	return changed
 }
 
+func markedName(n preview.NodeDiff) line {
+	m := markOf(n)
+	return line{say(m.style, "%s ", m.sign), name(m.style, n.Name)}
+}
+
 // someOfEach picks the few items of a short report, taking the first of each
 // mark in turn, so that one removal is not lost among a hundred additions.
-func someOfEach[T any](items []T, markOf func(T) mark) (shown, rest []T) {
+func someOfEach(items []preview.NodeDiff) (shown, rest []preview.NodeDiff) {
 	type turn struct {
 		round int
-		item  T
+		item  preview.NodeDiff
 	}
 	var turns []turn
 	rounds := map[mark]int{}
@@ -54,144 +58,82 @@ func someOfEach[T any](items []T, markOf func(T) mark) (shown, rest []T) {
 		rest = append(rest, t.item)
 	}
 	shown, rest = rest[:shortNodes-1], rest[shortNodes-1:]
-	return sorted(shown, func(a, b T) int { return markOf(a).rank - markOf(b).rank }), rest
+	return sorted(shown, func(a, b preview.NodeDiff) int { return markOf(a).rank - markOf(b).rank }), rest
 }
 
-// A setting is one field of a node or a topology, as it is shown.
-type setting struct{ label, value string }
-
-func nodeSettings(n topology.Node) []setting {
-	settings := []setting{{"weight", number(n.EffectiveWeight())}, {"zone", n.Zone}, {"address", n.Address}, {"id", ""}, {"state", "up"}}
-	if n.ID != 0 {
-		settings[3].value = strconv.Itoa(n.ID)
-	}
-	if n.Down {
-		settings[4].value = "down"
-	}
-	for _, label := range slices.Sorted(maps.Keys(n.Labels)) {
-		settings = append(settings, setting{"labels." + label, cmp.Or(n.Labels[label], `""`)})
-	}
-	return settings
-}
-
-func topologySettings(t topology.Topology) []setting {
-	settings := []setting{{"", t.Algorithm}, {"replicas", strconv.Itoa(t.Replicas)}}
-	for _, option := range slices.Sorted(maps.Keys(t.Options)) {
-		settings = append(settings, setting{option, fmt.Sprint(t.Options[option])})
-	}
-	return settings
-}
-
-// contrast lists the settings that differ as "label old → new", and with same
-// also those that do not.
-func contrast(before, after []setting, same bool) line {
-	value := func(settings []setting, label string) string {
-		if i := slices.IndexFunc(settings, func(s setting) bool { return s.label == label }); i >= 0 {
-			return settings[i].value
+// fields lists values as "name value", or as "name old → new" where they differ.
+func fields(changes []preview.FieldChange) (l line) {
+	for i, f := range changes {
+		if i > 0 {
+			l = append(l, say(normal, ", "))
 		}
-		return ""
-	}
-	var l line
-	var seen []string
-	for _, s := range slices.Concat(after, before) {
-		was, is := value(before, s.label), value(after, s.label)
-		if slices.Contains(seen, s.label) || was == is && (!same || is == "") {
-			continue
+		if f.Field == "down" {
+			state := map[string]string{"": "up", "true": "down"}
+			f = preview.FieldChange{Field: "state", Before: state[f.Before], After: state[f.After]}
 		}
-		seen = append(seen, s.label)
-		if len(l) > 0 {
-			l = append(l, say(normal, ", %s ", s.label))
-		} else if s.label != "" {
-			l = append(l, say(normal, "%s ", s.label))
+		if f.Field != "algorithm" {
+			l = append(l, say(normal, "%s ", strings.TrimPrefix(f.Field, "options.")))
 		}
-		if was == is {
-			l = append(l, say(normal, "%s", is))
+		if f.Before == f.After {
+			l = append(l, say(normal, "%s", f.After))
 		} else {
-			l = append(l, say(yellow, "%s → %s", cmp.Or(was, "none"), cmp.Or(is, "none")))
+			l = append(l, say(yellow, "%s → %s", cmp.Or(f.Before, "none"), cmp.Or(f.After, "none")))
 		}
 	}
 	return l
 }
 
-// algorithmChange shows the algorithm, replicas and options of after, and what
-// each was if that differs.
-func algorithmChange(before, after topology.Topology) line {
-	switch tag, tagged := before.Options["hash_tag"]; {
-	case len(before.Nodes) == 0:
-		before = after
-	case before.Algorithm != after.Algorithm:
-		// Only the hash tag means the same under both.
-		before.Options = maps.Clone(after.Options)
-		if delete(before.Options, "hash_tag"); tagged {
-			before.Options["hash_tag"] = tag
+// algorithm shows the algorithm, replicas and options of t, and what each was if it changed.
+func algorithm(t topology.Topology, changes []preview.FieldChange) line {
+	shown := preview.Settings(t)
+	for _, change := range changes {
+		switch i := slices.IndexFunc(shown, func(f preview.FieldChange) bool { return f.Field == change.Field }); {
+		case i < 0:
+			shown = append(shown, change)
+		case change.Before != "" || strings.HasPrefix(change.Field, "options."):
+			shown[i] = change
 		}
 	}
-	return append(line{say(normal, "Algorithm: ")}, contrast(topologySettings(before), topologySettings(after), true)...)
+	return append(line{say(normal, "Algorithm: ")}, fields(shown)...)
 }
 
-type nodeChange struct {
-	mark   mark
-	name   string
-	detail line
-}
-
-// compareNodes lists what was done to a list of nodes, and reports whether those
-// that stayed are in another order.
-func compareNodes(before, after []topology.Node) (changes []nodeChange, reordered bool) {
-	left := make(map[string]int, len(before))
-	for i, n := range before {
-		left[n.Name] = i
-	}
-	last := -1
-	for _, n := range after {
-		i, stayed := left[n.Name]
-		if !stayed {
-			changes = append(changes, nodeChange{added, n.Name, describe(n)})
-			continue
-		}
-		delete(left, n.Name)
-		reordered, last = reordered || i < last, i
-		if !before[i].Equal(n) {
-			changes = append(changes, nodeChange{changed, n.Name, contrast(nodeSettings(before[i]), nodeSettings(n), false)})
+// nodeFields shows what changed in a node, or what one that comes or goes has.
+func nodeFields(n preview.NodeDiff) line {
+	shown := slices.Clone(n.Fields)
+	if n.Change == preview.Added || n.Change == preview.Removed {
+		for i, f := range shown {
+			shown[i].Before, shown[i].After = f.Before+f.After, f.Before+f.After
 		}
 	}
-	for _, i := range slices.Sorted(maps.Values(left)) {
-		changes = append(changes, nodeChange{removed, before[i].Name, describe(before[i])})
-	}
-	return changes, reordered
-}
-
-func describe(n topology.Node) line {
-	settings := slices.DeleteFunc(nodeSettings(n), func(s setting) bool { return s == setting{"state", "up"} })
-	return contrast(settings, settings, true)
+	return fields(shown)
 }
 
 // nodeChanges lists what changed in the node list.
 func (p Plan) nodeChanges(page *Page) {
-	changes, reordered := compareNodes(p.Before.Nodes, p.After.Nodes)
+	changes := slices.DeleteFunc(slices.Clone(p.Diff.Nodes), func(n preview.NodeDiff) bool { return n.Change == preview.Unchanged })
 	title := "Nodes: " + whole(len(p.After.Nodes))
 	if len(p.Before.Nodes) != len(p.After.Nodes) {
 		title = fmt.Sprintf("Nodes: %s → %s", whole(len(p.Before.Nodes)), whole(len(p.After.Nodes)))
 	}
-	if reordered {
+	if p.Diff.Reordered {
 		title += ", in another order"
 	}
 	if len(changes) == 0 {
 		page.paragraph(line{say(bold, "%s", title), say(normal, ", none changed")})
 		return
 	}
-	shown, rest := changes, []nodeChange(nil)
+	shown, rest := changes, []preview.NodeDiff(nil)
 	if !p.All && len(changes) > shortNodes {
-		shown, rest = someOfEach(changes, func(c nodeChange) mark { return c.mark })
+		shown, rest = someOfEach(changes)
 	}
 	b := block{title: title, table: &table{columns: []column{{"node", false}, {"details", false}}, bare: true}}
 	for _, c := range shown {
-		b.table.rows = append(b.table.rows, []line{{say(c.mark.style, "%s ", c.mark.sign), name(c.mark.style, c.name)}, c.detail})
+		b.table.rows = append(b.table.rows, []line{markedName(c), nodeFields(c)})
 	}
 	if len(rest) > 0 {
 		kinds := map[mark]int{}
 		for _, c := range changes {
-			kinds[c.mark]++
+			kinds[markOf(c)]++
 		}
 		b.note = fmt.Sprintf("… and %s; in all, %s added, %s removed and %s changed",
 			count(len(rest), "more node"), whole(kinds[added]), whole(kinds[removed]), whole(kinds[changed]))

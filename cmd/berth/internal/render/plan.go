@@ -26,8 +26,6 @@ type Plan struct {
 	Before, After topology.Topology
 	Diff          preview.Diff
 	Budget        *float64
-	// Unknown means that the figures do not hold. A warning says why.
-	Unknown bool
 	// All lists every node and flow, not only those that matter most.
 	All bool
 }
@@ -35,16 +33,16 @@ type Plan struct {
 // Page lays the plan out.
 func (p Plan) Page() *Page {
 	page := new(Page)
-	if p.Before.Equal(p.After) {
+	if !p.Diff.Changed {
 		page.paragraph(line{say(bold, "No changes."), say(normal, " "), name(normal, p.To), say(normal, " is the same as "), name(normal, p.From), say(normal, ".")})
 		return page
 	}
-	page.paragraph(p.title(), algorithmChange(p.Before, p.After))
+	page.paragraph(p.title(), algorithm(p.After, p.Diff.Settings))
 	p.nodeChanges(page)
 	switch {
 	case p.isNew():
 		p.shares(page)
-	case p.Unknown:
+	case p.Diff.Method == preview.Unknown:
 		page.paragraph(line{say(red, "Any key may move")})
 	case p.moves():
 		page.paragraph(p.verdict()...)
@@ -73,31 +71,28 @@ func (p Plan) Question(set string) string {
 	switch {
 	case p.isNew():
 		return fmt.Sprintf("Create the set %s?", set)
-	case p.Unknown:
+	case p.Diff.Method == preview.Unknown:
 		return fmt.Sprintf("Change %s, which may move every key?", set)
 	}
-	return fmt.Sprintf("Change %s, moving %s?", set, Percent(p.largest()))
+	return fmt.Sprintf("Change %s, moving %s?", set, preview.Percent(p.Diff.Largest()))
 }
 
 func (p Plan) isNew() bool { return len(p.Before.Nodes) == 0 }
 
-// largest is the share that a budget holds.
-func (p Plan) largest() float64 { return max(p.Diff.Moved, p.Diff.Copied, p.Diff.Dropped) }
-
-func (p Plan) moves() bool { return p.largest() >= noise }
+func (p Plan) moves() bool { return p.Diff.Largest() > 0 }
 
 func (p Plan) replicated() bool { return max(p.Before.Replicas, p.After.Replicas) > 1 }
 
 // verdict says how much moves, and how that is known.
 func (p Plan) verdict() []line {
 	d := p.Diff
-	lines := []line{{say(bold, "%s of keys move", Percent(d.Moved)), say(normal, " (ideal: %s)", Percent(d.Ideal))}}
+	lines := []line{{say(bold, "%s of keys move", preview.Percent(d.Moved)), say(normal, " (ideal: %s)", preview.Percent(d.Ideal))}}
 	switch {
-	case !p.moves() && d.Ideal < noise:
+	case !p.moves() && d.Ideal == 0:
 		lines = []line{{say(bold, "No keys move")}}
 	case p.replicated():
-		lines[0][0] = say(bold, "%s of keys get a new first owner", Percent(d.Moved))
-		lines = append(lines, line{say(bold, "%s of copies are new, and %s are dropped", Percent(d.Copied), Percent(d.Dropped))})
+		lines[0][0] = say(bold, "%s of keys get a new first owner", preview.Percent(d.Moved))
+		lines = append(lines, line{say(bold, "%s of copies are new, and %s are dropped", preview.Percent(d.Copied), preview.Percent(d.Dropped))})
 	}
 	if d.Keys != nil {
 		lines = append(lines, line{say(normal, "Counted: the owners differ for %s of %s", whole(d.Keys.Moved), count(d.Keys.Total, "key"))})
@@ -110,9 +105,9 @@ func (p Plan) verdict() []line {
 	switch {
 	case p.Budget == nil:
 	case d.Within(*p.Budget) == nil:
-		lines = append(lines, line{say(green, "Within the budget of %s", Percent(*p.Budget))})
+		lines = append(lines, line{say(green, "Within the budget of %s", preview.Percent(*p.Budget))})
 	default:
-		lines = append(lines, line{say(red, "Over the budget of %s", Percent(*p.Budget))})
+		lines = append(lines, line{say(red, "Over the budget of %s", preview.Percent(*p.Budget))})
 	}
 	return lines
 }
@@ -121,11 +116,11 @@ func (p Plan) verdict() []line {
 func method(m preview.Method, margin float64) line {
 	switch m {
 	case preview.Exact:
-		return line{say(dim, "Method: exact, from the arcs of the ring")}
+		return line{say(dim, "Method: exact, from the ring or table itself")}
 	case preview.Analytic:
 		return line{say(dim, "Method: analytic, from the weights")}
 	}
-	return line{say(dim, "Method: %s, ±%s at 95%% confidence", m, Percent(margin))}
+	return line{say(dim, "Method: %s, ±%s at 95%% confidence", m, preview.Percent(margin))}
 }
 
 // shares shows each node before and after. Of many, it picks those of each kind
@@ -135,7 +130,7 @@ func (p Plan) shares(page *Page) {
 	nodes, rest := p.Diff.Nodes, []preview.NodeDiff(nil)
 	if !p.All && len(nodes) > shortNodes {
 		nodes = sorted(nodes, func(a, b preview.NodeDiff) int { return cmp.Compare(coarse(stir(b)), coarse(stir(a))) })
-		nodes, rest = someOfEach(nodes, func(n preview.NodeDiff) mark { return markOf(n.Change) })
+		nodes, rest = someOfEach(nodes)
 	}
 	b := block{title: "Share of keys", table: p.shareTable(nodes)}
 	if p.replicated() {
@@ -143,7 +138,7 @@ func (p Plan) shares(page *Page) {
 	}
 	if len(rest) > 0 {
 		most := slices.MaxFunc(rest, func(a, b preview.NodeDiff) int { return cmp.Compare(stir(a), stir(b)) })
-		b.note = fmt.Sprintf("… and %s, none gaining or losing over %s", count(len(rest), "more node"), Percent(stir(most)))
+		b.note = fmt.Sprintf("… and %s, none gaining or losing over %s", count(len(rest), "more node"), preview.Percent(stir(most)))
 	}
 	page.blocks = append(page.blocks, b)
 }
@@ -159,11 +154,10 @@ func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 		largest = max(largest, n.Before, n.After)
 	}
 	for _, n := range nodes {
-		m := markOf(n.Change)
 		row := []line{
-			{say(m.style, "%s ", m.sign), name(m.style, n.Name)},
-			cell(Percent(n.Before)), {say(dim, "%s", bar(n.Before, largest, barWidth))},
-			cell(Percent(n.After)), {say(cyan, "%s", bar(n.After, largest, barWidth))},
+			markedName(n),
+			cell(preview.Percent(n.Before)), {say(dim, "%s", bar(n.Before, largest, barWidth))},
+			cell(preview.Percent(n.After)), {say(cyan, "%s", bar(n.After, largest, barWidth))},
 			unlessNone(green, n.Gained), unlessNone(red, n.Lost),
 		}
 		if p.isNew() {
@@ -178,10 +172,10 @@ func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 }
 
 func unlessNone(s style, share float64) line {
-	if share < noise {
+	if share == 0 {
 		return nil
 	}
-	return line{say(s, "%s", Percent(share))}
+	return line{say(s, "%s", preview.Percent(share))}
 }
 
 func (p Plan) flows(page *Page) {
@@ -194,7 +188,7 @@ func (p Plan) flows(page *Page) {
 	}
 	b := block{title: "Largest flows", table: &table{columns: []column{{"from", false}, {}, {"to", false}, {"share", true}}}}
 	for _, f := range flows {
-		b.table.rows = append(b.table.rows, []line{{name(normal, f.From)}, {say(dim, "→")}, {name(normal, f.To)}, cell(Percent(f.Share))})
+		b.table.rows = append(b.table.rows, []line{{name(normal, f.From)}, {say(dim, "→")}, {name(normal, f.To)}, cell(preview.Percent(f.Share))})
 	}
 	if omitted := len(p.Diff.Flows) - len(flows) + p.Diff.FlowsOmitted; omitted > 0 {
 		b.note = "… and " + count(omitted, "more flow")
@@ -204,7 +198,7 @@ func (p Plan) flows(page *Page) {
 
 func (p *Page) warnings(warnings []preview.Warning) {
 	for _, w := range warnings {
-		p.paragraph(line{say(yellow, "Warning: "), say(normal, "%s", w.Message)})
+		p.paragraph(line{say(yellow, "Warning: "), say(normal, "%s", w.Message), say(dim, " (%s)", w.Code)})
 	}
 }
 

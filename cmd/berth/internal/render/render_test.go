@@ -99,17 +99,6 @@ func TestWideNamesLineUp(t *testing.T) {
 	}
 }
 
-func TestPercent(t *testing.T) {
-	for share, want := range map[float64]string{
-		0: "0%", 1e-9: "<0.0001%", 0.0000123: "0.0012%", 0.0009999: "0.100%", 1.0 / 12: "8.33%", 0.099999: "10.0%",
-		0.25: "25.0%", 0.99999: ">99.9%", 1: "100%", 1 - 1e-15: "100%",
-	} {
-		if got := render.Percent(share); got != want {
-			t.Errorf("Percent(%v) = %s, want %s", share, got, want)
-		}
-	}
-}
-
 func TestUsersTextStaysText(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"a", " ", "`", "``", "|", `\`, "*", "**", "_", "~", "~~", "<b>", "<", ">", "[x](y)", "![", "&amp;", "#1", "@team", ":smile:",

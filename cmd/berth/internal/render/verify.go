@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/berth/cmd/berth/internal/verify"
+	"example.com/berth/service/preview"
 )
 
 // Verification lays out how well a model agrees with what was observed.
@@ -13,7 +14,7 @@ func Verification(label string, r verify.Report) *Page {
 	checked := r.Right + r.Wrong
 	lines := []line{{
 		name(bold, label), say(normal, " gets "),
-		say(bold, "%s of %s right", whole(r.Right), count(checked, "pair")), say(normal, " (%s)", Percent(float64(r.Right)/float64(max(checked, 1)))),
+		say(bold, "%s of %s right", whole(r.Right), count(checked, "pair")), say(normal, " (%s)", preview.Percent(float64(r.Right)/float64(max(checked, 1)))),
 	}}
 	for _, aside := range []struct {
 		count int64

@@ -6,10 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/registry/bom"
 )
 
 // A Source gives one token, as it is or in a file.
@@ -27,13 +25,10 @@ func (s Source) Read() (string, error) {
 			return "", exit.Usagef("--%[1]s and --%[1]s-file are both set, by flag or variable; keep one", s.Flag)
 		}
 		text, err := os.ReadFile(s.File)
-		if err == nil {
-			text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-		}
 		if err != nil {
 			return "", fmt.Errorf("reading --%s-file: %w", s.Flag, err)
 		}
-		if token, source = strings.TrimSpace(string(text)), s.File; token == "" {
+		if token, source = strings.TrimSpace(string(bom.Decode(text))), s.File; token == "" {
 			return "", fmt.Errorf("%s is empty; it should hold the token", s.File)
 		}
 	}
