@@ -8,26 +8,25 @@
 package nodefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"example.com/berth/registry/bom"
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/nodefile/internal/foreign"
 )
 
 const (
 	// maxBytes is the size of the largest file, which is that of the largest request.
-	maxBytes = 64 << 20
+	maxBytes = foreign.MaxBytes
 	// sniffBytes is how much of a file decides its format.
 	sniffBytes = 2 << 20
 )
@@ -62,43 +61,48 @@ func errorf(line int, format string, args ...any) error {
 	return &Error{Line: line, Err: fmt.Errorf(format, args...)}
 }
 
-// Read reads a node file from r. The path names it in errors, suggests its
-// format, and is where an nginx include is looked for. The pool picks one of
-// several in another program's configuration.
-func Read(r io.Reader, path, pool string) (*File, error) {
-	f := &File{path: path, lines: map[string]int{}}
+// A Source says where a node file came from. Only Name is required.
+type Source struct {
+	// Name names the file in errors, and its ending suggests the format.
+	Name string
+	// Pool picks one of several in another program's configuration.
+	Pool string
+	// FS holds the files that nginx's include may name, with its root as "/".
+	// Without one, an include that matters is an error.
+	FS fs.FS
+	// Dir is the file's own directory in FS.
+	Dir string
+}
+
+// Read reads a node file from r, and touches no other file but through src.FS.
+func Read(r io.Reader, src Source) (*File, error) {
+	f := &File{path: src.Name, lines: map[string]int{}}
 	text, err := decode(r)
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	if foreign.Detect(path, text[:min(len(text), sniffBytes)]) {
-		if f.said, err = foreign.Read(path, text, pool); err != nil {
-			return nil, err
+	f.said, err = foreign.Read(foreign.Source(src), text)
+	if errors.Is(err, foreign.ErrOtherFormat) {
+		if err = f.parse(strings.ReplaceAll(text, "\r", "\n")); err != nil {
+			err = f.locate(err)
 		}
-		// A program's configuration is the whole story: it inherits nothing.
-		f.said.Replicas = 1
-		if f.said.Options == nil {
-			f.said.Options = topology.Options{}
-		}
-		return f, nil
 	}
-	if err := f.parse(string(text)); err != nil {
-		return nil, f.locate(err)
+	if err != nil {
+		return nil, err
 	}
 	return f, nil
 }
 
-// decode returns the text of a file as UTF-8 with Unix line ends.
-func decode(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
-	if err != nil {
-		return nil, err
+// decode returns the text of a file as UTF-8, with LF for CRLF.
+func decode(r io.Reader) (string, error) {
+	var text strings.Builder
+	if _, err := io.Copy(&text, io.LimitReader(bom.NewReader(r), maxBytes+1)); err != nil {
+		return "", err
 	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("a node file may have at most %d MiB", maxBytes>>20)
+	if text.Len() > maxBytes {
+		return "", fmt.Errorf("a node file may have at most %d MiB", maxBytes>>20)
 	}
-	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
-	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n")), nil
+	return strings.ReplaceAll(text.String(), "\r\n", "\n"), nil
 }
 
 func (f *File) parse(text string) error {

@@ -16,7 +16,7 @@ import (
 )
 
 func read(path, text string, given placement.Settings, base topology.Topology) (topology.Topology, error) {
-	file, err := nodefile.Read(strings.NewReader(text), path, "")
+	file, err := nodefile.Read(strings.NewReader(text), nodefile.Source{Name: path})
 	if err != nil {
 		return topology.Topology{}, err
 	}

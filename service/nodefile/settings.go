@@ -10,9 +10,6 @@ import (
 	"example.com/berth/service/placement"
 )
 
-// Settings are what a list of nodes may leave unsaid.
-type Settings = placement.Settings
-
 // Topology returns the file's topology, normalized. What the file leaves unsaid
 // comes from given, and failing that from base, which may be zero. A file that
 // has options, even none, inherits no others from base. A node that is down in

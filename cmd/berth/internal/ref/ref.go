@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,5 +171,15 @@ func (r Resolver) read(ctx context.Context, path string) (*nodefile.File, error)
 		return nil, err
 	}
 	defer in.Close()
-	return nodefile.Read(in, files.Label(path), r.Pool)
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved // An include may lead out of it by "..".
+	}
+	volume := filepath.VolumeName(dir)
+	return nodefile.Read(in, nodefile.Source{
+		Name: files.Label(path), Pool: r.Pool, FS: os.DirFS(volume + "/"), Dir: filepath.ToSlash(dir[len(volume):]),
+	})
 }

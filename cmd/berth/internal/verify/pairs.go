@@ -10,9 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"example.com/berth/registry/bom"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"example.com/berth/service/keyio"
 )
@@ -102,7 +101,7 @@ var heading = regexp.MustCompile(`(?i)^(node|name|owner|server|host|address|back
 
 // newPairReader finds the layout, and passes over any title and header.
 func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
-	p := &pairReader{scanner: bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))}
+	p := &pairReader{scanner: bufio.NewScanner(bom.NewReader(r))}
 	p.scanner.Buffer(make([]byte, maxLineBytes), 0)
 	p.scanner.Split(scanLines)
 	for len(p.head) < headLines && p.scanner.Scan() {

@@ -11,25 +11,33 @@ package foreign
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
+	"io/fs"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 )
+
+// MaxBytes is the size of the largest configuration, with all that it includes.
+const MaxBytes = 64 << 20
+
+// A Source says where a text came from. Its fields are those of nodefile.Source.
+type Source struct {
+	Name string
+	Pool string
+	FS   fs.FS
+	Dir  string
+}
 
 // format is one program's kind of configuration file.
 type format struct {
 	noun   string // what the program calls a pool
 	detect func(text string) bool
-	// pools lists the file's pools. wanted is the one that will be read, if the user has named it.
-	pools func(path, text, wanted string) ([]pool, error)
+	pools  func(src Source, text string) ([]pool, error)
 }
 
 var formats = []format{
@@ -46,27 +54,24 @@ type pool struct {
 	read func() (*draft, error)
 }
 
-// Detect reports whether data is a configuration that Read understands,
-// as opposed to one of Berth's own node files.
-func Detect(path string, data []byte) bool {
-	_, found := formatOf(path, decode(data))
-	return found
-}
+// sniffBytes is how much of a text decides its format.
+const sniffBytes = 2 << 20
 
-// Read returns the topology of the named pool, or of the only one when name
-// is empty. The topology is complete and valid: an option that it lacks is
-// unset in the program too. Files that data includes are found beside path.
-func Read(path string, data []byte, name string) (topology.Topology, error) {
-	text := decode(data)
-	f, found := formatOf(path, text)
-	if !found {
-		return topology.Topology{}, fmt.Errorf("%s: not an nginx, HAProxy or twemproxy configuration", path)
+// ErrOtherFormat means that a text is no configuration that Read knows.
+var ErrOtherFormat = errors.New("not another program's configuration")
+
+// Read returns the topology of the pool that src names, or of the only one. The
+// topology is complete and valid: an option that it lacks is unset in the program too.
+func Read(src Source, text string) (topology.Topology, error) {
+	i := slices.IndexFunc(formats, func(f format) bool { return f.detect(text[:min(len(text), sniffBytes)]) })
+	if i < 0 || slices.Contains([]string{".csv", ".tsv", ".json"}, strings.ToLower(path.Ext(src.Name))) {
+		return topology.Topology{}, ErrOtherFormat
 	}
-	pools, err := f.pools(path, text, name)
+	pools, err := formats[i].pools(src, text)
 	if err != nil {
 		return topology.Topology{}, err
 	}
-	chosen, err := f.choose(path, pools, name)
+	chosen, err := formats[i].choose(src.Name, pools, src.Pool)
 	if err != nil {
 		return topology.Topology{}, err
 	}
@@ -75,26 +80,6 @@ func Read(path string, data []byte, name string) (topology.Topology, error) {
 		return topology.Topology{}, err
 	}
 	return d.finish(chosen.at)
-}
-
-func formatOf(path, text string) (format, bool) {
-	if slices.Contains([]string{".csv", ".tsv", ".json"}, strings.ToLower(filepath.Ext(path))) {
-		return format{}, false
-	}
-	for _, f := range formats {
-		if f.detect(text) {
-			return f, true
-		}
-	}
-	return format{}, false
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// decode honours a byte-order mark and ends every line with a line feed.
-func decode(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces bad input, and never fails
-	return lineEnds.Replace(string(text))
 }
 
 func (f format) choose(path string, pools []pool, name string) (pool, error) {
@@ -134,6 +119,9 @@ func (d *draft) add(at position, node topology.Node) {
 // finish checks the topology, and blames a fault on its node's line or else on the pool's.
 func (d *draft) finish(at position) (topology.Topology, error) {
 	d.Replicas = 1
+	if d.Options == nil {
+		d.Options = topology.Options{} // It inherits none.
+	}
 	for i, node := range d.Nodes {
 		if strings.ContainsRune(node.Name, utf8.RuneError) {
 			return topology.Topology{}, d.positions[i].errorf("the name %q is not valid UTF-8", node.Name)

@@ -1,15 +1,17 @@
 package foreign_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile"
 	"example.com/berth/service/nodefile/internal/foreign"
 	"example.com/berth/service/placement"
 )
@@ -21,12 +23,12 @@ func describe(t topology.Topology) string {
 	if len(t.Options) > 0 {
 		words = append(words, strings.TrimPrefix(fmt.Sprint(t.Options), "map"))
 	}
-	for _, node := range t.Nodes {
+	for i, node := range t.Nodes {
 		word := node.Name
 		if node.EffectiveWeight() != 1 {
 			word += fmt.Sprint("*", node.EffectiveWeight())
 		}
-		if node.ID != 0 {
+		if node.ID != 0 && node.ID != i+1 {
 			word += fmt.Sprint("#", node.ID)
 		}
 		if node.Down {
@@ -44,20 +46,23 @@ type example struct {
 	want, err  string
 }
 
+func read(src nodefile.Source, text string) (topology.Topology, error) {
+	file, err := nodefile.Read(strings.NewReader(text), src)
+	if err != nil {
+		return topology.Topology{}, err
+	}
+	return file.Topology(placement.Settings{}, topology.Topology{})
+}
+
 func run(t *testing.T, examples map[string]example) {
 	t.Helper()
 	for name, e := range examples {
 		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
+			files := fstest.MapFS{}
 			for path, text := range e.files {
-				if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-					t.Fatal(err)
-				}
-				if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-					t.Fatal(err)
-				}
+				files["copy/"+path] = &fstest.MapFile{Data: []byte(text)}
 			}
-			got, err := foreign.Read("conf", []byte(e.text), e.pool)
+			got, err := read(nodefile.Source{Name: "conf", Pool: e.pool, FS: files, Dir: "copy"}, e.text)
 			if e.err != "" {
 				if err == nil || !strings.Contains(err.Error(), e.err) {
 					t.Errorf("%.500s\ngot %s, error %v\nwant an error with %s", e.text, describe(got), err, e.err)
@@ -99,7 +104,7 @@ func TestWholeFilesHoweverSaved(t *testing.T) {
 			"no last line feed": strings.TrimSpace(text),
 			"spaced out":        strings.ReplaceAll(text, "\n", "  \n\n"),
 		} {
-			got, err := foreign.Read(path, []byte(text), "")
+			got, err := read(nodefile.Source{Name: "piped", FS: os.DirFS("testdata")}, text)
 			if err != nil || describe(got) != sample.want || got.HashKey() != sample.key {
 				t.Errorf("%s, %s: got %s on %q, error %v; want %s on %q", path, form, describe(got), got.HashKey(), err, sample.want, sample.key)
 			}
@@ -117,13 +122,8 @@ func TestDetectLeavesNodeFilesAlone(t *testing.T) {
 		"- name: a\n  servers:\n",
 		`{"nodes": [{"name": "upstream a {"}]}`,
 	} {
-		if foreign.Detect("nodes", []byte(text)) {
+		if _, err := foreign.Read(foreign.Source{Name: "nodes"}, text); !errors.Is(err, foreign.ErrOtherFormat) {
 			t.Errorf("%q was taken for another program's configuration", text)
-		}
-	}
-	for path := range samples {
-		if !foreign.Detect("/dev/stdin", []byte(readSample(t, path))) {
-			t.Errorf("%s was not recognised by its content", path)
 		}
 	}
 }
@@ -131,18 +131,16 @@ func TestDetectLeavesNodeFilesAlone(t *testing.T) {
 // FuzzRead checks that any input gives an error that names the file, or a topology that compiles.
 func FuzzRead(f *testing.F) {
 	for path := range samples {
-		f.Add(strings.ReplaceAll(readSample(f, path), "include", "#"), "cache")
+		f.Add(readSample(f, path), "cache")
 	}
 	f.Add("defaults a\n.if 1\n.endif\ndefaults b from a\nmode http\nbackend c from b\nbalance hdr(x)\nhash-type consistent crc32\nserver s 's'\n", "")
 	f.Add("http { init_by_lua_block { x = {'}'} } upstream u { hash \"$a\\\\\"; server a; } }", "u")
 	f.Add("hash $a;\nserver a down;\nserver b;\n", "")
 	f.Fuzz(func(t *testing.T, text, pool string) {
-		if strings.Contains(text, "include") {
-			t.Skip("a made-up include could name any file on this machine")
-		}
-		got, err := foreign.Read("conf", []byte(text), pool)
+		files := fstest.MapFS{"conf.d/conf": {Data: []byte("server i;")}, "conf": {Data: []byte(text)}}
+		got, err := foreign.Read(foreign.Source{Name: "conf", Pool: pool, FS: files}, text)
 		if err != nil {
-			if !strings.HasPrefix(err.Error(), "conf:") {
+			if !strings.Contains(err.Error(), "conf:") && !errors.Is(err, foreign.ErrOtherFormat) {
 				t.Errorf("the error does not name the file: %v", err)
 			}
 			return

@@ -2,8 +2,8 @@ package foreign
 
 import "slices"
 
-func haproxyPools(path, text, _ string) ([]pool, error) {
-	sections, err := parseHAProxy(path, text)
+func haproxyPools(src Source, text string) ([]pool, error) {
+	sections, err := parseHAProxy(src.Name, text)
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,8 @@ package foreign
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,65 +16,52 @@ var isNginx = regexp.MustCompile(
 
 // nginxSearch collects upstreams from the contexts that can hold one.
 type nginxSearch struct {
-	includer
 	pools   []pool
 	streams []int // the indexes of the pools inside "stream"
 	missing error // for the first included file that does not exist
 }
 
-func nginxPools(path, text, wanted string) ([]pool, error) {
-	list, err := parseNginx(path, text, nil)
+func nginxPools(src Source, text string) ([]pool, error) {
+	list, err := parseNginx(src.Name, text, &includer{Source: src, bytes: len(text), inclusion: map[string]*inclusion{}})
 	if err != nil {
 		return nil, err
 	}
-	s := &nginxSearch{includer: includer{main: path}}
 	if slices.ContainsFunc(list, func(d directive) bool { return d.keyword == "hash" }) {
 		// The file is the inside of an upstream, kept apart to be included.
-		return []pool{s.upstream(wanted, position{path, 1}, list)}, nil
+		return []pool{upstream(src.Pool, position{src.Name, 1}, list)}, nil
 	}
-	if err := s.search(list, false); err != nil {
-		return nil, err
-	}
+	s := &nginxSearch{}
+	s.search(list, false)
 	s.qualifyStreams()
 	// A missing file can hide other upstreams, but it cannot change one that is named and found.
-	found := slices.ContainsFunc(s.pools, func(p pool) bool { return p.name == wanted })
+	found := slices.ContainsFunc(s.pools, func(p pool) bool { return p.name == src.Pool })
 	if s.missing != nil && !found {
 		return nil, s.missing
 	}
 	return s.pools, nil
 }
 
-func (s *nginxSearch) search(list []directive, inStream bool) error {
+func (s *nginxSearch) search(list []directive, inStream bool) {
 	for _, d := range list {
-		var inner []directive
 		switch d.keyword {
-		case "http", "stream":
-			inner = d.block
 		case "upstream":
 			if inStream {
 				s.streams = append(s.streams, len(s.pools))
 			}
-			s.pools = append(s.pools, s.upstream(d.arg(0), d.position, d.block))
-		case "include":
-			var err error
-			if inner, err = s.include(d); errors.Is(err, fs.ErrNotExist) {
-				s.noteMissing(d, err)
-			} else if err != nil {
-				return err
-			}
-		}
-		if err := s.search(inner, inStream || d.keyword == "stream"); err != nil {
-			return err
+			s.pools = append(s.pools, upstream(d.arg(0), d.position, d.block))
+		case "include", "http", "stream":
+			s.noteMissing(d)
+			s.search(d.block, inStream || d.keyword == "stream")
 		}
 	}
-	return nil
 }
 
 // noteMissing passes over what hides no upstream: a pattern that nginx too
 // would let match nothing, and the table of media types that nginx ships.
-func (s *nginxSearch) noteMissing(d directive, err error) {
-	if s.missing == nil && !strings.ContainsAny(d.arg(0), "*?[") && filepath.Base(d.arg(0)) != "mime.types" {
-		s.missing = fmt.Errorf("%w; supply it, or name an upstream from another file with --pool", err)
+func (s *nginxSearch) noteMissing(d directive) {
+	matchesNothing := isPattern(d.arg(0)) && errors.Is(d.unread, fs.ErrNotExist)
+	if s.missing == nil && d.unread != nil && !matchesNothing && path.Base(d.arg(0)) != "mime.types" {
+		s.missing = d.errorf("%w; or name an upstream that is not in it, with --pool", d.unread)
 	}
 }
 
@@ -92,10 +78,10 @@ func (s *nginxSearch) qualifyStreams() {
 	}
 }
 
-func (in *includer) upstream(name string, at position, block []directive) pool {
+func upstream(name string, at position, block []directive) pool {
 	return pool{name, at, func() (*draft, error) {
 		d := &draft{}
-		if err := in.readUpstream(d, block); err != nil {
+		if err := readUpstream(d, block); err != nil {
 			return nil, err
 		}
 		if d.Algorithm == "" {
@@ -120,7 +106,7 @@ var nginxRefused = map[string]string{
 	"balancer_by_lua_file":  "picks servers in Lua",
 }
 
-func (in *includer) readUpstream(d *draft, block []directive) error {
+func readUpstream(d *draft, block []directive) error {
 	for _, dir := range block {
 		var err error
 		switch {
@@ -128,11 +114,10 @@ func (in *includer) readUpstream(d *draft, block []directive) error {
 			err = nginxServer(d, dir.statement)
 		case dir.keyword == "hash":
 			err = nginxHash(d, dir.statement)
+		case dir.unread != nil:
+			err = dir.errorf("%w", dir.unread)
 		case dir.keyword == "include":
-			var inner []directive
-			if inner, err = in.include(dir); err == nil {
-				err = in.readUpstream(d, inner)
-			}
+			err = readUpstream(d, dir.block)
 		case nginxRefused[dir.keyword] != "":
 			err = dir.refuse(dir.keyword, nginxRefused[dir.keyword])
 		case !nginxHarmless[dir.keyword]:
@@ -191,7 +176,7 @@ func nginxServer(d *draft, s statement) error {
 		case nginxRefusedParameters[name] != "":
 			return s.refuse(name, nginxRefusedParameters[name])
 		case name == "server":
-			return s.errorf(`the server %q before this line lacks its ";"`, node.Name)
+			return s.errorf(`the server %q lacks its ";"`, node.Name)
 		default:
 			return s.unknown(parameter)
 		}

@@ -2,72 +2,164 @@ package foreign
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/berth/registry/bom"
 )
 
-// maxIncludes ends a tree of includes that doubles at every level.
-const maxIncludes = 100_000
+// maxIncludes is how many different paths and patterns may be included.
+const maxIncludes = 10_000
 
-// includer follows the includes of one configuration.
+// includer follows the includes of one configuration. Its paths start with a
+// slash, which stands for the root of the file system.
 type includer struct {
-	main string // the file against whose directory nginx resolves every include
-	read int
+	Source
+	budget
+	bytes     int                   // read so far
+	inclusion map[string]*inclusion // by argument, as each is resolved against the main file
 }
 
-// include returns the directives of the files that d names, in nginx's order.
-// The error for a missing file matches fs.ErrNotExist.
-func (in *includer) include(d directive) ([]directive, error) {
-	paths, err := in.match(d.arg(0))
-	if err != nil {
-		return nil, d.errorf("include: %w", err)
-	}
-	var list []directive
-	for _, path := range paths {
-		if target, err := os.Readlink(path); err == nil && filepath.IsAbs(target) {
-			path = in.copyOf(target) // as in sites-enabled
-		}
-		if slices.Contains(d.within, path) {
-			return nil, d.errorf("%q includes itself", path)
-		}
-		if in.read++; in.read > maxIncludes {
-			return nil, d.errorf("more than %d files are included", maxIncludes)
-		}
-		data, err := readRegular(path)
-		if err != nil {
-			return nil, d.errorf("include: %w", err)
-		}
-		more, err := parseNginx(path, decode(data), d.within)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, more...)
-	}
-	return list, nil
+// An inclusion is what one argument of include stands for. It is read once,
+// and counts against the budget each time that it is included.
+type inclusion struct {
+	list   []directive
+	words  int
+	unread error
+	done   bool
 }
+
+// include gives d the directives of the files that it names, in nginx's order.
+// A file that cannot be read is only noted, as it may not matter.
+func (in *includer) include(d *directive) error {
+	found := in.inclusion[d.arg(0)]
+	switch {
+	case len(d.args) != 1:
+		return d.errorf(`"include" takes one path; is its ";" missing?`)
+	case found != nil && !found.done:
+		return d.errorf("%q includes itself", d.arg(0))
+	case found != nil:
+		d.block, d.unread = found.list, found.unread
+		return in.spend(d.position, found.words)
+	case len(in.inclusion) == maxIncludes:
+		return d.errorf("more than %d different paths are included", maxIncludes)
+	}
+	found = &inclusion{words: -in.words}
+	in.inclusion[d.arg(0)] = found
+	if err := in.load(d); err != nil {
+		return err
+	}
+	*found = inclusion{d.block, found.words + in.words, d.unread, true}
+	return nil
+}
+
+func (in *includer) load(d *directive) error {
+	files, err := in.match(d.arg(0))
+	if err != nil {
+		d.unread = err
+	}
+	for _, file := range files {
+		if target, err := fs.ReadLink(in.FS, inFS(file)); err == nil && path.IsAbs(target) {
+			file = in.copyOf(target) // as in sites-enabled
+		}
+		text, err := in.read(file)
+		if err != nil {
+			d.unread = in.cannotRead(file, err)
+			continue
+		}
+		if in.bytes += len(text); in.bytes > MaxBytes {
+			return d.errorf("with its includes, the configuration is over the limit of %d MiB", MaxBytes>>20)
+		}
+		if err := in.spend(d.position, 1); err != nil {
+			return err
+		}
+		list, err := parseNginx(in.label(file), text, in)
+		if err != nil {
+			return err
+		}
+		d.block = append(d.block, list...)
+	}
+	return nil
+}
+
+// read reads a file, but not a device or a pipe, which might never end.
+func (in *includer) read(file string) (string, error) {
+	if info, err := fs.Stat(in.FS, inFS(file)); err == nil && !info.Mode().IsRegular() {
+		return "", errors.New("it is not a regular file")
+	}
+	f, err := in.FS.Open(inFS(file))
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	var text strings.Builder
+	_, err = io.Copy(&text, io.LimitReader(bom.NewReader(f), int64(MaxBytes-in.bytes+1)))
+	return text.String(), err
+}
+
+var errNoFiles = errors.New("only this text was given, and no other files; paste the included text in its place")
 
 // match expands a pattern as the C library's glob does: sorted, and without hidden files.
 func (in *includer) match(pattern string) ([]string, error) {
-	path := filepath.Join(filepath.Dir(in.main), pattern)
-	if filepath.IsAbs(pattern) {
-		path = in.copyOf(pattern)
+	if in.FS == nil {
+		return nil, fmt.Errorf("cannot include %q: %w", pattern, errNoFiles)
 	}
-	if !strings.ContainsAny(pattern, "*?[") {
-		return []string{path}, nil
+	file := path.Join(in.home(), pattern)
+	if path.IsAbs(pattern) {
+		file = in.copyOf(path.Clean(pattern))
+	}
+	if !isPattern(pattern) {
+		return []string{file}, nil
 	}
 	// A pattern in a missing directory usually means that the files were left on another machine.
-	if !strings.ContainsAny(filepath.Dir(pattern), "*?[") {
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return nil, err
-		}
+	if _, err := fs.Stat(in.FS, inFS(path.Dir(file))); err != nil && !isPattern(path.Dir(pattern)) {
+		return nil, in.cannotRead(path.Dir(file), err)
 	}
-	paths, err := filepath.Glob(strings.ReplaceAll(path, "[!", "[^"))
-	slices.Sort(paths)
-	hidden := func(path string) bool { return strings.HasPrefix(filepath.Base(path), ".") }
-	return slices.DeleteFunc(paths, func(match string) bool { return hidden(match) && !hidden(path) }), err
+	matches, err := in.glob(file)
+	hidden := func(file string) bool { return strings.HasPrefix(path.Base(file), ".") }
+	return slices.DeleteFunc(matches, func(match string) bool { return hidden(match) && !hidden(file) }), err
+}
+
+var globSymbols = regexp.MustCompile(`[*?[\\]`)
+
+func isPattern(text string) bool { return strings.ContainsAny(text, "*?[") }
+
+// glob takes the name of the main file's own directory as it stands.
+func (in *includer) glob(pattern string) ([]string, error) {
+	if rest, ok := strings.CutPrefix(pattern, in.home()); ok {
+		pattern = globSymbols.ReplaceAllString(in.home(), `\$0`) + rest
+	}
+	matches, err := fs.Glob(in.FS, inFS(strings.ReplaceAll(pattern, "[!", "[^")))
+	for i, match := range matches {
+		matches[i] = "/" + match
+	}
+	slices.Sort(matches)
+	return matches, err
+}
+
+// home is the directory of the main file.
+func (in *includer) home() string { return path.Join("/", in.Dir) }
+
+func inFS(file string) string { return path.Clean("." + file) }
+
+// label names a file for messages, in the way that the main file was named.
+func (in *includer) label(file string) string {
+	if inside, ok := strings.CutPrefix(file, strings.TrimSuffix(in.home(), "/")+"/"); ok {
+		return path.Join(path.Dir(in.Name), inside)
+	}
+	return file
+}
+
+func (in *includer) cannotRead(file string, err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		err = named.Err
+	}
+	return fmt.Errorf("cannot include %q: %w", in.label(file), err)
 }
 
 // installed matches the usual directories of nginx's configuration, and those inside them.
@@ -76,43 +168,31 @@ var installed = regexp.MustCompile(`^((/usr/local|/opt/homebrew)?/etc/(nginx|ope
 // copyOf returns what an absolute path stands for. A checkout or a copy of
 // /etc/nginx still includes /etc/nginx/conf.d/*, and means its own conf.d:
 // reading the installed one would hide every edit from a diff.
-func (in *includer) copyOf(path string) string {
-	root := filepath.Dir(in.main)
-	if abs, err := filepath.Abs(root); err != nil || installed.MatchString(abs) {
-		return path
-	}
-	inside := in.belowHome(filepath.Clean(path))
-	if inside == "" {
-		return path
+func (in *includer) copyOf(file string) string {
+	inside := in.belowOriginal(file)
+	if inside == "" || installed.MatchString(in.home()) {
+		return file
 	}
 	// A file that was copied alone still relies on the installed ones.
-	top, _, _ := strings.Cut(inside, string(filepath.Separator))
-	if copies, _ := filepath.Glob(filepath.Join(root, top)); len(copies) == 0 { // match reports a bad pattern
-		return path
+	top, _, _ := strings.Cut(inside, "/")
+	if copies, _ := in.glob(path.Join(in.home(), top)); len(copies) == 0 { // match reports a bad pattern
+		return file
 	}
-	return filepath.Join(root, inside)
+	return path.Join(in.home(), inside)
 }
 
-// belowHome returns the part of a path below the directory in which the main
+// belowOriginal returns the part of a path below the directory in which the main
 // file would be installed: a usual one, or else the nearest that holds a file
 // of its name. It returns "" for a path that is elsewhere.
-func (in *includer) belowHome(path string) string {
-	if match := installed.FindStringSubmatch(path); match != nil {
-		return strings.TrimPrefix(path[len(match[1]):], "/")
+func (in *includer) belowOriginal(file string) string {
+	if match := installed.FindStringSubmatch(file); match != nil {
+		return strings.TrimPrefix(file[len(match[1]):], "/")
 	}
-	for home := filepath.Dir(path); home != filepath.Dir(home); home = filepath.Dir(home) {
-		original := filepath.Join(home, filepath.Base(in.main))
-		if _, err := os.Stat(original); err == nil && original != path {
-			return path[len(home)+1:]
+	for dir := path.Dir(file); dir != "/"; dir = path.Dir(dir) {
+		original := path.Join(dir, path.Base(in.Name))
+		if _, err := fs.Stat(in.FS, inFS(original)); err == nil && original != file {
+			return file[len(dir)+1:]
 		}
 	}
 	return ""
-}
-
-// readRegular reads a file, but not a device or a pipe, which might never end.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
-	}
-	return os.ReadFile(path)
 }

@@ -1,151 +1,178 @@
 package foreign
 
 import (
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
-
-	"github.com/tufanbarisyildirim/gonginx/config"
-	"github.com/tufanbarisyildirim/gonginx/parser"
 )
 
-// gonginx's typed forms of these directives put an upstream's servers after
-// its includes and shuffle their parameters. Order decides placement, so they
-// are left as plain directives.
-func init() {
-	delete(config.BlockWrappers, "http")
-	delete(config.BlockWrappers, "upstream")
-	delete(config.DirectiveWrappers, "server")
-}
+// maxDepth is how far blocks may nest.
+const maxDepth = 1000
 
-// directive is an nginx statement, which may open a block.
+// directive is an nginx statement. Its block is what stands between its braces
+// or, for an include, in the files that it names.
 type directive struct {
 	statement
-	isBlock bool
 	block   []directive
-	within  []string // the files being included at this point, outermost first
+	isBlock bool
+	unread  error // why an include's files could not be read
 }
 
-// endMark is appended to each file. gonginx takes a stray "}" for the end of
-// the input, and only a missing mark shows that it stopped early.
-const endMark = "berth_end_of_file"
-
-// maxBlocks keeps gonginx, which recurses into each block, within the stack.
-const maxBlocks = 250_000
-
-// parseNginx returns the directives of one file, without following its includes.
-func parseNginx(path, text string, within []string) ([]directive, error) {
-	if strings.Count(text, "{") > maxBlocks {
-		return nil, fmt.Errorf("%s: it has more than %d blocks", path, maxBlocks)
-	}
-	parsed, err := parser.NewStringParser(hideEscapes.Replace(withoutLua(text))+"\n"+endMark+";",
-		parser.WithSkipValidDirectivesErr(), parser.WithSkipComments()).Parse()
-	file := nginxFile{path, strings.Split(text, "\n"), append(slices.Clip(within), path)}
-	switch {
-	case err != nil && err.Error() == "unexpected eof in block": // the one common fault for which gonginx gives no line
-		return nil, position{path, len(file.lines)}.errorf(`the file ends where a "}" is still missing`)
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	list := file.convert(parsed.GetDirectives())
-	if len(list) == 0 {
-		return nil, position{path, 1}.errorf(`unexpected "}"`)
-	}
-	last := list[len(list)-1]
-	if last.keyword != endMark {
-		return nil, last.errorf(`%q lacks its ";" or is followed by a stray "}"`, last.keyword)
-	}
-	return list[:len(list)-1], nil
+// nginxLexer cuts one file into directives by the rules of nginx's own
+// ngx_conf_read_token. It knows no directive but include and the Lua blocks.
+type nginxLexer struct {
+	position
+	rest  string
+	files *includer
 }
 
-type nginxFile struct {
-	path   string
-	lines  []string
-	within []string
+func parseNginx(path, text string, files *includer) ([]directive, error) {
+	l := &nginxLexer{position{path, 1}, text, files}
+	return l.block(nil, 0)
 }
 
-func (f nginxFile) convert(parsed []config.IDirective) []directive {
-	list := make([]directive, len(parsed))
-	for i, p := range parsed {
-		d := directive{within: f.within}
-		d.position = position{f.path, min(p.GetLine(), len(f.lines))}
-		d.keyword = unquote(p.GetName())
-		for _, parameter := range p.GetParameters() {
-			d.args = append(d.args, unquote(parameter.Value))
+// block reads up to the "}" that closes opener or, without one, to the end of the file.
+func (l *nginxLexer) block(opener *directive, depth int) (list []directive, err error) {
+	for {
+		d, end, err := l.statement()
+		switch {
+		case err != nil:
+			return nil, err
+		case end == '}' && opener == nil:
+			return nil, l.errorf(`this "}" closes nothing`)
+		case end == 0 && opener != nil:
+			return nil, opener.errorf(`the "{" of %.40q is never closed`, opener.keyword)
+		case end == '}' || end == 0:
+			return list, nil
+		case depth == maxDepth:
+			return nil, d.errorf("blocks nest more than %d deep", maxDepth)
+		case end == '{' && strings.HasSuffix(d.keyword, "_by_lua_block"):
+			err = l.lua(&d)
+		case end == '{':
+			d.block, err = l.block(&d, depth+1)
+		case d.keyword == "include":
+			err = l.files.include(&d)
 		}
-		if block := p.GetBlock(); block != nil {
-			d.isBlock, d.block = true, f.convert(block.GetDirectives())
-			d.line = f.opening(d)
+		if err != nil {
+			return nil, err
 		}
-		list[i] = d
+		d.isBlock = end == '{'
+		list = append(list, d)
 	}
-	return list
 }
 
-// opening finds the line that opens a block; gonginx gives the one that closes it.
-func (f nginxFile) opening(d directive) int {
-	line := d.line
-	if len(d.block) > 0 {
-		line = d.block[0].line
-	}
-	for line > 1 && !strings.Contains(f.lines[line-1], d.keyword) {
-		line--
-	}
-	return line
-}
-
-// gonginx misreads these escapes, so private characters stand in for them while it runs.
-var (
-	hideEscapes = strings.NewReplacer(`\\`, "\ue000", `\{`, "\ue001", `\}`, "\ue002", `\;`, "\ue003")
-	showEscapes = strings.NewReplacer("\ue000", `\`, "\ue001", `\{`, "\ue002", `\}`, "\ue003", `\;`)
-)
-
-func unquote(word string) string {
-	if len(word) >= 2 && (word[0] == '"' || word[0] == '\'') {
-		word = word[1 : len(word)-1]
-	}
-	return showEscapes.Replace(word)
-}
-
-var (
-	luaBlock = regexp.MustCompile(`(?m)^[^#\n]*?_by_lua_block(\s+\$\w+)?\s*\{`)
-	// luaToken matches a brace, or a string or comment in which braces do not count.
-	luaToken = regexp.MustCompile(`(?s)[{}]|(--)?\[=*\[.*?\]=*\]|--[^\n]*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
-)
-
-// withoutLua empties the blocks of Lua code, which gonginx would read by
-// nginx's rules for quotes and comments. Line numbers stay as they were.
-func withoutLua(text string) string {
-	var kept strings.Builder
-	for strings.Contains(text, "_by_lua_block") {
-		opening := luaBlock.FindStringIndex(text)
-		if opening == nil {
-			break
+// statement reads words up to ";" or "{". With no words it reads "}", or returns 0 at the end of the file.
+func (l *nginxLexer) statement() (d directive, end byte, err error) {
+	var words []string
+	for l.skipSpace(); l.rest != "" && !strings.Contains(";{}", l.rest[:1]); l.skipSpace() {
+		if words == nil {
+			d.position = l.position
 		}
-		code := text[opening[1]:]
-		end := luaEnd(code)
-		kept.WriteString(text[:opening[1]] + strings.Repeat("\n", strings.Count(code[:end], "\n")))
-		text = code[end:]
+		word, err := l.word()
+		if err == nil {
+			err = l.files.spend(l.position, 1)
+		}
+		if err != nil {
+			return d, 0, err
+		}
+		words = append(words, word)
 	}
-	return kept.String() + text
+	if l.rest != "" {
+		end = l.take(1)[0]
+	}
+	switch ended := end == ';' || end == '{'; {
+	case words == nil && ended:
+		return d, 0, l.errorf("this %q follows no directive", string(end))
+	case words == nil:
+		return d, end, nil
+	case !ended:
+		return d, 0, d.errorf(`%.60q lacks its ";"`, strings.Join(words, " "))
+	}
+	d.keyword, d.args = words[0], words[1:]
+	return d, end, nil
 }
 
-// luaEnd returns the place of the brace that closes a block of code, or else its length.
-func luaEnd(code string) int {
+func (l *nginxLexer) take(n int) string {
+	taken := l.rest[:n]
+	l.rest, l.line = l.rest[n:], l.line+strings.Count(taken, "\n")
+	return taken
+}
+
+const nginxSpace = " \t\r\n"
+
+func (l *nginxLexer) skipSpace() {
+	for {
+		l.take(len(l.rest) - len(strings.TrimLeft(l.rest, nginxSpace)))
+		if !strings.HasPrefix(l.rest, "#") {
+			return
+		}
+		comment, _, _ := strings.Cut(l.rest, "\n")
+		l.take(len(comment))
+	}
+}
+
+var nginxEscapes = strings.NewReplacer(`\"`, `"`, `\'`, `'`, `\\`, `\`, `\t`, "\t", `\r`, "\r", `\n`, "\n")
+
+// word reads one word. Quotes, "#" and "}" mean something only at its start.
+func (l *nginxLexer) word() (string, error) {
+	if quote := l.rest[:1]; quote != `"` && quote != "'" {
+		return nginxEscapes.Replace(l.take(wordEnd(l.rest, nginxSpace+";{"))), nil
+	}
+	at, quote := l.position, l.take(1)
+	word := l.take(wordEnd(l.rest, quote))
+	if l.rest == "" {
+		return "", at.errorf("the quote %s is never closed", quote)
+	}
+	if l.take(1); l.rest != "" && !strings.Contains(nginxSpace+";{)", l.rest[:1]) {
+		return "", at.errorf("%.1q cannot follow the closing quote on line %d; is a quote or a space missing?", l.rest, l.line)
+	}
+	return nginxEscapes.Replace(word), nil
+}
+
+// wordEnd returns the place of the first of ends that is neither escaped nor the brace of "${".
+func wordEnd(text, ends string) int {
+	variable := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '{' && variable:
+			continue
+		case strings.IndexByte(ends, c) >= 0:
+			return i
+		}
+		if variable = text[i] == '$'; text[i] == '\\' {
+			i++
+		}
+	}
+	return len(text)
+}
+
+// luaToken matches a brace, the start of a long string or comment, or a short one, in which braces do not count.
+var luaToken = regexp.MustCompile(`[{}]|(?:--)?\[(=*)\[|--.*|"(?:\\[\s\S]|[^"\\\n])*"?|'(?:\\[\s\S]|[^'\\\n])*'?`)
+
+// lua reads a block of Lua, which has its own quotes and comments, as the last argument of d.
+func (l *nginxLexer) lua(d *directive) error {
 	for at, depth := 0, 1; ; {
-		token := luaToken.FindStringIndex(code[at:])
+		token := luaToken.FindStringSubmatchIndex(l.rest[at:])
 		if token == nil {
-			return len(code)
+			return d.errorf(`the "{" of %.40q is never closed`, d.keyword)
 		}
-		switch code[at+token[0]] {
-		case '{':
+		text := l.rest[at:]
+		at += token[1]
+		switch {
+		case token[2] >= 0:
+			closer := "]" + text[token[2]:token[3]] + "]"
+			length := strings.Index(l.rest[at:], closer)
+			if length < 0 {
+				l.take(at)
+				return l.errorf("this Lua string or comment lacks its %.20q", closer)
+			}
+			at += length + len(closer)
+		case text[token[0]] == '{':
 			depth++
-		case '}':
+		case text[token[0]] == '}':
 			if depth--; depth == 0 {
-				return at + token[0]
+				d.args = append(d.args, l.take(at)[:at-1])
+				return nil
 			}
 		}
-		at += token[1]
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/berth/service/nodefile/internal/foreign"
+	"example.com/berth/service/nodefile"
 )
 
 // upstream puts its last argument on line 4.
@@ -31,7 +31,7 @@ func TestNginx(t *testing.T) {
 			text: "init_by_lua_block { if #t > 0 then x = {\n'}', \"\\\"{\", [[{]] } end -- {\n}\nset_by_lua_block $a { return #b }\n" + upstream("fair;"),
 			err:  `conf:8: Berth does not know "fair"`,
 		},
-		"endless nesting": {text: strings.Repeat("http {", 250_001), err: "more than 250000 blocks"},
+		"endless nesting": {text: strings.Repeat("http {", 250_001), err: "nest more than 1000 deep"},
 		"chosen":          {text: twoUpstreams, pool: "u", want: "nginx-hash a"},
 		"not chosen":      {text: twoUpstreams, err: `conf: choose one nginx upstream with --pool: "u", "v"`},
 		"wrongly chosen":  {text: twoUpstreams, pool: "w", err: `no nginx upstream is named "w"; --pool takes "u", "v"`},
@@ -47,10 +47,10 @@ func TestNginx(t *testing.T) {
 		"repeated":        {text: upstream("server a;"), err: "conf:4: "},
 		"no address":      {text: upstream("server;"), err: `conf:4: "server" needs an address`},
 		"no servers":      {text: "upstream u { hash $uri; }", err: "conf:1: "},
-		"server lacks ;":  {text: upstream("server b\nserver c;"), err: `conf:5: the server "b" before this line lacks its ";"`},
+		"server lacks ;":  {text: upstream("server b\nserver c;"), err: `conf:4: the server "b" lacks its ";"`},
 		"setting lacks ;": {text: upstream("keepalive 8\nserver c;"), err: `"keepalive" lacks its ";"`},
-		"stray brace":     {text: upstream("}\nserver b;"), err: `stray "}"`},
-		"open brace":      {text: "upstream u {\nhash $uri;\nserver a;\n", err: "conf:4: the file ends"},
+		"stray brace":     {text: "upstream u {\nhash $uri;\nserver a; }\n}", err: `conf:4: this "}" closes nothing`},
+		"open brace":      {text: "upstream u {\nhash $uri;\nserver a;\n", err: `conf:1: the "{" of "upstream" is never closed`},
 		"Latin-1 name":    {text: upstream("server unix:/caf\xe9;"), err: "conf:4: the name"},
 	})
 }
@@ -87,9 +87,9 @@ func TestNginxIncludes(t *testing.T) {
 		"a fault in one":   {text: upstream("include s;"), files: files{"s": "\nserver b backup;"}, err: `s:2: Berth does not model "backup"`},
 		"a cycle":          {text: upstream("include s;"), files: files{"s": "include t;", "t": "include s;"}, err: `t:1: "s" includes itself`},
 		"a directory":      {text: upstream("include d;"), files: files{"d/s": ""}, err: "not a regular file"},
-		"missing servers":  {text: upstream("include s;"), pool: "u", err: "conf:4: include: open s: no such file"},
-		"missing folder":   {text: upstream("include d/*;"), err: "conf:4: include: stat d: no such file"},
-		"missing outside":  {text: "include a.conf;\n" + upstream(""), err: "conf:1: include: open a.conf"},
+		"missing servers":  {text: upstream("include s;"), pool: "u", err: `conf:4: cannot include "s": file does not exist`},
+		"missing folder":   {text: upstream("include d/*;"), err: `conf:4: cannot include "d": file does not exist`},
+		"missing outside":  {text: "include a.conf;\n" + upstream(""), err: `conf:1: cannot include "a.conf"`},
 		"beside the point": {text: "include a.conf;\n" + upstream(""), pool: "u", want: "nginx-consistent a"},
 	})
 }
@@ -114,9 +114,17 @@ func TestNginxCopyReadsItsOwnIncludes(t *testing.T) {
 		}
 	}
 	for tree, want := range map[string]string{"live": "a b c s", "copy": "a*2 c! s", "lone": "a b c s"} {
-		got, err := foreign.Read(filepath.Join(dir, tree, "nginx.conf"), []byte(main), "")
+		got, err := read(nodefile.Source{Name: "nginx.conf", FS: os.DirFS("/"), Dir: filepath.Join(dir, tree)}, main)
 		if err != nil || describe(got) != "nginx-hash "+want {
 			t.Errorf("%s: got %s, error %v; want %s", tree, describe(got), err, want)
+		}
+	}
+}
+
+func TestNginxIncludeWithoutFiles(t *testing.T) {
+	for _, text := range []string{upstream("include s;"), "include conf.d/*;\n" + upstream("")} {
+		if _, err := read(nodefile.Source{Name: "conf"}, text); err == nil || !strings.Contains(err.Error(), "paste the included text") {
+			t.Errorf("%q: got %v", text, err)
 		}
 	}
 }

@@ -56,6 +56,19 @@ func (s statement) text() string {
 	return strings.Join(append([]string{s.keyword}, s.args...), " ")
 }
 
+// maxWords bounds the memory that a configuration takes. An included file counts each time.
+const maxWords = 1_000_000
+
+// budget counts the words of a configuration.
+type budget struct{ words int }
+
+func (b *budget) spend(at position, words int) error {
+	if b.words += words; b.words > maxWords {
+		return at.errorf("the configuration passes the limit of %d words here", maxWords)
+	}
+	return nil
+}
+
 // setOf returns the set of the words in list.
 func setOf(list string) map[string]bool {
 	set := map[string]bool{}

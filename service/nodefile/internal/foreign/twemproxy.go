@@ -22,9 +22,10 @@ func isTwemproxy(text string) bool {
 	return twemproxyServers.MatchString(text) && !berthNodes.MatchString(text)
 }
 
-func twemproxyPools(path, text, _ string) ([]pool, error) {
+func twemproxyPools(src Source, text string) ([]pool, error) {
+	path := src.Name
 	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
+	if err := yaml.Unmarshal([]byte(strings.ToValidUTF8(text, "\ufffd")), &document); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var pools []pool
