@@ -1,15 +1,16 @@
-// Asmgen writes the amd64 assembly of the packages keyhash, rendezvous and keyio.
+// Asmgen writes the assembly of the packages keyhash, rendezvous and keyio.
 // It is a module of its own, so that avo stays out of Berth's go.mod.
 // Run it through go generate in any of them.
 //
 // Each kernel is declared and documented in its package, beside a twin in plain Go.
-// The rendezvous kernels are written once and emitted for AVX2 and for AVX-512;
-// vector.go holds all that differs between the two.
+// The rendezvous kernels are written once and emitted for AVX2, AVX-512 and NEON;
+// vector.go holds all that differs between them, and neon.go translates to arm64.
 package main
 
 import (
 	"flag"
 	"log"
+	"os"
 
 	. "github.com/mmcloughlin/avo/build"
 )
@@ -23,21 +24,39 @@ func main() {
 		hashScalar()
 		hashVector()
 	case "rendezvous":
-		for _, w := range []width{avx2, avx512} {
-			w.winner()
-			w.winners()
-			w.next()
-			w.cheapest("Linear", w.linearDraw)
-			w.cheapest("Log", w.logDraw)
-			w.shortlist("Linear", w.linearDraw)
-			w.shortlist("Log", w.logDraw)
-			w.merge()
-			w.settle()
-		}
+		avx2.rendezvous()
+		avx512.rendezvous()
+	case "neon":
+		laneBits()
+		neon.rendezvous()
+		defer translate(flag.Lookup("out").Value.String())
 	case "keyio":
 		findMarks()
 	default:
-		log.Fatal("name the package to generate: keyhash, rendezvous or keyio")
+		log.Fatal("name the package to generate: keyhash, rendezvous or keyio; or neon")
 	}
 	Generate()
+}
+
+func (w width) rendezvous() {
+	w.winner()
+	w.winners()
+	w.next()
+	w.cheapest("Linear", w.linearDraw)
+	w.cheapest("Log", w.logDraw)
+	w.shortlist("Linear", w.linearDraw)
+	w.shortlist("Log", w.logDraw)
+	w.merge()
+	w.settle()
+}
+
+// translate rewrites a file that avo has written.
+func translate(path string) {
+	text, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, []byte(toNEON(string(text))), 0o666)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
 }

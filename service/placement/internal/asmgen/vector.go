@@ -11,6 +11,7 @@ import (
 type width struct {
 	name                 string
 	lanes                int
+	abreast              int // the vectors of keys that winners takes at once
 	vec                  func() VecVirtual
 	move                 func(...Op)
 	and, andNot, or, xor func(...Op)
@@ -18,15 +19,17 @@ type width struct {
 
 var (
 	avx2 = width{
-		name: "AVX2", lanes: 8, vec: YMM,
+		name: "AVX2", lanes: 8, abreast: 2, vec: YMM,
 		move: func(ops ...Op) { VMOVDQU(ops[0], ops[1]) },
 		and:  binary(VPAND), andNot: binary(VPANDN), or: binary(VPOR), xor: binary(VPXOR),
 	}
 	avx512 = width{
-		name: "AVX512", lanes: 16, vec: ZMM,
+		name: "AVX512", lanes: 16, abreast: 2, vec: ZMM,
 		move: VMOVDQU32,
 		and:  VPANDD, andNot: VPANDND, or: VPORD, xor: VPXORD,
 	}
+	// neon.go translates these.
+	neon = width{name: "NEON", lanes: 4, abreast: 4, vec: XMM, move: VMOVDQU32, and: VPANDD, or: VPORD, xor: VPXORD}
 )
 
 func binary(instruction func(a, b, dst Op)) func(...Op) {
@@ -34,7 +37,7 @@ func binary(instruction func(a, b, dst Op)) func(...Op) {
 }
 
 func (w width) bytes() int     { return 4 * w.lanes }
-func (w width) hasMasks() bool { return w.lanes == 16 }
+func (w width) hasMasks() bool { return w.name != "AVX2" }
 
 // apply emits an instruction whose destination is a new vector, and returns that.
 func (w width) apply(instruction func(...Op), sources ...Op) VecVirtual {
@@ -52,6 +55,13 @@ func (w width) spread(src Mem) VecVirtual { return w.apply(VBROADCASTSS, src) }
 const (
 	less      = U8(0x11)
 	lessEqual = U8(0x12)
+)
+
+// More immediates: of VPCMPUD, of the shuffles, and of VPTERNLOGD.
+const (
+	greater                   = U8(6)
+	swapPairs, swapNeighbours = U8(0b01_00_11_10), U8(0b10_11_00_01)
+	andThenOr                 = U8(0b1110_1010)
 )
 
 // A condition is true or false in each lane: a mask register where there are any, else a vector.
@@ -91,11 +101,11 @@ func (w width) bits(c condition) GPVirtual {
 // across folds all lanes of v with the instruction, and leaves the result in each.
 func (w width) across(instruction func(...Op), v VecVirtual) VecVirtual {
 	fold := func(swapped VecVirtual) { v = w.apply(instruction, swapped, v) }
-	const swapPairs, swapNeighbours = U8(0b01_00_11_10), U8(0b10_11_00_01)
-	if w.hasMasks() {
+	switch w.lanes {
+	case 16:
 		fold(w.apply(VSHUFI32X4, swapPairs, v, v))
 		fold(w.apply(VSHUFI32X4, swapNeighbours, v, v))
-	} else {
+	case 8:
 		fold(w.apply(VPERMQ, swapPairs, v))
 	}
 	fold(w.apply(VPSHUFD, swapPairs, v))
@@ -107,7 +117,7 @@ func (w width) across(instruction func(...Op), v VecVirtual) VecVirtual {
 // The mask must be clear wherever b is set.
 func (w width) blend(mask, a VecVirtual, b Op) VecVirtual {
 	if w.hasMasks() {
-		VPTERNLOGD(U8(0b1110_1010), b, mask, a) // a&mask | b
+		VPTERNLOGD(andThenOr, b, mask, a)
 	} else {
 		w.and(mask, a, a)
 		w.or(b, a, a)

@@ -61,7 +61,6 @@ func (w width) winner() {
 // Positions must rise from call to call.
 func (w width) raise(best, at, score, position VecVirtual) {
 	if w.hasMasks() {
-		const greater = U8(6)
 		w.move(position, w.compare(VPCMPUD, greater, best, score), at)
 		VPMAXUD(score, best, best)
 		return
@@ -72,7 +71,7 @@ func (w width) raise(best, at, score, position VecVirtual) {
 	w.move(score, best)
 }
 
-// winners has a key in each lane of two vectors, and a node in every lane. To spare the inner
+// winners has a key in each lane of a few vectors, and a node in every lane. To spare the inner
 // loop a compare and a blend, it notes only the block of nodes in which each best score arose.
 // Then it undoes the last steps of that score, and searches the block for the product.
 func (w width) winners() {
@@ -80,12 +79,12 @@ func (w width) winners() {
 	a, b, id, n := column("a"), column("b"), column("id"), param("n")
 	keys, owners, count := slice("keys"), slice("owners"), Load(Param("keys").Len(), GP64())
 	multiplier := w.load(every(golden))
-	products, blocks := AllocLocal(2*w.bytes()), AllocLocal(2*w.bytes())
+	products, blocks := AllocLocal(w.abreast*w.bytes()), AllocLocal(w.abreast*w.bytes())
 
 	first := zero()
-	while(first, 2*w.lanes, count, func() {
-		var key, best, at [2]VecVirtual
-		for v := range 2 {
+	while(first, w.abreast*w.lanes, count, func() {
+		key, best, at := w.several(), w.several(), w.several()
+		for v := range key {
 			key[v] = w.load(keys.Idx(first, 4).Offset(v * w.bytes()))
 			best[v], at[v] = w.load(every(0)), w.load(every(0))
 		}
@@ -93,18 +92,18 @@ func (w width) winners() {
 		block, position := zero(), w.load(every(0))
 		repeat(block, w.lanes, n, func() {
 			top := w.topScores(key, a, b, block, n, multiplier)
-			for v := range 2 {
+			for v := range key {
 				w.raise(best[v], at[v], top[v], position)
 			}
 			VPADDD(every(uint32(w.lanes)), position, position)
 		})
 
-		for v := range 2 {
+		for v := range key {
 			w.move(w.fold(w.apply(VPMULLD, every(goldenInverse), best[v])), products.Offset(v*w.bytes()))
 			w.move(at[v], blocks.Offset(v*w.bytes()))
 		}
 		lane, k := zero(), copyOf(first)
-		repeat(lane, 1, U8(2*w.lanes), func() {
+		repeat(lane, 1, U8(w.abreast*w.lanes), func() {
 			MOVL(blocks.Idx(lane, 4), block.As32())
 			product := w.product(w.spread(keys.Idx(k, 4)), a.Idx(block, 4), b.Idx(block, 4))
 			found := w.bits(w.compare(VPCMPEQD, w.spread(products.Idx(lane, 4)), product))
@@ -118,16 +117,21 @@ func (w width) winners() {
 	leave()
 }
 
+func (w width) several() []VecVirtual { return make([]VecVirtual, w.abreast) }
+
 // topScores returns each key's highest score in one block of nodes.
-func (w width) topScores(key [2]VecVirtual, a, b Mem, block, n Register, multiplier Op) [2]VecVirtual {
-	top := [2]VecVirtual{w.load(every(0)), w.load(every(0))}
+func (w width) topScores(key []VecVirtual, a, b Mem, block, n Register, multiplier Op) []VecVirtual {
+	top := w.several()
+	for v := range top {
+		top[v] = w.load(every(0))
+	}
 	i, end := copyOf(block), plus(block, w.lanes)
 	CMPQ(end, n)
 	CMOVQGT(n, end)
 	repeat(i, 2, end, func() {
 		for node := range 2 {
 			a, b := w.spread(a.Idx(i, 4).Offset(4*node)), w.spread(b.Idx(i, 4).Offset(4*node))
-			for v := range 2 {
+			for v := range key {
 				VPMAXUD(w.score(key[v], a, b, multiplier), top[v], top[v])
 			}
 		}

@@ -76,7 +76,7 @@ func BenchmarkKernels(b *testing.B) {
 	for _, lengths := range [][2]int{{1, 7}, {11, 11}, {8, 31}, {8, 48}, {36, 36}, {60, 200}} {
 		keys := randomKeys(rand.New(rand.NewPCG(1, 2)), 1<<15, lengths[0], lengths[1])
 		hashes := make([]uint64, len(keys))
-		for set := range kernel.Best + 1 {
+		for _, set := range kernel.Available {
 			b.Run(fmt.Sprintf("%d-%d/%v", lengths[0], lengths[1], set), func(b *testing.B) {
 				for b.Loop() {
 					xxh64(set, hashes, keys)

@@ -24,6 +24,7 @@ import (
 )
 
 //go:generate go run -C ../asmgen . -out ../rendezvous/kernels_amd64.s rendezvous
+//go:generate go run -C ../asmgen . -out ../rendezvous/kernels_arm64.s neon
 
 // batch is the number of keys hashed at once.
 const batch = 4 * rowKeys

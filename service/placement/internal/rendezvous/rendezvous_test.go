@@ -244,7 +244,7 @@ func BenchmarkLocate(b *testing.B) {
 	run := func(name string, replicas int, weight func(*rand.Rand, int) float64, zone func(int) string) {
 		for _, n := range []int{10, 100, 1000} {
 			top, owners := cluster(r, n, replicas, weight, zone), make([]int32, len(keys)*replicas)
-			for set := range kernel.Best + 1 {
+			for _, set := range kernel.Available {
 				for _, size := range []int{1, len(keys)} {
 					b.Run(fmt.Sprintf("%s/%v/nodes=%d/batch=%d", name, set, n, size), func(b *testing.B) {
 						e, width := newTable(top, set), engine.Width(top)

@@ -2,6 +2,7 @@
 package kerneltest
 
 import (
+	"slices"
 	"testing"
 
 	"example.com/berth/service/placement/internal/kernel"
@@ -9,9 +10,9 @@ import (
 
 // Each runs a subtest for every set, and skips aloud those that cannot run here.
 func Each(t *testing.T, test func(*testing.T, kernel.Set)) {
-	for set := range kernel.AVX512 + 1 {
+	for set := range kernel.NEON + 1 {
 		t.Run(set.String(), func(t *testing.T) {
-			if set > kernel.Best {
+			if !slices.Contains(kernel.Available, set) {
 				t.Skipf("this CPU or build cannot run the %v kernels", set)
 			}
 			test(t, set)
