@@ -25,11 +25,11 @@ func getSet(t *testing.T, status int, form, body string) (*api.GetSetResponse, e
 		_, _ = io.WriteString(w, body)
 	}))
 	defer server.Close()
-	client, err := api.Connect(server.URL, "secret")
+	client, err := api.Connect(server.URL+"/behind/a%20proxy", "secret")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return client.GetSetWithResponse(t.Context(), "cache", nil)
+	return client.GetSetWithResponse(t.Context(), "metrics", nil)
 }
 
 func TestSuccessIsDecoded(t *testing.T) {
@@ -54,8 +54,10 @@ func TestAProxysErrorIsAProblem(t *testing.T) {
 }
 
 func TestAnotherProgramsSuccessIsAnError(t *testing.T) {
-	if _, err := getSet(t, 200, "text/plain", "ok"); err == nil || !strings.Contains(err.Error(), "Berth") {
-		t.Errorf("got %v", err)
+	for status, form := range map[int]string{200: "text/plain", 201: "application/json", 202: "application/json", 204: ""} {
+		if _, err := getSet(t, status, form, "{}"); err == nil || !strings.Contains(err.Error(), "Berth") {
+			t.Errorf("%d as %q gives %v", status, form, err)
+		}
 	}
 }
 
@@ -74,9 +76,9 @@ func TestTheEmbeddedContractIsCurrent(t *testing.T) {
 	}
 }
 
-func TestNoStoreIsCompiledIn(t *testing.T) {
+func TestNoServerIsCompiledIn(t *testing.T) {
 	packages, err := exec.Command("go", "list", "-deps", ".").Output()
-	if err != nil || strings.Contains(string(packages), "go.etcd.io") {
-		t.Errorf("api depends on a store (%v):\n%s", err, packages)
+	if err != nil || strings.Contains(string(packages), "go.etcd.io") || strings.Contains(string(packages), "go-chi") {
+		t.Errorf("api depends on a store or a router (%v):\n%s", err, packages)
 	}
 }

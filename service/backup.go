@@ -5,32 +5,41 @@ import (
 	"time"
 
 	"example.com/berth/api"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 )
 
 // backupBytes is what a backup holds at a time: a batch of records, read and
 // encoded. One record can be larger, so only one backup runs at a time.
 const backupBytes = 16 << 20
 
-// GetBackup implements GET /backup.
-func (s *Server) GetBackup(w http.ResponseWriter, r *http.Request) {
+func (h *handlers) GetBackup(r *transport.Request) error {
+	r.Reply.Header().Set("Content-Type", "application/octet-stream")
+	r.Reply.Header().Set("Cache-Control", "no-store")
+	if r.Method == http.MethodHead {
+		return nil
+	}
 	select {
-	case s.backups <- struct{}{}:
-		defer func() { <-s.backups }()
-	case <-time.After(memory.Patience):
-		s.fail(w, r, problemf(api.Overloaded, "", "another backup is being sent; try again shortly"))
-		return
+	case h.backups <- struct{}{}:
+		defer func() { <-h.backups }()
+	case <-time.After(admission.Patience):
+		return problem.New(api.Overloaded, "", "another backup is being sent; try again shortly")
 	}
-	err := leaseOf(w).Take(backupBytes)
-	if err == nil {
-		w.Header().Set("Content-Type", "application/octet-stream")
-		w.Header().Set("Cache-Control", "no-store")
-		err = s.registry.Backup(r.Context(), w)
+	if err := h.sendBackup(r); err != nil {
+		h.log.Warn("backup failed", "error", err, "client", r.RemoteAddr)
+		return err
 	}
-	if err != nil {
-		s.log.Warn("backup failed", "error", err, "client", r.RemoteAddr)
-		s.fail(w, r, err)
-		return
+	h.log.Info("backup sent", "client", r.RemoteAddr)
+	return nil
+}
+
+func (h *handlers) sendBackup(r *transport.Request) error {
+	if err := r.Lease.Take(backupBytes); err != nil {
+		return err
 	}
-	s.log.Info("backup sent", "client", r.RemoteAddr)
+	if err := h.registry.Backup(r.Context(), &r.Reply); err != nil {
+		return err
+	}
+	return r.Reply.Finish()
 }

@@ -115,7 +115,7 @@ func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
 	}
 	reply := s.Do("PATCH", "/sets/cache", "{}")
 	reply.Refused(api.MethodNotAllowed)
-	if got := reply.Header.Get("Allow"); got != "GET, DELETE" {
+	if got := reply.Header.Get("Allow"); got != "GET, HEAD, DELETE" {
 		t.Errorf("Allow is %q", got)
 	}
 }

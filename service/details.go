@@ -20,24 +20,20 @@ type namedNodes struct {
 
 // detailsFootprint returns the most memory that details take: a little for each
 // node, and the text on its way out, which is written a string at a time.
-func detailsFootprint(lookups [2]*placement.Lookup) int64 {
+func detailsFootprint(lookups []*placement.Lookup) int64 {
 	const nodeBytes, longestEscape, mostText = 24, 6, 1 << 20
 	var nodes, text int64
 	for _, lookup := range lookups {
-		if lookup != nil {
-			nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Size()
-		}
+		nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Size()
 	}
 	return nodes*nodeBytes + min(text, mostText)
 }
 
-func newNamedNodes(lookups [2]*placement.Lookup) *namedNodes {
+func newNamedNodes(lookups []*placement.Lookup) *namedNodes {
 	n := new(namedNodes)
 	for side, lookup := range lookups {
-		if lookup != nil {
-			n.nodes[side] = lookup.Topology().Nodes
-			n.named[side] = make([]atomic.Bool, len(n.nodes[side]))
-		}
+		n.nodes[side] = lookup.Topology().Nodes
+		n.named[side] = make([]atomic.Bool, len(n.nodes[side]))
 	}
 	return n
 }

@@ -26,7 +26,7 @@ func TestDetailsAreWrittenAStringAtATime(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	named := newNamedNodes([2]*placement.Lookup{lookup})
+	named := newNamedNodes([]*placement.Lookup{lookup})
 	named.observe([]int32{0}, nil)
 	var got writeSizes
 	if err := named.write(&got); err != nil || got.total < labels*size || got.largest > 2*size {

@@ -2,187 +2,128 @@ package service
 
 import (
 	"errors"
-	"io"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/berth/api"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/bulk"
+	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/catalog"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/keyio"
-	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
-const defaultFlows = 1000
-
-// Diff implements GET /diff.
-func (s *Server) Diff(w http.ResponseWriter, r *http.Request, _ api.DiffParams) {
-	s.withKeys(w, r, func(q *keyRequest) error {
-		if err := refuseBody(r); err != nil {
-			return err
-		}
-		return s.diff(w, r, q, keyio.Fields{})
-	})
+func (h *handlers) Diff(r *transport.Request, params api.DiffParams) error {
+	return h.diff(r, params, nil, nil)
 }
 
-// DiffBatch implements POST /diff.
-func (s *Server) DiffBatch(w http.ResponseWriter, r *http.Request, params api.DiffBatchParams) {
-	format := keyio.Format{Base64: valueOr(params.Encoding, "") == "base64", Sizes: valueOr(params.Sizes, false)}
-	s.withKeys(w, r, func(q *keyRequest) error {
-		fields, err := q.read(w, r, format)
-		if err != nil {
-			return err
-		}
-		return s.diff(w, r, q, fields)
-	})
-}
-
-// A change is the two sides of a diff.
-type change struct {
-	set           string
-	from, to      int64 // to is 0 unless that side is a stored version
-	stale         bool
-	before, after *placement.Lookup
-	flows         int
-}
-
-func (s *Server) diff(w http.ResponseWriter, r *http.Request, q *keyRequest, body keyio.Fields) error {
-	c, err := s.changeOf(leaseOf(w), exchangeOf(w).query, body.Proposal)
+func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error {
+	keys := newRequestKeys()
+	defer keys.release()
+	body, err := keys.read(r, keyio.Format{Base64: p.Encoding != nil, Sizes: valueOr(p.Sizes, false)})
 	if err != nil {
 		return err
 	}
-	if err := leaseOf(w).Take(preview.Footprint(c.before, c.after)); err != nil {
-		return err
+	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, Algorithm: p.Algorithm, Limit: p.Limit}
+	if !body.Keys {
+		return h.diff(r, params, body.Proposal, nil)
 	}
-	w.Header()["Content-Type"] = jsonHeader
-	if body.Keys {
-		return c.count(w, r, q)
-	}
-	diff, err := preview.Compare(r.Context(), c.before, c.after, c.flows)
+	return h.diff(r, params, body.Proposal, keys)
+}
+
+// diff previews a change over the given keys, or without any over all keys.
+func (h *handlers) diff(r *transport.Request, params api.DiffParams, proposal []byte, keys *requestKeys) error {
+	change, err := h.resolveChange(r.Lease, params, proposal)
 	if err != nil {
 		return err
 	}
-	if err := c.write(&q.reply, diff); err != nil {
+	if err := r.Lease.Take(preview.Footprint(change.Before.Lookup, change.After.Lookup)); err != nil {
 		return err
 	}
-	return q.reply.end("\n")
-}
-
-// count sends the moves as it finds them, so they come before the totals.
-func (c *change) count(w http.ResponseWriter, r *http.Request, q *keyRequest) error {
-	moves := keyio.Moves{Before: c.before, After: c.after}
-	if err := q.admit(w, moves.Footprint(&q.keys), c.before, c.after); err != nil {
-		return err
+	flows := valueOr(params.Limit, scenario.DefaultFlows)
+	if keys != nil {
+		return writeCounted(r, change, keys, flows)
 	}
-	if err := q.keys.Check(c.before, c.after); err != nil {
-		return err
-	}
-	q.reply.held = append(q.reply.held, `{"moves":`...)
-	counter, err := moves.Count(r.Context(), &q.reply, &q.keys)
+	diff, err := change.Diff(r.Context(), flows)
 	if err != nil {
 		return err
 	}
-	if err := c.write(keyio.OpenWith(&q.reply, ','), counter.Diff(c.flows)); err != nil {
+	return r.JSON(http.StatusOK, diff)
+}
+
+// writeCounted sends the moves as it finds them, so they come before the totals.
+func writeCounted(r *transport.Request, change scenario.Change, keys *requestKeys, flows int) error {
+	moves := bulk.Moves{Before: change.Before.Lookup, After: change.After.Lookup}
+	if err := keys.admit(r, moves.Footprint(&keys.List), moves.Before, moves.After); err != nil {
 		return err
 	}
-	return q.reply.end("\n")
-}
-
-func (c *change) write(w io.Writer, diff preview.Diff) error {
-	diff.Set, diff.From, diff.To, diff.Stale = c.set, c.from, c.to, c.stale
-	return json.MarshalWrite(w, diff)
-}
-
-func (s *Server) changeOf(lease *memory.Lease, query url.Values, proposal []byte) (*change, error) {
-	if err := checkOneChange(query, proposal != nil); err != nil {
-		return nil, err
+	if err := keys.Check(moves.Before, moves.After); err != nil {
+		return err
 	}
-	c := &change{set: query.Get("set"), to: number(query.Get("to")), stale: s.catalog.Stale(), flows: defaultFlows}
-	if query.Has("limit") {
-		c.flows = int(number(query.Get("limit")))
-	}
-	before, err := s.catalog.Get(lease, c.set, number(query.Get("from")))
+	r.Reply.Header()["Content-Type"] = jsonHeader
+	out := r.Reply.Buffer()
+	*out = append(*out, `{"moves":`...)
+	counter, err := moves.Count(r.Context(), &r.Reply, &keys.List)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	c.from, c.before = before.Stored.Number, before.Lookup
+	return json.MarshalEncode(jsontext.NewEncoder(bulk.OpenWith(&r.Reply, ',')), change.Counted(counter, flows))
+}
 
-	var after *catalog.Version
+// resolveChange finds the two sides that the parameters, or the proposal, ask about.
+func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, proposal []byte) (c scenario.Change, err error) {
+	if err := checkOneChange(params, proposal); err != nil {
+		return c, err
+	}
+	if c.Before, err = h.catalog.Side(lease, params.Set, valueOr(params.From, 0)); err != nil {
+		return c, err
+	}
 	switch {
 	case proposal != nil:
-		c.after, err = compileProposal(lease, proposal)
-		return c, err
-	case c.to != 0:
-		after, err = s.catalog.Get(lease, c.set, c.to)
+		c.After, err = compileProposal(lease, proposal)
+	case params.To != nil:
+		c.After, err = h.catalog.Side(lease, params.Set, *params.To)
 	default:
-		after, err = s.catalog.Vary(lease, before, catalog.Variant{Algorithm: query.Get("algorithm"), Exclude: query["exclude"]})
+		c.After, err = c.Before.Vary(h.catalog.Compiler(lease), scenario.Variant{Algorithm: valueOr(params.Algorithm, ""), Exclude: params.Exclude})
 		if bad, ok := errors.AsType[*topology.Error](err); ok && bad.Field == "replicas" {
-			err = problemf(api.InvalidTopology, "algorithm", "%v, in a proposal in the body of a POST", err)
+			err = problem.New(api.InvalidTopology, "algorithm", "%v, in a proposal in the body of a POST", err)
 		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	c.after = after.Lookup
-	return c, nil
+	return c, err
 }
 
-func checkOneChange(query url.Values, hasProposal bool) error {
+func checkOneChange(params api.DiffParams, proposal []byte) error {
 	const choices = "one of to (a version), exclude (an outage), algorithm (a switch) and a proposal in the body of a POST"
 	var given []string
-	for _, name := range []string{"to", "exclude", "algorithm"} {
-		if query.Has(name) {
-			given = append(given, name)
+	for i, present := range []bool{params.To != nil, params.Exclude != nil, params.Algorithm != nil, proposal != nil} {
+		if present {
+			given = append(given, []string{"to", "exclude", "algorithm", "proposal"}[i])
 		}
-	}
-	if hasProposal {
-		given = append(given, "proposal")
 	}
 	switch len(given) {
 	case 0:
-		return invalidf("to", "there is no change to preview; give %s", choices)
+		return problem.Invalid("to", "there is no change to preview; give %s", choices)
 	case 1:
 		return nil
 	}
-	return invalidf(given[1], "%s are each a change; give just %s", strings.Join(given, " and "), choices)
+	return problem.Invalid(given[1], "%s are each a change; give just %s", strings.Join(given, " and "), choices)
 }
 
-func compileProposal(lease *memory.Lease, text []byte) (lookup *placement.Lookup, err error) {
+func compileProposal(lease *admission.Lease, text []byte) (scenario.Side, error) {
+	side := scenario.Side{Label: "proposal"}
 	t, err := parseTopology(lease, text)
 	if err == nil {
-		lookup, err = catalog.Compile(lease, t)
+		side.Lookup, err = catalog.Compile(lease, t)
 	}
-	if err != nil {
-		problem := *problemOf(err)
-		if problem.Type == api.InvalidTopology {
-			problem.Field = strings.TrimSuffix("proposal."+problem.Field, ".")
-		}
-		return nil, &problem
+	if bad, ok := errors.AsType[*topology.Error](err); ok {
+		err = problem.New(api.InvalidTopology, strings.TrimSuffix("proposal."+bad.Field, "."), "%v", err)
 	}
-	return lookup, nil
-}
-
-// Balance implements GET /balance.
-func (s *Server) Balance(w http.ResponseWriter, r *http.Request, params api.BalanceParams) {
-	balance, err := s.balance(leaseOf(w), params.Set, valueOr(params.Version, 0))
-	s.answer(w, r, http.StatusOK, balance, err)
-}
-
-func (s *Server) balance(lease *memory.Lease, set string, number int64) (balance preview.Balance, err error) {
-	stale := s.catalog.Stale()
-	version, err := s.catalog.Get(lease, set, number)
-	if err != nil {
-		return balance, err
-	}
-	if err := lease.Take(preview.Footprint(version.Lookup, version.Lookup)); err != nil {
-		return balance, err
-	}
-	balance, err = preview.Measure(lease.Context(), version.Lookup)
-	balance.Set, balance.Version, balance.Stale = set, version.Stored.Number, stale
-	return balance, err
+	return side, err
 }

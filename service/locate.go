@@ -3,192 +3,165 @@ package service
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 
-	"example.com/berth/registry/topology"
-	"example.com/berth/service/internal/catalog"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/bulk"
+	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
-// A question is the query of a /locate.
-type question struct {
+// locateParams are the parameters of /locate.
+type locateParams struct {
 	set              string
 	version, compare int64 // 0 if absent
-	variant          catalog.Variant
+	variant          scenario.Variant
 	details          bool
-	keys             []string
 	format           keyio.Format
 }
 
-// questionOf reads a query that has passed the contract's checks. For a lone key,
-// looking up each parameter that it might have would cost more than the answer.
-func questionOf(query url.Values) (ask question) {
+// parseLocateParams reads a query that has passed the contract's checks.
+func parseLocateParams(query url.Values) (p locateParams) {
 	for name, values := range query {
 		switch value := values[0]; name {
 		case "set":
-			ask.set = value
-		case "key":
-			ask.keys = values
+			p.set = value
 		case "encoding":
-			ask.format.Base64 = value == "base64"
+			p.format.Base64 = value == "base64"
 		case "version":
-			ask.version = number(value)
+			p.version, _ = strconv.ParseInt(value, 10, 64)
 		case "compare":
-			ask.compare = number(value)
+			p.compare, _ = strconv.ParseInt(value, 10, 64)
 		case "replicas":
-			ask.variant.Replicas = int(number(value))
+			p.variant.Replicas, _ = strconv.Atoi(value)
 		case "exclude":
-			ask.variant.Exclude = values
+			p.variant.Exclude = values
 		case "algorithm":
-			ask.variant.Algorithm = value
+			p.variant.Algorithm = value
 		case "details":
-			ask.details = value == "true"
+			p.details = value == "true"
 		}
 	}
-	return ask
+	return p
 }
 
-// number returns the value of a checked parameter, or 0 for an absent one.
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
+func (h *handlers) Locate(r *transport.Request) error {
+	params, keys := parseLocateParams(r.Query), newRequestKeys()
+	defer keys.release()
+	if err := keys.ParseArgs("key", r.Query["key"], params.format); err != nil {
+		return err
+	}
+	return h.locate(r, &params, keys)
 }
 
-// Locate implements GET /locate.
-func (s *Server) Locate(w http.ResponseWriter, r *http.Request) {
-	ask := questionOf(exchangeOf(w).query)
-	s.withKeys(w, r, func(q *keyRequest) error {
-		if err := refuseBody(r); err != nil {
-			return err
-		}
-		if err := q.keys.ParseArgs("key", ask.keys, ask.format); err != nil {
-			return err
-		}
-		return s.locate(w, r, q, &ask)
-	})
+func (h *handlers) LocateBatch(r *transport.Request) error {
+	params, keys := parseLocateParams(r.Query), newRequestKeys()
+	defer keys.release()
+	fields, err := keys.read(r, params.format)
+	switch {
+	case err != nil:
+		return err
+	case fields.Sizes:
+		return problem.Invalid("sizes", "the field sizes is for /diff; /locate takes only keys")
+	case fields.Proposal != nil:
+		return problem.Invalid("proposal", "the field proposal is for /diff; to locate in a topology, store it and give its version")
+	case !fields.Keys:
+		return problem.Invalid("keys", `the field keys is missing; send a body such as {"keys": ["user:42"]}`)
+	}
+	return h.locate(r, &params, keys)
 }
 
-// LocateBatch implements POST /locate.
-func (s *Server) LocateBatch(w http.ResponseWriter, r *http.Request) {
-	ask := questionOf(exchangeOf(w).query)
-	s.withKeys(w, r, func(q *keyRequest) error {
-		fields, err := q.read(w, r, ask.format)
-		switch {
-		case err != nil:
-			return err
-		case fields.Sizes:
-			return invalidf("sizes", "the field sizes is for /diff; /locate takes only keys")
-		case fields.Proposal != nil:
-			return invalidf("proposal", "the field proposal is for /diff; to locate in a topology, store it and give its version")
-		case !fields.Keys:
-			return invalidf("keys", `the field keys is missing; send a body such as {"keys": ["user:42"]}`)
-		}
-		return s.locate(w, r, q, &ask)
-	})
-}
-
-func (s *Server) locate(w http.ResponseWriter, r *http.Request, q *keyRequest, ask *question) error {
-	tsv, err := wantsTSV(r)
+func (h *handlers) locate(r *transport.Request, params *locateParams, keys *requestKeys) error {
+	tsv, err := r.WantsTSV()
 	if err != nil {
 		return err
 	}
-	if ask.details && tsv {
-		return invalidf("details", "tab-separated text has no place for details; ask for %s", jsonType)
+	if params.details && tsv {
+		return problem.Invalid("details", "tab-separated text has no place for details; ask for %s", transport.JSON)
 	}
-	head, lookups, err := s.resolve(leaseOf(w), ask)
+	question, err := h.resolveLocate(r.Lease, params)
 	if err != nil {
 		return err
 	}
-	results := keyio.Results{Lookup: lookups[0], Compared: lookups[1], TSV: tsv}
+	results := bulk.Results{Lookup: question.Side.Lookup, TSV: tsv}
+	lookups := []*placement.Lookup{results.Lookup}
+	if question.Compared != nil {
+		results.Compared = question.Compared.Lookup
+		lookups = append(lookups, results.Compared)
+	}
 	var named *namedNodes
-	if ask.details {
-		if err := leaseOf(w).Take(detailsFootprint(lookups)); err != nil {
+	if params.details {
+		if err := r.Lease.Take(detailsFootprint(lookups)); err != nil {
 			return err
 		}
 		named = newNamedNodes(lookups)
 		results.Observe = named.observe
 	}
 
-	end := head.start(&q.reply, tsv)
-	err = q.writeResults(w, r, &results)
-	if err == nil && ask.details {
-		err = named.write(&q.reply)
+	out := r.Reply.Buffer()
+	if tsv {
+		setTSVHeaders(r.Reply.Header(), question.Head())
+	} else {
+		r.Reply.Header()["Content-Type"] = jsonHeader
+		*out = append(question.Head().AppendJSON(*out), `,"results":`...)
+	}
+	err = writeResults(r, &results, keys, lookups)
+	if err == nil && params.details {
+		err = named.write(&r.Reply)
 	}
 	if err != nil {
 		return err
 	}
-	s.metrics.keys.Add(float64(q.keys.Len()))
-	return q.reply.end(end)
+	if !tsv {
+		*out = append(*out, "}\n"...)
+	}
+	h.metrics.Located(keys.Len())
+	return nil
 }
 
-func (q *keyRequest) writeResults(w http.ResponseWriter, r *http.Request, results *keyio.Results) (err error) {
-	lookups, footprint := []*placement.Lookup{results.Lookup, results.Compared}, results.Footprint(&q.keys)
-	if results.Compared == nil {
-		lookups = lookups[:1]
+// resolveLocate finds the sides that the parameters ask about.
+func (h *handlers) resolveLocate(lease *admission.Lease, params *locateParams) (scenario.Locate, error) {
+	side, err := h.catalog.Side(lease, params.set, params.version)
+	if err != nil {
+		return scenario.Locate{}, err
 	}
-	if err := q.admit(w, footprint, lookups...); err != nil {
+	var compared *scenario.Side
+	if params.compare != 0 {
+		compared = new(scenario.Side)
+		if *compared, err = h.catalog.Side(lease, params.set, params.compare); err != nil {
+			return scenario.Locate{}, err
+		}
+	}
+	return scenario.NewLocate(h.catalog.Compiler(lease), side, compared, params.variant)
+}
+
+func writeResults(r *transport.Request, results *bulk.Results, keys *requestKeys, lookups []*placement.Lookup) (err error) {
+	footprint := results.Footprint(&keys.List)
+	if err := keys.admit(r, footprint, lookups...); err != nil {
 		return err
 	}
-	if footprint <= replyBuffer {
-		q.reply.held, err = results.Append(q.reply.held, &q.keys)
+	if footprint <= transport.MaxAppend {
+		out := r.Reply.Buffer()
+		*out, err = results.Append(*out, &keys.List)
 		return err
 	}
 	// Once the reply streams, it is too late to refuse a key.
-	if err := q.keys.Check(lookups...); err != nil {
+	if err := keys.Check(lookups...); err != nil {
 		return err
 	}
-	return results.Write(r.Context(), &q.reply, &q.keys)
+	return results.Write(r.Context(), &r.Reply, &keys.List)
 }
 
-// resolve returns the lookup to ask, and the one to compare with or nil.
-func (s *Server) resolve(lease *memory.Lease, ask *question) (head locateHead, lookups [2]*placement.Lookup, err error) {
-	head = locateHead{set: ask.set, stale: s.catalog.Stale()}
-	versions := make([]*catalog.Version, 1, 2)
-	if versions[0], err = s.catalog.Get(lease, ask.set, ask.version); err != nil {
-		return head, lookups, err
-	}
-	head.version, head.checksum = versions[0].Stored.Number, versions[0].Stored.Checksum
-	if ask.compare != 0 {
-		versions = versions[:2]
-		if versions[1], err = s.catalog.Get(lease, ask.set, ask.compare); err != nil {
-			return head, lookups, err
-		}
-	}
-	variant := ask.variant
-	for i, version := range versions {
-		if ask.compare != 0 {
-			variant.Exclude = excludedFrom(version, versions[1-i], ask.variant.Exclude)
-		}
-		if version, err = s.catalog.Vary(lease, version, variant); err != nil {
-			return head, lookups, err
-		}
-		lookups[i], head.degraded = version.Lookup, head.degraded || version.Lookup.Degraded()
-		variant.Algorithm = "" // The compared version is asked where it has put the keys.
-	}
-	return head, lookups, nil
-}
+var jsonHeader = []string{transport.JSON} // shared between replies
 
-// excludedFrom leaves out the names that only the other version has. A name that
-// neither has stays, to be refused.
-func excludedFrom(version, other *catalog.Version, names []string) []string {
-	if len(names) == 0 {
-		return nil
-	}
-	onlyOther := make(map[string]bool, len(names))
-	for _, name := range names {
-		onlyOther[name] = false
-	}
-	mark := func(nodes []topology.Node, value bool) {
-		for i := range nodes {
-			if _, asked := onlyOther[nodes[i].Name]; asked {
-				onlyOther[nodes[i].Name] = value
-			}
-		}
-	}
-	mark(other.Lookup.Topology().Nodes, true)
-	mark(version.Lookup.Topology().Nodes, false)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return onlyOther[name] })
+func setTSVHeaders(header http.Header, head scenario.Head) {
+	header.Set("Content-Type", transport.TSV+"; charset=utf-8")
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Berth-Version", strconv.FormatInt(head.Version, 10))
+	header.Set("Berth-Checksum", head.Checksum)
+	header.Set("Berth-Degraded", strconv.FormatBool(head.Degraded))
+	header.Set("Berth-Stale", strconv.FormatBool(head.Stale))
 }

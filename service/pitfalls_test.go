@@ -125,6 +125,7 @@ func TestPitfallReversedList(t *testing.T) {
 	onBoth(t, func(p pitfall) {
 		nodes := series("node", 10)
 		first := p.store(2, nodes...)
+		p.store(2, "other", "nodes") // or the first would stand in for the second
 		slices.Reverse(nodes)
 		second := p.store(2, nodes...)
 		if p.movesNothing(second); first.Checksum != second.Checksum {
@@ -138,8 +139,8 @@ func TestPitfallOnlyAnAddressALabelOrTheOrderChanges(t *testing.T) {
 		p.store(1, `a "address": "old.test"`, `b "address": "b.test"`)
 		for _, nodes := range [][]string{
 			{`a "address": "new.test"`, `b "address": "b.test"`},
-			{`b "address": "b.test"`, `a "address": "new.test"`},
-			{`b "address": "b.test", "labels": {"rack": "7"}`, `a "address": "new.test"`},
+			{`b "address": "b2.test"`, `a "address": "new.test"`},
+			{`b "address": "b2.test", "labels": {"rack": "7"}`, `a "address": "new.test"`},
 		} {
 			previous := setNow(p.Server, "cache").Active
 			version := p.Apply("cache", p.topology(1, nodes...))

@@ -1,73 +1,53 @@
 package service
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"example.com/berth/api"
+	"example.com/berth/service/internal/access"
+	"example.com/berth/service/internal/contract"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 )
 
-// route puts each generated route behind the checks of its operation.
-func (s *Server) route() error {
-	operations, err := readOperations()
-	if err != nil {
-		return err
+// router mounts the contract's operations and the pages, each behind its role.
+func (h *handlers) router() http.Handler {
+	router, server := chi.NewRouter(), transport.Server{Budget: h.budget, Metrics: h.metrics, Log: h.log}
+	guarded := func(route contract.Route) http.HandlerFunc {
+		return server.Handler(route.ID, func(r *transport.Request) error {
+			if err := h.gate.Require(r.Request, route.Role); err != nil {
+				return err
+			}
+			return route.Handle(r)
+		})
 	}
-	generated := chi.NewRouter()
-	api.HandlerWithOptions(s, api.ChiServerOptions{BaseRouter: generated, ErrorHandlerFunc: s.fail})
-
-	router := chi.NewRouter()
-	err = chi.Walk(generated, func(method, route string, handler http.Handler, _ ...func(http.Handler) http.Handler) error {
-		op := operations[method+" "+route]
-		handler = s.checked(op, handler)
-		router.Method(method, route, handler)
-		if method == http.MethodGet && op.role() == anyone {
-			router.Method(http.MethodHead, route, handler) // as some probes ask
+	for _, route := range append(contract.Routes(h), pages()...) {
+		router.Method(route.Method, route.Path, guarded(route))
+		if route.Method == http.MethodGet {
+			router.Head(route.Path, guarded(route))
 		}
-		return nil
-	})
-	s.mountPages(router)
-	router.NotFound(s.noRoute)
-	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		allow := allowed(router, r.URL.Path)
-		if allow == "" { // chi comes here for a method that it does not know, whatever the path.
-			s.noRoute(w, r)
-			return
+	}
+	unrouted := guarded(contract.Route{ID: "none", Role: access.Anyone, Handle: func(r *transport.Request) error {
+		allow := allowed(router, cmp.Or(r.URL.RawPath, r.URL.Path))
+		if allow == "" {
+			return noRoute(r)
 		}
-		w.Header().Set("Allow", allow)
-		s.fail(w, r, problemf(api.MethodNotAllowed, "", "%.200q does not take %.20s; use %s", r.URL.Path, r.Method, allow))
-	})
-	s.router, s.shortcut = router, s.checked(operations["GET /locate"], http.HandlerFunc(s.Locate))
-	return err
-}
-
-// checked runs a handler only for a caller with the operation's role, and with
-// a query that the operation takes.
-func (s *Server) checked(op *operation, handler http.Handler) http.Handler {
-	needs, meter := op.role(), s.metrics.meter(op.ID)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		x := exchangeOf(w)
-		query := parsedQueries.Get().(*parsedQuery)
-		defer query.release()
-		x.meter, x.query = meter, query.values
-		err := s.gate.admit(r, needs)
-		if err == nil {
-			err = query.parse(r.URL.RawQuery, op)
-		}
-		if err != nil {
-			s.fail(w, r, err)
-			return
-		}
-		handler.ServeHTTP(w, r)
-	})
+		r.Reply.Header().Set("Allow", allow)
+		return problem.New(api.MethodNotAllowed, "", "%.200q does not take %.20s; use %s", r.URL.Path, r.Method, allow)
+	}})
+	router.NotFound(unrouted)
+	router.MethodNotAllowed(unrouted)
+	return router
 }
 
 // allowed lists the methods that a path takes.
 func allowed(router chi.Routes, path string) string {
 	var methods []string
-	for _, method := range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete} {
+	for _, method := range []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"} {
 		if router.Match(chi.NewRouteContext(), method, path) {
 			methods = append(methods, method)
 		}
@@ -75,6 +55,6 @@ func allowed(router chi.Routes, path string) string {
 	return strings.Join(methods, ", ")
 }
 
-func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
-	s.fail(w, r, problemf(api.NotFound, "", "there is no route %.200q; /docs lists them", r.URL.Path))
+func noRoute(r *transport.Request) error {
+	return problem.New(api.NotFound, "", "there is no route %.200q; /docs lists them", r.URL.Path)
 }

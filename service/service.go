@@ -1,9 +1,10 @@
 // Package service is Berth's HTTP API.
 //
-// The contract, openapi.yaml, says more than the routes: which role each
-// operation needs and which parameters it takes are read from it too, and are
-// checked before its handler runs. A handler is then a few lines around a call
-// of the catalog or the registry, and any error goes to [Server.fail].
+// To add a route, describe it in openapi.yaml, run go generate, and write the
+// method that contract.Handlers then asks for. The caller's role, the query and
+// a small JSON body are checked against the contract before it runs. A handler
+// is a few lines around a call of the catalog or the registry, and the error
+// that it returns becomes a problem document.
 package service
 
 import (
@@ -16,8 +17,11 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/berth/registry"
+	"example.com/berth/service/internal/access"
+	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/catalog"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/metrics"
+	"example.com/berth/service/internal/transport"
 )
 
 // The default and the least of [Config].Memory.
@@ -25,6 +29,9 @@ const (
 	DefaultMemory = 1 << 30
 	MinMemory     = 64 << 20
 )
+
+// MaxBody is the size of the largest request body.
+const MaxBody = transport.MaxBody
 
 // A Config says how to serve a registry. Only Registry is required.
 type Config struct {
@@ -37,22 +44,41 @@ type Config struct {
 	Log *slog.Logger
 }
 
+// Access says who may use a server. The zero value suits loopback: it asks for
+// no token, but refuses requests that a web page on another site may have made.
+type Access struct {
+	WriteToken string // may do everything
+	ReadToken  string // may read, locate and diff
+	// AnyHost lets a server without tokens be reached by any name. That leaves it
+	// open to DNS rebinding, so it is for networks that are guarded otherwise.
+	AnyHost bool
+}
+
+// HasTokens reports whether callers need a token.
+func (a Access) HasTokens() bool { return a.WriteToken != "" || a.ReadToken != "" }
+
+// IsLoopback reports whether a host, with or without a port, is localhost or a
+// loopback address. It looks up no name.
+func IsLoopback(host string) bool { return access.IsLoopback(host) }
+
 // A Server is the http.Handler of the API.
 type Server struct {
+	router  http.Handler
+	catalog *catalog.Catalog
+	drain   context.CancelFunc
+}
+
+// handlers has a method for each operation of the contract.
+type handlers struct {
 	registry *registry.Registry
 	catalog  *catalog.Catalog
-	memory   *memory.Budget
+	budget   *admission.Budget
+	gate     *access.Gate
+	metrics  *metrics.Metrics
+	log      *slog.Logger
 	watchers chan struct{} // holds one for each waiting watcher
 	backups  chan struct{} // and one for the running backup
-	gate     gate
-	metrics  *metrics
-	dater    dater
-	log      *slog.Logger
-	router   http.Handler
-	shortcut http.Handler // to GET /locate, which takes less time than routing does
-
 	stopping context.Context
-	stop     context.CancelFunc
 }
 
 // New compiles the registry's active versions and returns a Server for it.
@@ -74,29 +100,32 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	// largest rings fit side by side, as a migration needs.
 	part := config.Memory / 32
 	versions, small, large, watchers := 9*part, part, 12*part, 8*part
-	s := &Server{
-		registry: config.Registry,
-		memory:   memory.NewBudget(small, large),
-		watchers: make(chan struct{}, watchers/watcherBytes),
-		backups:  make(chan struct{}, 1),
-		gate:     newGate(config.Access),
-		log:      config.Log,
-	}
-	s.metrics = newMetrics(s)
-	err := s.route()
+	compiled, err := catalog.Open(ctx, config.Registry, versions, config.Log)
 	if err != nil {
 		return nil, err
 	}
-	if s.catalog, err = catalog.Open(ctx, config.Registry, versions, config.Log); err != nil {
-		return nil, err
+	stopping, drain := context.WithCancel(context.Background())
+	h := &handlers{
+		registry: config.Registry,
+		catalog:  compiled,
+		budget:   admission.NewBudget(small, large),
+		gate:     access.NewGate(config.Access.WriteToken, config.Access.ReadToken, config.Access.AnyHost),
+		metrics:  metrics.New(),
+		log:      config.Log,
+		watchers: make(chan struct{}, watchers/watcherBytes),
+		backups:  make(chan struct{}, 1),
+		stopping: stopping,
 	}
-	s.stopping, s.stop = context.WithCancel(context.Background())
-	return s, nil
+	h.addGauges()
+	return &Server{router: h.router(), catalog: compiled, drain: drain}, nil
 }
+
+// ServeHTTP implements http.Handler.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
 
 // Drain begins a clean stop: /readyz answers 503, and waiting watchers get
 // their replies. Other requests are served as before.
-func (s *Server) Drain() { s.stop() }
+func (s *Server) Drain() { s.drain() }
 
 // Close stops following the registry, which it leaves open.
 func (s *Server) Close() {

@@ -7,113 +7,87 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/registry"
-	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 )
 
 const (
 	defaultPageSize = 100
 	// watcherBytes is what a waiting watcher holds: two goroutines and their buffers.
 	watcherBytes = 24 << 10
-	// entryBytes is what an entry of a page can hold, as a record and decoded.
-	entryBytes = 2*registry.MaxComment + 1024
 )
 
-// ListSets implements GET /sets.
-func (s *Server) ListSets(w http.ResponseWriter, r *http.Request, params api.ListSetsParams) {
-	sets, next, err := s.registry.Sets(r.Context(), valueOr(params.After, ""), valueOr(params.Limit, defaultPageSize))
-	s.answer(w, r, http.StatusOK, api.SetPage{Sets: convert(sets, setOf), Next: next}, err)
+func (h *handlers) ListSets(r *transport.Request, params api.ListSetsParams) error {
+	sets, next, err := h.registry.Sets(r.Context(), valueOr(params.After, ""), valueOr(params.Limit, defaultPageSize))
+	if err != nil {
+		return err
+	}
+	return r.JSON(http.StatusOK, api.SetPage{Sets: convert(sets, setOf), Next: next})
 }
 
-// GetSet implements GET /sets/{set}.
-func (s *Server) GetSet(w http.ResponseWriter, r *http.Request, set string, params api.GetSetParams) {
-	reply, err := s.getSet(r.Context(), set, params)
-	s.answer(w, r, http.StatusOK, reply, err)
-}
-
-func (s *Server) getSet(ctx context.Context, name string, params api.GetSetParams) (api.Set, error) {
+func (h *handlers) GetSet(r *transport.Request, name string, params api.GetSetParams) error {
 	switch {
 	case params.Wait != nil && params.After == nil:
-		return api.Set{}, invalidf("after", "wait needs after, the revision that you last saw")
+		return problem.Invalid("after", "wait needs after, the revision that you last saw")
 	case params.Wait == nil && params.After != nil:
-		return api.Set{}, invalidf("wait", "after needs wait, the seconds to wait for another revision")
-	case params.Wait != nil && s.stopping.Err() != nil:
-		return api.Set{}, errStopping
+		return problem.Invalid("wait", "after needs wait, the seconds to wait for another revision")
+	case params.Wait != nil && h.stopping.Err() != nil:
+		return errStopping
 	case params.Wait != nil:
-		if set, err := s.watch(ctx, name, *params.After, time.Duration(*params.Wait)*time.Second); err == nil || s.stopping.Err() == nil {
-			return setOf(set), err
+		set, err := h.watch(r, name, *params.After, time.Duration(*params.Wait)*time.Second)
+		if err == nil {
+			return r.JSON(http.StatusOK, setOf(set))
+		}
+		if h.stopping.Err() == nil {
+			return err
 		}
 		// The server is stopping, so the time is up early.
 	}
-	snapshot, stale, err := s.catalog.Read(ctx, name)
+	snapshot, stale, err := h.catalog.Read(r.Context(), name)
 	if err != nil {
-		return api.Set{}, err
+		return err
 	}
 	set := setOf(snapshot.Set)
 	set.Stale = stale
-	return set, nil
+	return r.JSON(http.StatusOK, set)
 }
 
 // watch waits for another revision. By the time it returns one, lookups see it.
-func (s *Server) watch(ctx context.Context, name string, after int64, limit time.Duration) (registry.Set, error) {
-	select {
-	case s.watchers <- struct{}{}:
-		defer func() { <-s.watchers }()
-	default:
-		return registry.Set{}, problemf(api.Overloaded, "", "%d watchers are waiting, which is all that fit in the server's --memory; try again shortly", cap(s.watchers))
+func (h *handlers) watch(r *transport.Request, name string, after int64, limit time.Duration) (registry.Set, error) {
+	ctx, done, err := h.startWaiting(r)
+	if err != nil {
+		return registry.Set{}, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.stopping, cancel)()
-	set, err := s.registry.Wait(ctx, name, after, limit)
+	defer done()
+	set, err := h.registry.Wait(ctx, name, after, limit)
 	if err != nil {
 		return set, err
 	}
-	return set, s.catalog.Publish(ctx, set)
+	return set, h.catalog.Publish(ctx, set)
 }
 
-// GetActiveVersion implements GET /sets/{set}/versions/active.
-func (s *Server) GetActiveVersion(w http.ResponseWriter, r *http.Request, set string) {
-	snapshot, stale, err := s.catalog.Read(r.Context(), set)
-	if err != nil {
-		s.fail(w, r, err)
-		return
+// startWaiting admits a request that is about to wait for long, until it calls
+// done. The context also ends when the server begins to stop.
+func (h *handlers) startWaiting(r *transport.Request) (_ context.Context, done func(), _ error) {
+	select {
+	case h.watchers <- struct{}{}:
+	default:
+		return nil, nil, problem.New(api.Overloaded, "", "%d watchers are waiting, which is all that fit in the server's --memory; try again shortly", cap(h.watchers))
 	}
-	version := versionOf(registry.Version{Summary: snapshot.Version.Stored, Topology: snapshot.Version.Lookup.Topology()})
-	version.Revision, version.Stale = snapshot.Set.Revision, stale
-	s.answer(w, r, http.StatusOK, version, nil)
+	ctx, cancel := context.WithCancel(r.Context())
+	stop := context.AfterFunc(h.stopping, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+		<-h.watchers
+	}, nil
 }
 
-// GetVersion implements GET /sets/{set}/versions/{version}.
-func (s *Server) GetVersion(w http.ResponseWriter, r *http.Request, set string, number int64) {
-	summary, err := s.registry.Summary(r.Context(), set, number)
-	if err == nil {
-		err = leaseOf(w).Take(catalog.DecodeFootprint(summary.Size, summary.Nodes))
+func (h *handlers) DeleteSet(r *transport.Request, set string, params api.DeleteSetParams) error {
+	if err := h.catalog.Delete(r.Context(), set, params.Expect); err != nil {
+		return err
 	}
-	if err != nil {
-		s.fail(w, r, err)
-		return
-	}
-	version, err := s.registry.Version(r.Context(), set, number)
-	s.answer(w, r, http.StatusOK, versionOf(version), err)
-}
-
-// ListVersions implements GET /sets/{set}/versions.
-func (s *Server) ListVersions(w http.ResponseWriter, r *http.Request, set string, params api.ListVersionsParams) {
-	page, next, err := readPage(w, s.registry.Versions, set, params.Before, params.Limit)
-	s.answer(w, r, http.StatusOK, api.VersionPage{Versions: convert(page, summaryOf), Next: next}, err)
-}
-
-// ListActivations implements GET /sets/{set}/activations.
-func (s *Server) ListActivations(w http.ResponseWriter, r *http.Request, set string, params api.ListActivationsParams) {
-	page, next, err := readPage(w, s.registry.Activations, set, params.Before, params.Limit)
-	s.answer(w, r, http.StatusOK, api.ActivationPage{Activations: convert(page, activationOf), Next: next}, err)
-}
-
-// readPage reads one page of a set's history.
-func readPage[T any](w http.ResponseWriter, read func(context.Context, string, int64, int) ([]T, int64, error), set string, before *int64, limit *int) ([]T, int64, error) {
-	lease, size := leaseOf(w), valueOr(limit, defaultPageSize)
-	if err := lease.Take(int64(size) * entryBytes); err != nil {
-		return nil, 0, err
-	}
-	return read(lease.Context(), set, valueOr(before, 0), size)
+	h.log.Info("deleted", "set", set, "client", r.RemoteAddr)
+	r.Reply.WriteHeader(http.StatusNoContent)
+	return nil
 }

@@ -122,7 +122,7 @@ func TestBadActivationsNameTheirField(t *testing.T) {
 	s := servicetest.Start(t)
 	s.Store("cache", named("a"))
 	for body, field := range map[string]string{
-		``:                                      "",
+		``:                                      "version",
 		`[]`:                                    "",
 		`null`:                                  "",
 		`{"version": 1} junk`:                   "",

@@ -5,33 +5,37 @@ import (
 	"net/http"
 
 	"example.com/berth/api"
+	"example.com/berth/service/internal/access"
+	"example.com/berth/service/internal/problem"
+	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/placement"
 )
 
-var errStopping = problemf(api.Unavailable, "", "the server is stopping")
+var errStopping = problem.New(api.Unavailable, "", "the server is stopping")
 
-// GetHealth implements GET /healthz.
-func (s *Server) GetHealth(w http.ResponseWriter, r *http.Request) {
-	s.answer(w, r, http.StatusOK, api.Status{Status: "ok"}, nil)
+func (h *handlers) GetHealth(r *transport.Request) error {
+	return r.JSON(http.StatusOK, api.Status{Status: "ok"})
 }
 
-// GetReadiness implements GET /readyz. A stale replica stays ready: an outage of
-// the store makes all of them stale, and their lookups must go on.
-func (s *Server) GetReadiness(w http.ResponseWriter, r *http.Request) {
-	if s.stopping.Err() != nil {
-		s.fail(w, r, errStopping)
-		return
+// GetReadiness calls a stale replica ready: an outage of the store makes all of
+// them stale, and their lookups must go on.
+func (h *handlers) GetReadiness(r *transport.Request) error {
+	if h.stopping.Err() != nil {
+		return errStopping
 	}
-	s.answer(w, r, http.StatusOK, api.Status{Status: "ok", Stale: s.catalog.Stale()}, nil)
+	return r.JSON(http.StatusOK, api.Status{Status: "ok", Stale: h.catalog.Stale()})
 }
 
-// GetContract implements GET /openapi.yaml.
-func (s *Server) GetContract(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "application/yaml")
-	_, _ = io.WriteString(w, api.Contract) // Nobody is left to tell.
+func (h *handlers) GetAccess(r *transport.Request) error {
+	return r.JSON(http.StatusOK, api.Access{Write: h.gate.Require(r.Request, access.Writer) == nil})
 }
 
-// ListAlgorithms implements GET /algorithms.
-func (s *Server) ListAlgorithms(w http.ResponseWriter, r *http.Request) {
-	s.answer(w, r, http.StatusOK, api.AlgorithmList{Algorithms: placement.Algorithms()}, nil)
+func (h *handlers) GetContract(r *transport.Request) error {
+	r.Reply.Header().Set("Content-Type", "application/yaml")
+	_, err := io.WriteString(&r.Reply, api.Contract)
+	return err
+}
+
+func (h *handlers) ListAlgorithms(r *transport.Request) error {
+	return r.JSON(http.StatusOK, api.AlgorithmList{Algorithms: placement.Algorithms()})
 }

@@ -28,3 +28,50 @@ func TestAnActivationMustBeAnObject(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryRouteReadsJSONAlike(t *testing.T) {
+	s := servicetest.Start(t)
+	for path, body := range map[string]string{
+		"/sets/cache/versions": `{"replicas": 1.0, "nodes": [{"name": "a"}]}`,
+		"/sets/cache/active":   `{"version": 1.0, "expect": 1e0}`,
+		"/locate?set=cache":    `{"keys": []}`,
+	} {
+		s.Store("cache", named("a"))
+		method := "POST"
+		if strings.HasSuffix(path, "/active") {
+			method = "PUT"
+		}
+		s.Do(method, path, body, "Content-Type", "image/png").Refused(api.UnsupportedMediaType, "application/json")
+		for _, form := range []string{"", "application/x-www-form-urlencoded", "Application/JSON; charset=utf-8", "application/merge-patch+json"} {
+			servicetest.Decode[map[string]any](s.Do(method, path, body, "Content-Type", form))
+		}
+	}
+}
+
+func TestAnOrderWithoutEffectIsNoChange(t *testing.T) {
+	s := servicetest.Start(t)
+	want := func(got api.Version, version, revision, latest int64) {
+		t.Helper()
+		set := servicetest.Decode[api.Set](s.Get("/sets/cache"))
+		if got.Version != version || set.Revision != revision || set.Latest != latest {
+			t.Errorf("got version %d of %+v, want version %d, revision %d and latest %d", got.Version, set, version, revision, latest)
+		}
+	}
+	s.Apply("cache", named("a", "b"))
+	want(s.Apply("cache", named("b", "a")), 1, 1, 1)
+	want(s.Store("cache", named("b", "a")), 1, 1, 1)
+
+	s.Store("cache", named("a", "b", "c"))
+	want(s.Store("cache", named("c", "b", "a")), 2, 1, 2)
+	want(s.Apply("cache", named("b", "a")), 1, 1, 2)
+	s.Do("POST", "/sets/cache/versions?activate=true&expect=7", named("b", "a")).Refused(api.StaleRevision)
+	want(s.Apply("cache", named("c", "a", "b")), 2, 2, 2)
+
+	// What was stored last is always the latest, so that activating that is safe.
+	s.Store("cache", named("d"))
+	want(s.Store("cache", named("b", "c", "a")), 4, 2, 4)
+	want(s.Apply("cache", named("b", "c", "a")), 2, 2, 4)
+
+	s.Apply("cache", `{"algorithm": "modulo", "nodes": [{"name": "a"}, {"name": "b"}]}`)
+	want(s.Apply("cache", `{"algorithm": "modulo", "nodes": [{"name": "b"}, {"name": "a"}]}`), 6, 4, 6)
+}

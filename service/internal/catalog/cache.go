@@ -5,7 +5,8 @@ import (
 	"maps"
 	"sync"
 
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/placement"
 )
 
 // A cache keeps compiled versions within a number of bytes, dropping the least
@@ -16,19 +17,20 @@ type cache struct {
 
 	mu       sync.Mutex
 	versions map[key]*Version
+	byLookup map[*placement.Lookup]*Version
 	building map[key]chan struct{} // closed when the attempt ends
 	idle     list.List             // the versions without a pin, the oldest first
 	size     int64
 }
 
 func newCache(limit int64) *cache {
-	return &cache{limit: limit, versions: map[key]*Version{}, building: map[key]chan struct{}{}}
+	return &cache{limit: limit, versions: map[key]*Version{}, byLookup: map[*placement.Lookup]*Version{}, building: map[key]chan struct{}{}}
 }
 
 // get returns a version, pinned until the lease is released. If it is missing,
 // one caller fills it in with build while the others wait. If that one fails,
 // as when its own client has left, the next has its turn.
-func (c *cache) get(lease *memory.Lease, k key, build func(*Version) error) (*Version, error) {
+func (c *cache) get(lease *admission.Lease, k key, build func(*Version) error) (*Version, error) {
 	v, turn := c.find(k)
 	for turn != nil {
 		select {
@@ -78,7 +80,7 @@ func (c *cache) build(v *Version, build func(*Version) error) error {
 	if err := build(v); err != nil {
 		return err
 	}
-	v.size = SizeOf(v.Lookup)
+	v.size = v.Lookup.Size()
 	c.pin(v)
 	return nil
 }
@@ -93,7 +95,7 @@ func (c *cache) pin(v *Version) {
 func (c *cache) unpin(v *Version) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.letGo(v)
+	c.release(v)
 	c.trim()
 }
 
@@ -118,16 +120,20 @@ func (c *cache) hold(v *Version) {
 		c.idle.Remove(v.idle)
 		v.idle = nil
 	case v.pins == 0: // It is new, or was dropped while a request still had it.
-		c.versions[v.key] = v
+		c.versions[v.key], c.byLookup[v.Lookup] = v, v
 		c.size += v.size
-		if v.parent != nil {
+		if v.key.variant != noVariant {
+			v.parent = c.byLookup[v.key.base]
+			if v.parent == nil { // The base was dropped, or was never stored.
+				v.parent = &Version{Lookup: v.key.base, key: key{base: v.key.base}, size: v.key.base.Size()}
+			}
 			c.hold(v.parent)
 		}
 	}
 	v.pins++
 }
 
-func (c *cache) letGo(v *Version) {
+func (c *cache) release(v *Version) {
 	if v.pins--; v.pins == 0 {
 		v.idle = c.idle.PushBack(v)
 	}
@@ -141,8 +147,11 @@ func (c *cache) trim() {
 		if c.versions[v.key] == v {
 			delete(c.versions, v.key)
 		}
+		if c.byLookup[v.Lookup] == v {
+			delete(c.byLookup, v.Lookup)
+		}
 		if v.parent != nil {
-			c.letGo(v.parent)
+			c.release(v.parent)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"sync/atomic"
 
 	"example.com/berth/registry"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/admission"
 )
 
 // A Catalog is safe for concurrent use.
@@ -34,14 +34,14 @@ type Catalog struct {
 }
 
 // A Snapshot is a set at one revision, with its active version. That of a
-// deleted set has no Version, and is kept so that older news cannot revive it.
+// deleted set has no Version, and is kept so that an older revision cannot revive it.
 type Snapshot struct {
 	Set     registry.Set
 	Version *Version
 }
 
-// before reports whether set is news to the snapshot.
-func (s *Snapshot) before(set registry.Set) bool {
+// olderThan reports whether the snapshot comes before set.
+func (s *Snapshot) olderThan(set registry.Set) bool {
 	return cmp.Or(cmp.Compare(s.Set.Revision, set.Revision), cmp.Compare(s.Set.Latest, set.Latest)) < 0
 }
 
@@ -50,9 +50,9 @@ func (s *Snapshot) before(set registry.Set) bool {
 func Open(ctx context.Context, r *registry.Registry, limit int64, log *slog.Logger) (*Catalog, error) {
 	c := &Catalog{registry: r, cache: newCache(limit), log: log}
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	news := &follower{Catalog: c, started: make(chan error, 1)}
+	updates := &updater{Catalog: c, started: make(chan error, 1)}
 	var running sync.WaitGroup
-	running.Go(func() { r.Follow(following, news) })
+	running.Go(func() { r.Follow(following, updates) })
 	c.stop = func() {
 		cancel()
 		running.Wait()
@@ -60,7 +60,7 @@ func Open(ctx context.Context, r *registry.Registry, limit int64, log *slog.Logg
 
 	var err error
 	select {
-	case err = <-news.started:
+	case err = <-updates.started:
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
@@ -143,12 +143,12 @@ func (c *Catalog) snapshot(name string) *Snapshot {
 // they see a later one already. An active version has been agreed to, so it is
 // compiled whatever memory is in use.
 func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
-	if !c.snapshot(set.Name).before(set) {
+	if !c.snapshot(set.Name).olderThan(set) {
 		return nil
 	}
 	next := &Snapshot{Set: set}
 	if !set.Deleted {
-		lease := memory.Unlimited(ctx)
+		lease := admission.Unlimited(ctx)
 		defer lease.Release()
 		var err error
 		if next.Version, err = c.stored(&lease, set.Name, set.Active); err != nil {
@@ -163,7 +163,7 @@ func (c *Catalog) replace(next *Snapshot) {
 	c.publishing.Lock()
 	defer c.publishing.Unlock()
 	old := c.snapshot(next.Set.Name)
-	if !old.before(next.Set) {
+	if !old.olderThan(next.Set) {
 		return
 	}
 	// Revisions that were missed may hide a restore, which can lose versions.

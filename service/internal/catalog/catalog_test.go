@@ -10,9 +10,10 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/catalog"
-	"example.com/berth/service/internal/memory"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 	"example.com/berth/service/servicetest"
 )
 
@@ -25,7 +26,7 @@ type fixture struct {
 	*catalog.Catalog
 	t        *testing.T
 	registry *registry.Registry
-	budget   *memory.Budget
+	budget   *admission.Budget
 	limit    int64
 }
 
@@ -39,19 +40,19 @@ func open(t *testing.T, r *registry.Registry, rings int64) fixture {
 	if r == nil {
 		r = servicetest.OpenRegistry(t, servicetest.OpenStore(t))
 	}
-	limit := rings * catalog.SizeOf(one)
+	limit := rings * one.Size()
 	c, err := catalog.Open(t.Context(), r, limit, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(c.Close)
-	return fixture{c, t, r, memory.NewBudget(8<<20, 64<<20), limit}
+	return fixture{c, t, r, admission.NewBudget(8<<20, 64<<20), limit}
 }
 
 func (f fixture) put(set string, t topology.Topology, activate bool) error {
 	lease := f.budget.Lease(f.t.Context())
 	defer lease.Release()
-	_, err := f.Put(&lease, set, t, activate, catalog.Terms{})
+	_, err := f.Put(&lease, set, t, activate, catalog.WriteOptions{})
 	return err
 }
 
@@ -66,23 +67,23 @@ func (f fixture) fill(n int) {
 }
 
 // get returns a variant of a version of "s", as one whole request would.
-func (f fixture) get(number int64, variant catalog.Variant) (*catalog.Version, error) {
+func (f fixture) get(number int64, variant scenario.Variant) (scenario.Side, error) {
 	lease := f.budget.Lease(f.t.Context())
 	defer lease.Release()
-	v, err := f.Get(&lease, "s", number)
+	side, err := f.Side(&lease, "s", number)
 	if err != nil {
-		return nil, err
+		return side, err
 	}
-	return f.Vary(&lease, v, variant)
+	return side.Vary(f.Compiler(&lease), variant)
 }
 
-func (f fixture) must(number int64) *catalog.Version {
+func (f fixture) must(number int64) scenario.Side {
 	f.t.Helper()
-	v, err := f.get(number, catalog.Variant{})
+	side, err := f.get(number, scenario.Variant{})
 	if err != nil {
 		f.t.Fatal(err)
 	}
-	return v
+	return side
 }
 
 func TestAnAcknowledgedWriteIsWhatLookupsSee(t *testing.T) {
@@ -92,7 +93,7 @@ func TestAnAcknowledgedWriteIsWhatLookupsSee(t *testing.T) {
 		if err := f.put("s", ring(n), true); err != nil {
 			t.Fatal(err)
 		}
-		if got := f.must(0).Stored.Number; got != int64(n) {
+		if got := f.must(0).Version; got != int64(n) {
 			t.Fatalf("after activating %d, lookups see %d", n, got)
 		}
 	}
@@ -105,13 +106,13 @@ func TestOldNewsChangesNothing(t *testing.T) {
 	if err = errors.Join(err, f.put("s", ring(2), true), f.Publish(t.Context(), old)); err != nil {
 		t.Fatal(err)
 	}
-	if got := f.must(0).Stored.Number; got != 2 {
+	if got := f.must(0).Version; got != 2 {
 		t.Errorf("lookups see version %d", got)
 	}
 	if err := errors.Join(f.Delete(t.Context(), "s", 2), f.Publish(t.Context(), old)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.get(0, catalog.Variant{}); !errors.Is(err, registry.ErrNoSet) {
+	if _, err := f.get(0, scenario.Variant{}); !errors.Is(err, registry.ErrNoSet) {
 		t.Errorf("a deleted set gives %v", err)
 	}
 }
@@ -131,7 +132,7 @@ func TestADeletedSetsVersionsAreGone(t *testing.T) {
 	}
 	for _, f := range []fixture{f, missedIt} {
 		for number := range int64(2) {
-			if _, err := f.get(number+1, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
+			if _, err := f.get(number+1, scenario.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
 				t.Errorf("version %d gives %v", number+1, err)
 			}
 		}
@@ -154,10 +155,10 @@ func TestAVersionInUseDoesNotOutliveItsSet(t *testing.T) {
 	}
 	lease := f.budget.Lease(t.Context())
 	defer lease.Release()
-	if _, err := f.Vary(&lease, inUse, catalog.Variant{Replicas: 2}); err != nil {
+	if _, err := inUse.Vary(f.Compiler(&lease), scenario.Variant{Replicas: 2}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := f.get(2, catalog.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
+	if _, err := f.get(2, scenario.Variant{}); !errors.Is(err, registry.ErrNoVersion) {
 		t.Errorf("version 2 gives %v", err)
 	}
 }
@@ -174,20 +175,20 @@ func TestAnotherServersWritesArrive(t *testing.T) {
 	if err := writer.put("s", ring(2), true); err != nil {
 		t.Fatal(err)
 	}
-	servicetest.Eventually(t, "the activation arrives", func() bool { return following.must(0).Stored.Number == 2 })
+	servicetest.Eventually(t, "the activation arrives", func() bool { return following.must(0).Version == 2 })
 }
 
 func TestTheCacheStaysWithinItsLimit(t *testing.T) {
 	f := open(t, nil, 4)
 	f.fill(30)
 	active := f.must(0)
-	variants := []catalog.Variant{{}, {Replicas: 2}, {Exclude: []string{"x"}}, {Algorithm: "hrw", Exclude: []string{"y"}}}
+	variants := []scenario.Variant{{}, {Replicas: 2}, {Exclude: []string{"x"}}, {Algorithm: "hrw", Exclude: []string{"y"}}}
 	var requests sync.WaitGroup
 	for _, variant := range variants {
 		requests.Go(func() {
 			for n := int64(1); n <= 30; n++ {
 				v, err := f.get(n, variant)
-				if err != nil || v.Stored.Number != n || v.Lookup.Topology().Nodes[0].Name != ring(int(n)).Nodes[0].Name {
+				if err != nil || v.Version != n || v.Lookup.Topology().Nodes[0].Name != ring(int(n)).Nodes[0].Name {
 					t.Errorf("version %d with %+v gives %+v, %v", n, variant, v, err)
 				}
 			}
@@ -207,7 +208,7 @@ func TestVersionsInUseStayAccountedFor(t *testing.T) {
 	f.fill(12)
 	lease := f.budget.Lease(t.Context())
 	for n := int64(2); n <= 12; n++ {
-		if _, err := f.Get(&lease, "s", n); err != nil {
+		if _, err := f.Side(&lease, "s", n); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -223,19 +224,19 @@ func TestVersionsInUseStayAccountedFor(t *testing.T) {
 func TestAVariantIsCompiledOnce(t *testing.T) {
 	f := open(t, nil, 8)
 	f.fill(2)
-	var got [16]*catalog.Version
+	var got [16]scenario.Side
 	var requests sync.WaitGroup
 	for i := range got {
 		exclude := [][]string{{"x", "y"}, {"y", "x", "y"}}[i%2]
-		requests.Go(func() { got[i], _ = f.get(2, catalog.Variant{Algorithm: "hrw", Exclude: exclude}) })
+		requests.Go(func() { got[i], _ = f.get(2, scenario.Variant{Algorithm: "hrw", Exclude: exclude}) })
 	}
 	requests.Wait()
 	for _, v := range got {
-		if v == nil || v != got[0] {
+		if v.Lookup == nil || v != got[0] {
 			t.Fatalf("the requests got %v", got)
 		}
 	}
-	if _, err := f.get(2, catalog.Variant{Algorithm: "hrw", Exclude: []string{"x y"}}); err == nil {
+	if _, err := f.get(2, scenario.Variant{Algorithm: "hrw", Exclude: []string{"x y"}}); err == nil {
 		t.Error(`the unknown node "x y" was taken for x and y`)
 	}
 }
@@ -243,7 +244,7 @@ func TestAVariantIsCompiledOnce(t *testing.T) {
 func TestOneCallersLeavingDoesNotFailTheNext(t *testing.T) {
 	f := open(t, nil, 4)
 	f.fill(2)
-	tight := memory.NewBudget(2<<20, 64<<20)
+	tight := admission.NewBudget(2<<20, 64<<20)
 	full := tight.Lease(t.Context())
 	if err := full.Take(2 << 20); err != nil {
 		t.Fatal(err)
@@ -251,7 +252,7 @@ func TestOneCallersLeavingDoesNotFailTheNext(t *testing.T) {
 	ctx, leave := context.WithCancel(t.Context())
 	leave()
 	gone := tight.Lease(ctx)
-	if _, err := f.Get(&gone, "s", 2); !errors.Is(err, context.Canceled) {
+	if _, err := f.Side(&gone, "s", 2); !errors.Is(err, context.Canceled) {
 		t.Errorf("the caller that left got %v", err)
 	}
 	f.must(2)
@@ -269,13 +270,13 @@ func TestAnActivationThatWouldNotFitIsRefused(t *testing.T) {
 	}
 	lease := f.budget.Lease(t.Context())
 	defer lease.Release()
-	_, err := f.Activate(&lease, "s", 3, catalog.Terms{})
+	_, err := f.Activate(&lease, "s", 3, catalog.WriteOptions{})
 	for _, err := range []error{err, f.put("third", ring(1), false)} {
-		if !errors.Is(err, memory.ErrTooLarge) {
+		if !errors.Is(err, admission.ErrTooLarge) {
 			t.Errorf("got %v, want ErrTooLarge", err)
 		}
 	}
-	if got := f.must(0).Stored.Number; got != 2 {
+	if got := f.must(0).Version; got != 2 {
 		t.Errorf("lookups see version %d", got)
 	}
 }
@@ -285,9 +286,10 @@ func TestALookupOnTheActiveVersionAllocatesNothing(t *testing.T) {
 	f.fill(1)
 	f.Close()
 	lease := f.budget.Lease(t.Context())
+	compiler := f.Compiler(&lease)
 	allocations := testing.AllocsPerRun(100, func() {
-		v, _ := f.Get(&lease, "s", 0)
-		_, _ = f.Vary(&lease, v, catalog.Variant{})
+		v, _ := f.Side(&lease, "s", 0)
+		_, _ = v.Vary(compiler, scenario.Variant{})
 	})
 	if allocations != 0 {
 		t.Errorf("got %v allocations", allocations)

@@ -9,40 +9,40 @@ import (
 	"example.com/berth/registry"
 )
 
-// A follower brings a catalog the news of its registry.
-type follower struct {
+// An updater applies the registry's changes to a catalog.
+type updater struct {
 	*Catalog
 	started chan error // takes the outcome of the first attempt to catch up
 	running bool
 }
 
-func (f *follower) Changed(ctx context.Context, set registry.Set) error {
-	err := f.Publish(ctx, set)
-	if size := f.activeSize.Load(); err == nil && size > f.cache.limit {
-		f.log.Warn("the active versions need more than their share of memory; raise --memory",
-			"set", set.Name, "need", humanize.IBytes(uint64(size)), "share", humanize.IBytes(uint64(f.cache.limit)))
+func (u *updater) Changed(ctx context.Context, set registry.Set) error {
+	err := u.Publish(ctx, set)
+	if size := u.activeSize.Load(); err == nil && size > u.cache.limit {
+		u.log.Warn("the active versions need more than their share of memory; raise --memory",
+			"set", set.Name, "need", humanize.IBytes(uint64(size)), "share", humanize.IBytes(uint64(u.cache.limit)))
 	}
 	return err
 }
 
-func (f *follower) CaughtUp() {
-	if f.stale.Swap(false) {
-		f.log.Info("caught up with the store")
+func (u *updater) CaughtUp() {
+	if u.stale.Swap(false) {
+		u.log.Info("caught up with the store")
 	}
-	f.start(nil)
+	u.start(nil)
 }
 
-func (f *follower) CutOff(err error) {
-	if f.running && !f.stale.Swap(true) {
-		f.log.Warn("cut off from the store; lookups go on, marked stale", "error", err)
+func (u *updater) CutOff(err error) {
+	if u.running && !u.stale.Swap(true) {
+		u.log.Warn("cut off from the store; lookups go on, marked stale", "error", err)
 	}
-	f.start(err)
+	u.start(err)
 }
 
-func (f *follower) start(err error) {
-	if !f.running {
-		f.running = true
-		f.started <- err
+func (u *updater) start(err error) {
+	if !u.running {
+		u.running = true
+		u.started <- err
 	}
 }
 

@@ -9,55 +9,99 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
-// Terms are the conditions of a write, and its comment.
-type Terms struct {
+// WriteOptions are the conditions of a write, and its comment.
+type WriteOptions struct {
 	Comment  string
 	Expect   *int64   // the revision that the set must be at
 	MaxMoved *float64 // the move budget, over which the error is a *preview.BudgetError
 }
 
-// Put stores a topology as a set's next version, as [registry.Registry.Put] does.
-// The move budget holds even for a version that is not activated yet.
-func (c *Catalog) Put(lease *memory.Lease, set string, t topology.Topology, activate bool, terms Terms) (registry.Stored, error) {
+// Put stores a topology as a set's next version, as [registry.Registry.Put] does,
+// except that an order of nodes that has no effect is no difference. Nor is a
+// version made only to replace an active one that is the same. The move budget
+// holds even for a version that is not activated yet.
+func (c *Catalog) Put(lease *admission.Lease, name string, t topology.Topology, activate bool, options WriteOptions) (registry.Stored, error) {
 	ctx := lease.Context()
-	if err := registry.CheckName(set); err != nil {
+	if err := registry.CheckName(name); err != nil {
 		return registry.Stored{}, err
 	}
 	draft, err := Compile(lease, t)
 	if err != nil {
 		return registry.Stored{}, err
 	}
-	if !activate && terms.MaxMoved != nil {
-		if err := c.previewDraft(lease, set, draft, terms); err != nil {
+	set, err := c.registry.Set(ctx, name)
+	if err != nil && !errors.Is(err, registry.ErrNoSet) {
+		return registry.Stored{}, err
+	}
+	// A set that is missing or not as expected is left to the registry.
+	if err == nil && (options.Expect == nil || *options.Expect == set.Revision) {
+		if activate {
+			stored, kept, err := c.keepActive(lease, set, draft, options)
+			if kept || err != nil {
+				return stored, err
+			}
+		} else if err := c.checkBudget(lease, name, set.Active, draft, options.MaxMoved); err != nil {
 			return registry.Stored{}, err
+		}
+		latest, err := c.sameAs(lease, name, set.Latest, draft)
+		if err != nil {
+			return registry.Stored{}, err
+		}
+		if latest != nil {
+			draft = latest.Lookup // which the registry knows by its bytes
 		}
 	}
 	c.drafts.Store(draft, nil)
 	defer c.drafts.Delete(draft)
-	stored, err := c.registry.Put(ctx, set,
+	stored, err := c.registry.Put(ctx, name,
 		registry.Draft{Topology: draft.Topology(), Checksum: draft.Checksum(), Activate: activate},
-		c.change(lease, set, terms, draft))
+		c.guarded(lease, name, options, draft))
 	return stored, c.finish(ctx, stored.Set, err)
 }
 
-// previewDraft holds a draft against the budget. It leaves a set that is missing
-// or not as expected to the registry.
-func (c *Catalog) previewDraft(lease *memory.Lease, name string, draft *placement.Lookup, terms Terms) error {
-	set, err := c.registry.Set(lease.Context(), name)
-	switch {
-	case errors.Is(err, registry.ErrNoSet):
-		return nil
-	case err != nil:
-		return err
-	case terms.Expect != nil && *terms.Expect != set.Revision:
+// keepActive lets the active version stand in for a draft that is the same,
+// provided that the set is still at that revision.
+func (c *Catalog) keepActive(lease *admission.Lease, set registry.Set, draft *placement.Lookup, options WriteOptions) (_ registry.Stored, kept bool, _ error) {
+	active, err := c.sameAs(lease, set.Name, set.Active, draft)
+	if active == nil {
+		return registry.Stored{}, false, err
+	}
+	options.Expect = &set.Revision
+	now, err := c.Activate(lease, set.Name, set.Active, options)
+	if errors.Is(err, registry.ErrStale) || errors.Is(err, registry.ErrNoSet) {
+		return registry.Stored{}, false, nil
+	}
+	return registry.Stored{Version: active.Record(), Set: now}, true, err
+}
+
+// sameAs returns a stored version if it is [placement.Same] as the draft, or else nil.
+func (c *Catalog) sameAs(lease *admission.Lease, set string, number int64, draft *placement.Lookup) (*Version, error) {
+	summary, err := c.registry.Summary(lease.Context(), set, number)
+	if err != nil || summary.Checksum != draft.Checksum() {
+		return nil, unlessDeleted(err)
+	}
+	v, err := c.stored(lease, set, number)
+	if err != nil {
+		return nil, unlessDeleted(err)
+	}
+	if !placement.Same(v.Lookup.Topology(), draft.Topology()) {
+		return nil, nil
+	}
+	return v, nil
+}
+
+// unlessDeleted drops an error that only says that the set has been deleted meanwhile.
+func unlessDeleted(err error) error {
+	if errors.Is(err, registry.ErrNoSet) || errors.Is(err, registry.ErrNoVersion) {
 		return nil
 	}
-	return c.withinBudget(lease, name, set.Active, draft, *terms.MaxMoved)
+	return err
 }
 
 // draftOf returns the lookup that a running Put has compiled for t, or nil. It
@@ -72,14 +116,14 @@ func (c *Catalog) draftOf(t topology.Topology) *placement.Lookup {
 }
 
 // Activate makes a stored version the active one.
-func (c *Catalog) Activate(lease *memory.Lease, name string, version int64, terms Terms) (registry.Set, error) {
-	set, err := c.registry.Activate(lease.Context(), name, version, c.change(lease, name, terms, nil))
+func (c *Catalog) Activate(lease *admission.Lease, name string, version int64, options WriteOptions) (registry.Set, error) {
+	set, err := c.registry.Activate(lease.Context(), name, version, c.guarded(lease, name, options, nil))
 	return set, c.finish(lease.Context(), set, err)
 }
 
 // Rollback undoes the last activation that still stands.
-func (c *Catalog) Rollback(lease *memory.Lease, name string, terms Terms) (registry.Set, error) {
-	set, err := c.registry.Rollback(lease.Context(), name, c.change(lease, name, terms, nil))
+func (c *Catalog) Rollback(lease *admission.Lease, name string, options WriteOptions) (registry.Set, error) {
+	set, err := c.registry.Rollback(lease.Context(), name, c.guarded(lease, name, options, nil))
 	return set, c.finish(lease.Context(), set, err)
 }
 
@@ -95,16 +139,16 @@ func (c *Catalog) finish(ctx context.Context, set registry.Set, err error) error
 		return err
 	}
 	err = c.Publish(context.WithoutCancel(ctx), set)
-	if errors.Is(err, registry.ErrNoSet) || errors.Is(err, registry.ErrNoVersion) {
+	if err != nil && unlessDeleted(err) == nil {
 		// The set has been deleted since, which took at least the next revision.
 		return c.Publish(ctx, registry.Set{Name: set.Name, Revision: set.Revision + 1, Deleted: true})
 	}
 	return err
 }
 
-// change guards an activation by the memory that it needs and the keys that it
+// guarded checks an activation by the memory that it needs and the keys that it
 // moves. The version to activate is the draft, or else a stored one.
-func (c *Catalog) change(lease *memory.Lease, set string, terms Terms, draft *placement.Lookup) registry.Change {
+func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptions, draft *placement.Lookup) registry.Change {
 	guard := func(_ context.Context, from int64, to registry.Summary) error {
 		next := draft
 		if next == nil {
@@ -114,37 +158,41 @@ func (c *Catalog) change(lease *memory.Lease, set string, terms Terms, draft *pl
 			}
 			next = v.Lookup
 		}
-		if err := c.fits(set, next); err != nil || from == 0 || terms.MaxMoved == nil {
+		if err := c.fits(set, next); err != nil || from == 0 {
 			return err
 		}
-		return c.withinBudget(lease, set, from, next, *terms.MaxMoved)
+		return c.checkBudget(lease, set, from, next, options.MaxMoved)
 	}
-	return registry.Change{Comment: terms.Comment, Expect: terms.Expect, Guard: guard}
+	return registry.Change{Comment: options.Comment, Expect: options.Expect, Guard: guard}
 }
 
 // fits refuses a version that would make the active ones outgrow the cache.
 func (c *Catalog) fits(set string, next *placement.Lookup) error {
-	growth := SizeOf(next)
+	growth := next.Size()
 	if active := c.snapshot(set).Version; active != nil {
 		growth -= active.size
 	}
 	if need := c.activeSize.Load() + growth; growth > 0 && need > c.cache.limit {
 		return fmt.Errorf("%w: with this one, the active versions would need %s, and they can have %s; use fewer points, delete a set, or raise the server's --memory",
-			memory.ErrTooLarge, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(c.cache.limit)))
+			admission.ErrTooLarge, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(c.cache.limit)))
 	}
 	return nil
 }
 
-func (c *Catalog) withinBudget(lease *memory.Lease, set string, from int64, next *placement.Lookup, budget float64) error {
+// checkBudget refuses a change from a stored version that moves more than the budget, if there is one.
+func (c *Catalog) checkBudget(lease *admission.Lease, set string, from int64, next *placement.Lookup, budget *float64) error {
+	if budget == nil {
+		return nil
+	}
 	active, err := c.stored(lease, set, from)
 	if err != nil {
 		return err
 	}
 	return lease.Borrow(preview.Footprint(active.Lookup, next), func() error {
-		diff, err := preview.Compare(lease.Context(), active.Lookup, next, 0)
+		diff, err := scenario.Change{Before: active.side, After: scenario.Side{Lookup: next}}.Diff(lease.Context(), 0)
 		if err != nil {
 			return err
 		}
-		return diff.Within(budget)
+		return diff.Within(*budget)
 	})
 }

@@ -1,10 +1,10 @@
-// Package memory admits work by the bytes that it will hold, so that a server
+// Package admission admits work by the bytes that it will hold, so that a server
 // under overload answers "try again" instead of running out of memory.
 //
 // A request holds a [Lease], and takes bytes on it before it allocates them.
 // The first few are free, as its connection costs as much anyway. The next come
 // from a pool kept for small requests, which large ones therefore cannot starve.
-package memory
+package admission
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package memory_test
+package admission_test
 
 import (
 	"context"
@@ -7,13 +7,13 @@ import (
 	"testing/synctest"
 	"time"
 
-	"example.com/berth/service/internal/memory"
+	"example.com/berth/service/internal/admission"
 )
 
 const mib = 1 << 20
 
 // take returns a lease of n bytes.
-func take(t *testing.T, budget *memory.Budget, n int64) *memory.Lease {
+func take(t *testing.T, budget *admission.Budget, n int64) *admission.Lease {
 	t.Helper()
 	lease := budget.Lease(t.Context())
 	if err := lease.Take(n); err != nil {
@@ -24,10 +24,10 @@ func take(t *testing.T, budget *memory.Budget, n int64) *memory.Lease {
 
 func TestARequestWaitsBrieflyForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := memory.NewBudget(4*mib, 100*mib)
+		budget := admission.NewBudget(4*mib, 100*mib)
 		first := take(t, budget, 100*mib)
 		second, start := budget.Lease(t.Context()), time.Now()
-		if err := second.Take(10 * mib); !errors.Is(err, memory.ErrBusy) || time.Since(start) != 2*time.Second {
+		if err := second.Take(10 * mib); !errors.Is(err, admission.ErrBusy) || time.Since(start) != 2*time.Second {
 			t.Errorf("got %v after %v, want ErrBusy after 2s", err, time.Since(start))
 		}
 		time.AfterFunc(time.Second, first.Release)
@@ -38,19 +38,19 @@ func TestARequestWaitsBrieflyForMemory(t *testing.T) {
 }
 
 func TestWhatCannotFitIsRefusedAtOnce(t *testing.T) {
-	lease := take(t, memory.NewBudget(4*mib, 100*mib), 60*mib)
-	if err := lease.Take(41 * mib); !errors.Is(err, memory.ErrTooLarge) {
+	lease := take(t, admission.NewBudget(4*mib, 100*mib), 60*mib)
+	if err := lease.Take(41 * mib); !errors.Is(err, admission.ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
 	}
 	// A request that waited for its own memory would be told to try again, for ever.
 	err := lease.Borrow(30*mib, func() error { return lease.Borrow(11*mib, func() error { return nil }) })
-	if !errors.Is(err, memory.ErrTooLarge) {
+	if !errors.Is(err, admission.ErrTooLarge) {
 		t.Errorf("within a loan got %v, want ErrTooLarge", err)
 	}
 }
 
 func TestLargeRequestsDoNotStarveSmallOnes(t *testing.T) {
-	budget := memory.NewBudget(2*mib, 100*mib)
+	budget := admission.NewBudget(2*mib, 100*mib)
 	take(t, budget, 100*mib)
 	take(t, budget, 2*mib)
 	take(t, budget, 32<<10)
@@ -61,12 +61,12 @@ func TestLargeRequestsDoNotStarveSmallOnes(t *testing.T) {
 
 func TestRequestsThatGrowLargeLeaveTheSmallPool(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := memory.NewBudget(2*mib, 100*mib)
+		budget := admission.NewBudget(2*mib, 100*mib)
 		if err := take(t, budget, 2*mib).Take(98 * mib); err != nil {
 			t.Fatal(err)
 		}
 		next, start := take(t, budget, 2*mib), time.Now()
-		if err := next.Take(10 * mib); !errors.Is(err, memory.ErrBusy) || time.Since(start) > 0 {
+		if err := next.Take(10 * mib); !errors.Is(err, admission.ErrBusy) || time.Since(start) > 0 {
 			t.Errorf("holding the whole small pool, it got %v after %v, want ErrBusy at once", err, time.Since(start))
 		}
 	})
@@ -74,9 +74,9 @@ func TestRequestsThatGrowLargeLeaveTheSmallPool(t *testing.T) {
 
 func TestNewcomersLeaveRoomForHoldersToFinish(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := memory.NewBudget(4*mib, 100*mib)
+		budget := admission.NewBudget(4*mib, 100*mib)
 		holder, newcomer := take(t, budget, 50*mib), budget.Lease(t.Context())
-		if err := newcomer.Take(50 * mib); !errors.Is(err, memory.ErrBusy) {
+		if err := newcomer.Take(50 * mib); !errors.Is(err, admission.ErrBusy) {
 			t.Errorf("the newcomer got %v, want ErrBusy", err)
 		}
 		if err := holder.Take(50 * mib); err != nil {
@@ -86,7 +86,7 @@ func TestNewcomersLeaveRoomForHoldersToFinish(t *testing.T) {
 }
 
 func TestWaitingEndsWhenTheCallerLeaves(t *testing.T) {
-	budget := memory.NewBudget(4*mib, 100*mib)
+	budget := admission.NewBudget(4*mib, 100*mib)
 	take(t, budget, 100*mib)
 	ctx, leave := context.WithCancel(t.Context())
 	leave()
@@ -97,7 +97,7 @@ func TestWaitingEndsWhenTheCallerLeaves(t *testing.T) {
 }
 
 func TestEverythingIsGivenBack(t *testing.T) {
-	budget := memory.NewBudget(4*mib, 100*mib)
+	budget := admission.NewBudget(4*mib, 100*mib)
 	lease, cleaned := take(t, budget, mib), 0
 	lease.OnRelease(func() { cleaned++ })
 	var during int64

@@ -1,0 +1,104 @@
+// Package access decides who may use a server, by token and by origin.
+package access
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+
+	"example.com/berth/api"
+	"example.com/berth/service/internal/problem"
+)
+
+// A Role is what a caller may do. Each includes those before it.
+type Role int
+
+// The roles, from least to most.
+const (
+	Anyone Role = iota
+	Reader
+	Writer
+)
+
+// A Gate checks the callers of one server.
+type Gate struct {
+	hasTokens, anyHost bool
+	write, read        [sha256.Size]byte // digests, whose comparison gives away not even a length
+	crossSite          *http.CrossOriginProtection
+}
+
+// NewGate returns a Gate for two tokens, of which either or both may be empty.
+// With anyHost, a server without tokens answers to any name.
+func NewGate(writeToken, readToken string, anyHost bool) *Gate {
+	return &Gate{
+		hasTokens: writeToken != "" || readToken != "",
+		anyHost:   anyHost,
+		write:     sha256.Sum256([]byte(writeToken)),
+		read:      sha256.Sum256([]byte(readToken)),
+		crossSite: http.NewCrossOriginProtection(),
+	}
+}
+
+// checkOrigin keeps web pages from using a server that has no tokens. With
+// tokens there is no need, as a browser adds none by itself.
+func (g *Gate) checkOrigin(r *http.Request) error {
+	switch {
+	case g.hasTokens:
+	case !g.anyHost && !IsLoopback(r.Host):
+		return problem.New(api.Forbidden, "", "this server has no token, so it answers only as localhost, not as %.100q; give it a token, or --no-auth", r.Host)
+	case g.crossSite.Check(r) != nil:
+		return problem.New(api.Forbidden, "", "this server has no token, so it refuses a %.20s from a page on another site", r.Method)
+	}
+	return nil
+}
+
+// IsLoopback reports whether a host, with or without a port, is localhost or a
+// loopback address. It looks up no name.
+func IsLoopback(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	if host == "127.0.0.1" || strings.EqualFold(host, "localhost") {
+		return true
+	}
+	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
+	return err == nil && address.IsLoopback()
+}
+
+// Require refuses a caller who lacks a role.
+func (g *Gate) Require(r *http.Request, needs Role) error {
+	if err := g.checkOrigin(r); err != nil || needs == Anyone {
+		return err
+	}
+	switch has := g.roleOf(r); {
+	case has >= needs:
+		return nil
+	case has == Reader:
+		return problem.New(api.Forbidden, "", "this token may only read; use the write token")
+	case r.Header.Get("Authorization") == "":
+		return problem.New(api.Unauthorized, "", "this server needs a token; send it as Authorization: Bearer TOKEN")
+	}
+	return problem.New(api.Unauthorized, "", "the token is not one of this server's; send it as Authorization: Bearer TOKEN")
+}
+
+func (g *Gate) roleOf(r *http.Request) Role {
+	if !g.hasTokens {
+		return Writer
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	token = strings.TrimSpace(token)
+	if token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return Anyone
+	}
+	digest := sha256.Sum256([]byte(token))
+	switch {
+	case subtle.ConstantTimeCompare(digest[:], g.write[:]) == 1:
+		return Writer
+	case subtle.ConstantTimeCompare(digest[:], g.read[:]) == 1:
+		return Reader
+	}
+	return Anyone
+}

@@ -1,0 +1,119 @@
+// Package metrics counts what a server does, for Prometheus. No label takes its
+// value from a request, so a caller cannot add series, except by making a set.
+package metrics
+
+import (
+	"iter"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"example.com/berth/service/internal/problem"
+)
+
+// BrokenOff names the failure of a request whose reply had begun.
+const BrokenOff = "broken-off"
+
+// Metrics are one server's. As a handler, they answer a scrape.
+type Metrics struct {
+	http.Handler
+	all      *prometheus.Registry
+	requests *prometheus.CounterVec
+	seconds  *prometheus.HistogramVec
+	refusals *prometheus.CounterVec
+	keys     prometheus.Counter
+}
+
+// New returns Metrics with nothing counted.
+func New() *Metrics {
+	all := prometheus.NewRegistry()
+	all.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	with := promauto.With(all)
+	m := &Metrics{
+		// A compressor would hold more memory than the reply has bytes.
+		Handler: promhttp.HandlerFor(all, promhttp.HandlerOpts{DisableCompression: true}),
+		all:     all,
+		requests: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_requests_total", Help: "Requests answered, by operation and status.",
+		}, []string{"operation", "status"}),
+		seconds: with.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "berth_request_duration_seconds", Help: "Time from a request's headers to the end of its reply.",
+			Buckets: prometheus.ExponentialBuckets(0.000025, 4, 11),
+		}, []string{"operation"}),
+		refusals: with.NewCounterVec(prometheus.CounterOpts{
+			Name: "berth_refusals_total", Help: "Requests refused or failed, by the type of problem.",
+		}, []string{"problem"}),
+		keys: with.NewCounter(prometheus.CounterOpts{
+			Name: "berth_keys_located_total", Help: "Keys that /locate has answered.",
+		}),
+	}
+	// A series that first appears at 1 shows no increase, so an alert would miss it.
+	for _, name := range append(problem.Names(), BrokenOff) {
+		m.refusals.WithLabelValues(name)
+	}
+	return m
+}
+
+// A Meter counts one operation's requests. It finds its series on first use and
+// keeps them, since finding one costs more than counting.
+type Meter struct {
+	operation string
+	requests  *prometheus.CounterVec
+	ok        func() prometheus.Counter
+	seconds   func() prometheus.Observer
+}
+
+// Meter returns the Meter of an operation.
+func (m *Metrics) Meter(operation string) *Meter {
+	return &Meter{
+		operation: operation,
+		requests:  m.requests,
+		ok:        sync.OnceValue(func() prometheus.Counter { return m.requests.WithLabelValues(operation, "200") }),
+		seconds:   sync.OnceValue(func() prometheus.Observer { return m.seconds.WithLabelValues(operation) }),
+	}
+}
+
+// Record counts a request that has been answered.
+func (m *Meter) Record(status int, elapsed time.Duration) {
+	if status == http.StatusOK {
+		m.ok().Inc()
+	} else {
+		m.requests.WithLabelValues(m.operation, strconv.Itoa(status)).Inc()
+	}
+	m.seconds().Observe(elapsed.Seconds())
+}
+
+// Refused counts a request that was refused or failed, by [problem.Name] or as [BrokenOff].
+func (m *Metrics) Refused(name string) { m.refusals.WithLabelValues(name).Inc() }
+
+// Located counts keys that were answered.
+func (m *Metrics) Located(keys int) { m.keys.Add(float64(keys)) }
+
+// Gauge adds a series that is read at each scrape.
+func (m *Metrics) Gauge(name, help string, read func() int64) {
+	m.all.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) }))
+}
+
+// SetGauge is Gauge with a series for each set.
+func (m *Metrics) SetGauge(name, help string, read iter.Seq2[string, int64]) {
+	m.all.MustRegister(setGauge{prometheus.NewDesc(name, help, []string{"set"}, nil), read})
+}
+
+type setGauge struct {
+	desc *prometheus.Desc
+	read iter.Seq2[string, int64]
+}
+
+func (g setGauge) Describe(out chan<- *prometheus.Desc) { out <- g.desc }
+
+func (g setGauge) Collect(out chan<- prometheus.Metric) {
+	for set, value := range g.read {
+		out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(value), set)
+	}
+}
