@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Latest is the format that this release reads and writes.
@@ -17,29 +18,41 @@ const Latest = len(steps)
 // ErrNewerFormat is returned for data that a later release wrote.
 var ErrNewerFormat = errors.New("written by a newer release of Berth")
 
-// Records maps keys to the JSON to store under them.
-type Records map[string]string
-
-var steps = [...]func() Records{
-	emptyRegistry, // 1
+// A Step takes one format to the next.
+type Step struct {
+	// Add maps new keys to the JSON to store under them.
+	Add map[string]string
+	// Rewrite, if not nil, returns the new JSON of each record whose key starts
+	// with Prefix. An interrupted step is taken again, so it must accept its own output.
+	Rewrite func(body []byte) ([]byte, error)
+	Prefix  string
 }
 
-// emptyRegistry makes the root record of a registry that has never held a set.
-func emptyRegistry() Records {
-	return Records{"root": `{"used":false,"floor":0}`}
+var steps = [...]Step{
+	{Add: map[string]string{"root": `{"used":false,"floor":0}`}}, // 1
 }
 
 // Data is what the steps work on.
 type Data interface {
-	// Format returns the number of the last step taken.
+	// Format returns the number of the last step that was finished.
 	Format(ctx context.Context) (int, error)
-	// Advance stores the records and the format's number in one transaction. It
-	// does nothing if another process has taken this step meanwhile.
-	Advance(ctx context.Context, format int, records Records) error
+	// Apply takes a step, or finishes it for another process. Its first commit
+	// must shut out the releases that do not know the new format.
+	Apply(ctx context.Context, format int, step Step) error
+}
+
+// Upgrade returns the JSON that a record of an earlier format has in the latest.
+func Upgrade(format int, key string, body []byte) (_ []byte, err error) {
+	for _, step := range steps[format:] {
+		if err == nil && step.Rewrite != nil && strings.HasPrefix(key, step.Prefix) {
+			body, err = step.Rewrite(body)
+		}
+	}
+	return body, err
 }
 
 // Run takes the steps that data lacks. Several processes may run it at once,
-// and one that is killed leaves a whole format behind. A format newer than
+// and the next finishes for one that is killed. A format newer than
 // Latest is refused before anything is written.
 func Run(ctx context.Context, data Data) error {
 	for {
@@ -50,7 +63,7 @@ func Run(ctx context.Context, data Data) error {
 		if format >= Latest {
 			return Known(format)
 		}
-		if err := data.Advance(ctx, format+1, steps[format]()); err != nil {
+		if err := data.Apply(ctx, format+1, steps[format]); err != nil {
 			return fmt.Errorf("migrating to format %d: %w", format+1, err)
 		}
 	}

@@ -19,8 +19,8 @@ type ledger struct {
 
 func (l *ledger) Format(context.Context) (int, error) { return l.format, nil }
 
-func (l *ledger) Advance(_ context.Context, format int, records migrations.Records) error {
-	for key, body := range records {
+func (l *ledger) Apply(_ context.Context, format int, step migrations.Step) error {
+	for key, body := range step.Add {
 		if !jsontext.Value(body).IsValid() {
 			return errors.New(key + " is not JSON")
 		}

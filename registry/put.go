@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/berth/registry/internal/record"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
 )
 
@@ -27,33 +29,33 @@ type Stored struct {
 // Put stores a draft as a set's next version, making the set if need be. If the
 // topology wholly equals the latest version's, that version stands in for it,
 // and is activated if the draft says so. A refused Put stores nothing.
-func (r *Registry) Put(ctx context.Context, name string, draft Draft, change Change) (Stored, error) {
+func (r *Registry) Put(ctx context.Context, name string, draft Draft, options WriteOptions) (Stored, error) {
 	body, err := json.Marshal(draft.Topology, json.Deterministic(true))
 	if err != nil {
 		return Stored{}, fmt.Errorf("encoding the topology: %w", err)
 	}
-	if len(body)+checksumSize > MaxValue {
-		return Stored{}, fmt.Errorf("%w: it has %d bytes as JSON, and the limit is %d MiB", ErrTooLarge, len(body), MaxValue>>20)
+	if len(body)+record.ChecksumSize > kv.MaxValue {
+		return Stored{}, fmt.Errorf("%w: it has %d bytes as JSON, and the limit is %d MiB", ErrTooLarge, len(body), kv.MaxValue>>20)
 	}
 	digest := fmt.Sprintf("%x", sha256.Sum256(body))
-	return write(r, name, change, func(w *writer) (Stored, error) {
-		v, _, err := lookAt(ctx, r.store, name)
+	return write(r, name, options, func(w *writer) (Stored, error) {
+		v, _, err := record.ReadHead(ctx, r.store, name)
 		if err != nil {
 			return Stored{}, err
 		}
-		if err := w.expected(v.head); err != nil {
+		if err := w.checkExpect(v.Head); err != nil {
 			return Stored{}, err
 		}
-		if v.head.Digest == digest {
+		if v.Head.Digest == digest {
 			return w.putAgain(ctx, v, draft)
 		}
-		v.head.Name, v.head.Digest = name, digest
+		v.Head.Name, v.Head.Digest = name, digest
 		return w.putNew(ctx, v, draft, body)
 	})
 }
 
-func (w *writer) putNew(ctx context.Context, v view, draft Draft, body []byte) (Stored, error) {
-	h := &v.head
+func (w *writer) putNew(ctx context.Context, v record.View, draft Draft, body []byte) (Stored, error) {
+	h := &v.Head
 	summary := Summary{
 		Set: w.name, Comment: w.Comment, Checksum: draft.Checksum,
 		Algorithm: draft.Topology.Algorithm, Nodes: len(draft.Topology.Nodes), Size: int64(len(body)),
@@ -65,32 +67,37 @@ func (w *writer) putNew(ctx context.Context, v view, draft Draft, body []byte) (
 		}
 	}
 
-	summary.Number, summary.Created = v.after(h.Latest), now()
+	summary.Number, summary.Created = v.Next(h.Latest), record.Now()
 	if h.Active == 0 {
 		h.First, h.Deleted = summary.Number, false
 	}
 	h.Latest = summary.Number
 	h.Versions++
-	records := []Entry{
-		encode(versions.key(w.name, h.Latest), summary),
-		seal(topologies.key(w.name, h.Latest), body),
+	records := []kv.Entry{
+		record.Encode(record.Versions.Key(w.name, h.Latest), summary),
+		record.Seal(record.Topologies.Key(w.name, h.Latest), body),
 	}
+	stored := Stored{Version: Version{summary, draft.Topology}, New: true}
+	var err error
 	if activate {
-		records = append(records, v.record(Activated, h.Latest, w.Comment))
+		stored.Set, err = w.advance(ctx, v, Activated, h.Latest, records...)
+	} else {
+		stored.Set, err = w.commit(ctx, v, records...)
 	}
-	return Stored{Version{summary, draft.Topology}, h.Set, true}, w.commit(ctx, v, records...)
+	return stored, err
 }
 
 // putAgain answers a draft that equals the latest version.
-func (w *writer) putAgain(ctx context.Context, v view, draft Draft) (Stored, error) {
-	latest, err := w.Summary(ctx, w.name, v.head.Latest)
+func (w *writer) putAgain(ctx context.Context, v record.View, draft Draft) (Stored, error) {
+	latest, err := w.Summary(ctx, w.name, v.Head.Latest)
 	if err != nil {
-		return Stored{}, w.unlessMoved(ctx, v.head, err)
+		return Stored{}, w.retryIfChanged(ctx, v.Head, err)
 	}
-	stored := Stored{Version: Version{latest, draft.Topology}, Set: v.head.Set}
-	if !draft.Activate {
-		return stored, w.confirm(ctx, v)
+	stored := Stored{Version: Version{latest, draft.Topology}}
+	if draft.Activate {
+		stored.Set, err = w.activate(ctx, v, latest.Number)
+	} else {
+		stored.Set, err = w.unchanged(ctx, v)
 	}
-	stored.Set, err = w.activate(ctx, v, latest.Number)
 	return stored, err
 }

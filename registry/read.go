@@ -5,16 +5,27 @@ import (
 	"fmt"
 	"math"
 
+	"example.com/berth/registry/internal/record"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
 )
 
 // Set returns a set's record.
 func (r *Registry) Set(ctx context.Context, name string) (Set, error) {
-	v, _, err := lookIn(ctx, r.store, name)
+	v, _, err := r.readSet(ctx, name)
 	if err != nil {
 		return Set{}, err
 	}
-	return v.head.Set, nil
+	return setOf(v.Head), nil
+}
+
+// readSet is record.ReadHead for a set that must exist.
+func (r *Registry) readSet(ctx context.Context, name string, ranges ...kv.Range) (record.View, [][]kv.Entry, error) {
+	v, found, err := record.ReadHead(ctx, r.store, name, ranges...)
+	if err == nil && !v.Head.Exists() {
+		err = fmt.Errorf("%w: %q", ErrNoSet, name)
+	}
+	return v, found, err
 }
 
 // Summary describes a version without reading its topology. Its Size tells
@@ -26,27 +37,27 @@ func (r *Registry) Summary(ctx context.Context, name string, number int64) (Summ
 
 // Version returns a version with its topology.
 func (r *Registry) Version(ctx context.Context, name string, number int64) (Version, error) {
-	key := topologies.key(name, number)
-	summary, found, err := r.summary(ctx, name, number, Key(key))
+	key := record.Topologies.Key(name, number)
+	summary, found, err := r.summary(ctx, name, number, kv.Key(key))
 	if err != nil {
 		return Version{}, err
 	}
-	t, err := decodeOne[topology.Topology](r.store, key, found[0])
+	t, err := record.DecodeOne[topology.Topology](r.store, key, found[0])
 	return Version{summary, t}, err
 }
 
 // summary reads a version's summary and, at the same moment, the other ranges.
-func (r *Registry) summary(ctx context.Context, name string, number int64, others ...Range) (Summary, [][]Entry, error) {
-	key := versions.key(name, number)
-	v, found, err := lookIn(ctx, r.store, name, append(others, Key(key))...)
+func (r *Registry) summary(ctx context.Context, name string, number int64, others ...kv.Range) (Summary, [][]kv.Entry, error) {
+	key := record.Versions.Key(name, number)
+	v, found, err := r.readSet(ctx, name, append(others, kv.Key(key))...)
 	if err != nil {
 		return Summary{}, nil, err
 	}
-	h, own := v.head, found[len(others)]
+	h, own := v.Head, found[len(others)]
 	if len(own) == 0 && number != h.Active && number != h.Latest {
 		return Summary{}, nil, fmt.Errorf("%w: set %q has no version %d; its latest is %d", ErrNoVersion, name, number, h.Latest)
 	}
-	summary, err := decodeOne[Summary](r.store, key, own)
+	summary, err := record.DecodeOne[Summary](r.store, key, own)
 	return summary, found, err
 }
 
@@ -56,9 +67,9 @@ func (r *Registry) summary(ctx context.Context, name string, number int64, other
 func (r *Registry) Sets(ctx context.Context, after string, limit int) (sets []Set, next string, err error) {
 	sets = []Set{}
 	for {
-		page := Prefix(headPrefix)
-		page.From, page.Limit = min(headPrefix+after+"\x00", page.To), limit+1
-		_, heads, err := readHeads(ctx, r.store, page)
+		page := record.Heads.All()
+		page.From, page.Limit = min(record.Heads.Of(after).To, page.To), limit+1
+		_, heads, err := record.ReadHeads(ctx, r.store, page)
 		if err != nil {
 			return nil, "", err
 		}
@@ -70,7 +81,7 @@ func (r *Registry) Sets(ctx context.Context, after string, limit int) (sets []Se
 			if len(sets) == limit {
 				return sets, sets[limit-1].Name, nil
 			}
-			sets = append(sets, h.Set)
+			sets = append(sets, setOf(h))
 		}
 		if len(heads) < page.Limit {
 			return sets, "", nil
@@ -78,21 +89,11 @@ func (r *Registry) Sets(ctx context.Context, after string, limit int) (sets []Se
 	}
 }
 
-// readHeads returns the heads in a range, those of deleted sets too.
-func readHeads(ctx context.Context, store Store, within Range) (view, []head, error) {
-	v, found, err := look(ctx, store, within)
-	if err != nil {
-		return view{}, nil, err
-	}
-	heads, err := decodeAll[head](store, found[0])
-	return v, heads, err
-}
-
 // Versions returns up to limit of a set's versions, newest first, starting
 // below the given number, or at the newest if that is 0. Next is where the
 // following page starts, or 0 at the end.
 func (r *Registry) Versions(ctx context.Context, name string, before int64, limit int) (page []Summary, next int64, err error) {
-	page, more, err := readPage[Summary](ctx, r.store, versions, name, before, limit)
+	page, more, err := readPage[Summary](ctx, r, record.Versions, name, before, limit)
 	if more {
 		next = page[limit-1].Number
 	}
@@ -101,22 +102,23 @@ func (r *Registry) Versions(ctx context.Context, name string, before int64, limi
 
 // Activations returns a set's history by revision, paged as Versions is.
 func (r *Registry) Activations(ctx context.Context, name string, before int64, limit int) (page []Activation, next int64, err error) {
-	page, more, err := readPage[Activation](ctx, r.store, activations, name, before, limit)
+	page, more, err := readPage[Activation](ctx, r, record.Activations, name, before, limit)
 	if more {
 		next = page[limit-1].Revision
 	}
 	return page, next, err
 }
 
-func readPage[T any](ctx context.Context, store Store, s shelf, name string, before int64, limit int) (page []T, more bool, err error) {
+func readPage[T any](ctx context.Context, r *Registry, kind *record.Kind, name string, before int64, limit int) (page []T, more bool, err error) {
 	if before <= 0 {
 		before = math.MaxInt64
 	}
-	_, found, err := lookIn(ctx, store, name, s.between(name, before-1, 0, limit+1))
+	_, found, err := r.readSet(ctx, name, kind.Between(name, before-1, 0, limit+1))
 	if err != nil {
 		return nil, false, err
 	}
-	if page, err = decodeAll[T](store, found[0]); len(page) > limit {
+	page, err = record.DecodeAll[T](r.store, found[0])
+	if len(page) > limit {
 		return page[:limit], true, nil
 	}
 	return page, false, err

@@ -1,5 +1,5 @@
 // Package registry keeps sets, their immutable versions, and the history of
-// which one is active. Its rules are written once, over a [Store] that only
+// which one is active. Its rules are written once, over a [kv.Store] that only
 // holds bytes.
 //
 // Every change reads a set's head record, decides, and commits on the condition
@@ -12,27 +12,33 @@ package registry
 
 import (
 	"context"
-	"fmt"
-	"regexp"
 	"time"
 
-	"example.com/berth/migrations"
+	"example.com/berth/registry/internal/record"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
 )
 
 // A Set says which of a set's versions is active.
 type Set struct {
-	Name     string    `json:"set"`
-	First    int64     `json:"first"` // the oldest version; any before it were a deleted namesake's
-	Active   int64     `json:"active"`
-	Latest   int64     `json:"latest"`
-	Previous int64     `json:"previous,omitzero"` // what a rollback would activate; 0 if nothing
-	Revision int64     `json:"revision"`          // rises when Active changes, and on a delete or a restore
-	Updated  time.Time `json:"updated"`           // when Revision last rose
+	Name     string
+	First    int64 // its first version; any before it were a deleted namesake's
+	Active   int64
+	Latest   int64
+	Previous int64     // what a rollback would activate; 0 if nothing
+	Revision int64     // rises when Active changes, and on a delete or a restore
+	Updated  time.Time // when Revision last rose
 
-	// Deleted is true only in what Delete returns and in what a Follower is told.
+	// Deleted is true only in what Delete returns and in what a Watcher is told.
 	// Then only Name, Revision and Updated have meaning.
-	Deleted bool `json:"deleted,omitzero"`
+	Deleted bool
+}
+
+func setOf(h record.Head) Set {
+	return Set{
+		Name: h.Name, First: h.First, Active: h.Active, Latest: h.Latest, Previous: h.Previous,
+		Revision: h.Revision, Updated: h.Updated, Deleted: h.Deleted,
+	}
 }
 
 // A Summary describes a version without its topology.
@@ -76,40 +82,34 @@ const (
 
 // A Registry is safe for concurrent use.
 type Registry struct {
-	store Store
-	room  *waitingRoom
+	store   kv.Store
+	waiters *waiters
 }
 
 // Open brings the store to the latest format and returns its registry. It
 // writes nothing to a store that has this format already, or a newer one.
 // If Open succeeds, closing the Registry closes the store.
-func Open(ctx context.Context, store Store) (*Registry, error) {
-	if err := migrations.Run(ctx, migrating{store}); err != nil {
+func Open(ctx context.Context, store kv.Store) (*Registry, error) {
+	if err := record.Migrate(ctx, store); err != nil {
 		return nil, err
 	}
-	if _, _, err := look(ctx, store); err != nil {
+	if _, _, err := record.Read(ctx, store); err != nil {
 		return nil, err
 	}
 	r := &Registry{store: store}
-	r.room = newWaitingRoom(r)
+	r.waiters = newWaiters(r)
 	return r, nil
 }
 
 // Close closes the store. No other call may be running.
 func (r *Registry) Close() error {
-	r.room.close()
+	r.waiters.close()
 	return r.store.Close()
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+// Store returns the registry's store, as package backup needs it.
+func (r *Registry) Store() kv.Store { return r.store }
 
 // CheckName returns ErrBadName unless name can name a set. Such a name is safe
 // in a URL, a file name, a metric's label and a shell.
-func CheckName(name string) error {
-	if !validName.MatchString(name) {
-		return fmt.Errorf("%w %.140q: use 1 to 128 letters, digits, dots, hyphens and underscores, starting with a letter or digit", ErrBadName, name)
-	}
-	return nil
-}
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
+func CheckName(name string) error { return record.CheckName(name) }

@@ -12,9 +12,9 @@ import (
 // await its making; otherwise it gives ErrNoSet. However many calls wait, they
 // share one watch of the store.
 func (r *Registry) Wait(ctx context.Context, name string, after int64, limit time.Duration) (Set, error) {
-	// Entering before the first read leaves no gap for a change to fall into.
-	news := r.room.enter(name)
-	defer r.room.leave(name, news)
+	// Registering before the first read leaves no gap for a change to fall into.
+	news := r.waiters.add(name)
+	defer r.waiters.remove(name, news)
 	set, err := r.Set(ctx, name)
 	if set.Revision != after || err != nil && !errors.Is(err, ErrNoSet) {
 		return set, err
@@ -41,54 +41,54 @@ func (r *Registry) Wait(ctx context.Context, name string, after int64, limit tim
 	}
 }
 
-// A waitingRoom is the Follower that passes news to the calls of Wait. It starts
+// waiters is the Watcher that passes news to the calls of Wait. It starts
 // with the first of them.
-type waitingRoom struct {
+type waiters struct {
 	start func()
 	close func()
 
-	mu      sync.Mutex
-	waiters map[string]map[chan Set]bool
+	mu    sync.Mutex
+	bySet map[string]map[chan Set]bool
 }
 
-func newWaitingRoom(r *Registry) *waitingRoom {
-	room := &waitingRoom{waiters: map[string]map[chan Set]bool{}}
+func newWaiters(r *Registry) *waiters {
+	w := &waiters{bySet: map[string]map[chan Set]bool{}}
 	ctx, cancel := context.WithCancel(context.Background())
-	var following sync.WaitGroup
-	room.start = sync.OnceFunc(func() { following.Go(func() { r.Follow(ctx, room) }) })
-	room.close = func() {
+	var watching sync.WaitGroup
+	w.start = sync.OnceFunc(func() { watching.Go(func() { r.Watch(ctx, w) }) })
+	w.close = func() {
 		cancel()
-		following.Wait()
+		watching.Wait()
 	}
-	return room
+	return w
 }
 
-// enter returns a channel that holds the latest news of a set.
-func (w *waitingRoom) enter(name string) chan Set {
+// add returns a channel that holds the latest news of a set.
+func (w *waiters) add(name string) chan Set {
 	w.start()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.waiters[name] == nil {
-		w.waiters[name] = map[chan Set]bool{}
+	if w.bySet[name] == nil {
+		w.bySet[name] = map[chan Set]bool{}
 	}
 	news := make(chan Set, 1)
-	w.waiters[name][news] = true
+	w.bySet[name][news] = true
 	return news
 }
 
-func (w *waitingRoom) leave(name string, news chan Set) {
+func (w *waiters) remove(name string, news chan Set) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	delete(w.waiters[name], news)
-	if len(w.waiters[name]) == 0 {
-		delete(w.waiters, name)
+	delete(w.bySet[name], news)
+	if len(w.bySet[name]) == 0 {
+		delete(w.bySet, name)
 	}
 }
 
-func (w *waitingRoom) Changed(_ context.Context, set Set) error {
+func (w *waiters) Changed(_ context.Context, set Set) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for news := range w.waiters[set.Name] {
+	for news := range w.bySet[set.Name] {
 		select {
 		case <-news:
 		default:
@@ -99,5 +99,5 @@ func (w *waitingRoom) Changed(_ context.Context, set Set) error {
 }
 
 // Waiters sit out an outage, and hear what they missed when it is over.
-func (w *waitingRoom) CutOff(error) {}
-func (w *waitingRoom) CaughtUp()    {}
+func (w *waiters) CutOff(error) {}
+func (w *waiters) CaughtUp()    {}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/berth/api"
+	"example.com/berth/registry/backup"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
@@ -38,7 +39,7 @@ func (h *handlers) sendBackup(r *transport.Request) error {
 	if err := r.Lease.Take(backupBytes); err != nil {
 		return err
 	}
-	if err := h.registry.Backup(r.Context(), &r.Reply); err != nil {
+	if err := backup.Write(r.Context(), h.registry.Store(), &r.Reply); err != nil {
 		return err
 	}
 	return r.Reply.Finish()

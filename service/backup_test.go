@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"example.com/berth/api"
-	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
 	"example.com/berth/service/servicetest"
 )
 
@@ -39,8 +39,8 @@ func TestOneBackupRunsAtATime(t *testing.T) {
 	s.Get("/backup").Refused(api.Overloaded, "another backup")
 	close(first.resume)
 	<-done
-	for _, backup := range []string{first.Body.String(), s.Get("/backup").Body} {
-		if _, err := registry.CheckBackup(strings.NewReader(backup)); err != nil {
+	for _, saved := range []string{first.Body.String(), s.Get("/backup").Body} {
+		if _, err := backup.Verify(strings.NewReader(saved)); err != nil {
 			t.Error(err)
 		}
 	}

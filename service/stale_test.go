@@ -8,13 +8,14 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 	"example.com/berth/service"
 	"example.com/berth/service/servicetest"
 )
 
 // A link is a way to a real store that a test can cut.
 type link struct {
-	registry.Store
+	kv.Store
 	down atomic.Bool
 	cuts chan struct{}
 }
@@ -24,7 +25,7 @@ func (l *link) cut() {
 	l.cuts <- struct{}{}
 }
 
-func (l *link) Read(ctx context.Context, ranges ...registry.Range) ([][]registry.Entry, error) {
+func (l *link) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, error) {
 	if l.down.Load() {
 		return nil, registry.ErrUnavailable
 	}

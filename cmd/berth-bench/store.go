@@ -28,7 +28,7 @@ func storeRows(b *bench) {
 		put := func() {
 			versions++
 			t.Nodes[0].Address = fmt.Sprintf("host-%d.test", versions) // or nothing would be stored
-			must(r.Put(context.Background(), "cache", registry.Draft{Topology: t, Checksum: checksum, Activate: true}, registry.Change{}))
+			must(r.Put(context.Background(), "cache", registry.Draft{Topology: t, Checksum: checksum, Activate: true}, registry.WriteOptions{}))
 		}
 		for range history {
 			put()

@@ -14,6 +14,7 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/boltstore"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/testkit"
 )
 
@@ -21,27 +22,27 @@ var pageSize = os.Getpagesize()
 
 // churn makes random commits, which leave branches, overflow pages, free pages
 // and old copies of records in the file.
-func churn(t *testing.T, store registry.Store, random *rand.Rand, commits int) {
+func churn(t *testing.T, store kv.Store, random *rand.Rand, commits int) {
 	for range commits {
 		group := random.IntN(6)
-		txn := registry.Txn{}
+		txn := kv.Txn{}
 		if random.IntN(5) == 0 {
-			txn.Delete = []string{fmt.Sprintf("%d/%d", (group+1)%6, random.IntN(10))}
+			txn.Delete = []kv.Range{kv.Prefix(fmt.Sprintf("%d/%d", (group+1)%6, random.IntN(10)))}
 		}
 		for _, n := range random.Perm(100)[:8] {
 			size := 1 + random.IntN(100)
 			if random.IntN(100) == 0 {
 				size = 2 * pageSize
 			}
-			txn.Put = append(txn.Put, registry.Entry{Key: fmt.Sprintf("%d/%d", group, n), Value: bytes.Repeat([]byte{byte(random.Int())}, size)})
+			txn.Put = append(txn.Put, kv.Entry{Key: fmt.Sprintf("%d/%d", group, n), Value: bytes.Repeat([]byte{byte(random.Int())}, size)})
 		}
 		check(t, store.Commit(t.Context(), txn))
 	}
 }
 
-func readAll(t *testing.T, store registry.Store) []registry.Entry {
+func readAll(t *testing.T, store kv.Store) []kv.Entry {
 	t.Helper()
-	found, err := store.Read(t.Context(), registry.Prefix(""))
+	found, err := store.Read(t.Context(), kv.Prefix(""))
 	check(t, err)
 	return found[0]
 }
@@ -51,7 +52,7 @@ type specimen struct {
 	t         *testing.T
 	dir, path string
 	file      []byte
-	entries   []registry.Entry
+	entries   []kv.Entry
 }
 
 func newSpecimen(t *testing.T, commits int) specimen {
@@ -83,8 +84,8 @@ func (s specimen) refuses(harm string, file []byte) bool {
 		return true
 	}
 	defer store.Close()
-	added := registry.Entry{Key: "z", Value: make([]byte, pageSize)}
-	check(s.t, store.Commit(s.t.Context(), registry.Txn{Put: []registry.Entry{added}}))
+	added := kv.Entry{Key: "z", Value: make([]byte, pageSize)}
+	check(s.t, store.Commit(s.t.Context(), kv.Txn{Put: []kv.Entry{added}}))
 	if !reflect.DeepEqual(readAll(s.t, store), append(slices.Clip(s.entries), added)) {
 		s.t.Fatalf("%s: the file opened with other contents", harm)
 	}
@@ -145,7 +146,7 @@ func TestSoundFilesPass(t *testing.T) {
 		store := open(t, dir)
 		churn(t, store, random, 3)
 		if round%25 == 24 {
-			check(t, store.Commit(t.Context(), registry.Txn{Delete: []string{""}}))
+			check(t, store.Commit(t.Context(), kv.Txn{Delete: []kv.Range{kv.Prefix("")}}))
 		}
 		check(t, store.Close())
 	}
@@ -159,10 +160,10 @@ func TestDamageWhileOpen(t *testing.T) {
 	} {
 		s := newSpecimen(t, 10)
 		store := open(t, s.dir)
-		check(t, store.Commit(t.Context(), registry.Txn{Delete: []string{"2"}}))
+		check(t, store.Commit(t.Context(), kv.Txn{Delete: []kv.Range{kv.Prefix("2")}}))
 		check(t, do(s))
-		_, reading := store.Read(t.Context(), registry.Prefix(""))
-		writing := store.Commit(t.Context(), registry.Txn{Delete: []string{"1"}})
+		_, reading := store.Read(t.Context(), kv.Prefix(""))
+		writing := store.Commit(t.Context(), kv.Txn{Delete: []kv.Range{kv.Prefix("1")}})
 		for _, err := range []error{reading, writing, store.Close()} {
 			if !errors.Is(err, registry.ErrDamaged) {
 				t.Errorf("%s: got %v, want ErrDamaged", harm, err)
@@ -176,7 +177,7 @@ func TestRemovedFileCanStillBeRead(t *testing.T) {
 	store := open(t, s.dir)
 	defer store.Close()
 	check(t, os.Remove(s.path))
-	if err := store.Commit(t.Context(), registry.Txn{Delete: []string{""}}); !errors.Is(err, registry.ErrCannotWrite) {
+	if err := store.Commit(t.Context(), kv.Txn{Delete: []kv.Range{kv.Prefix("")}}); !errors.Is(err, registry.ErrCannotWrite) {
 		t.Errorf("got %v, want ErrCannotWrite", err)
 	}
 	if !reflect.DeepEqual(readAll(t, store), s.entries) {

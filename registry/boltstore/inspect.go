@@ -135,7 +135,7 @@ func (in *inspection) page(id uint64) ([]byte, error) {
 	return page, err
 }
 
-// buckets inspects both trees, and holds the records against their tally.
+// buckets inspects both trees, and holds the records against their checksum.
 func (in *inspection) buckets() error {
 	var bucket []byte
 	_, err := in.tree(in.root, func(flags uint32, key, value []byte) bool {
@@ -154,7 +154,7 @@ func (in *inspection) buckets() error {
 	var last []byte
 	add := func(flags uint32, key, value []byte) bool {
 		ordered := bytes.Compare(last, key) < 0
-		sum, last = sum+tally(key, value), key
+		sum, last = sum+entryHash(key, value), key
 		return ordered && flags == 0
 	}
 	if root := u64(bucket); root != 0 {

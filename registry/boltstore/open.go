@@ -12,7 +12,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
 // FileName is the name of the data file within its directory.
@@ -27,7 +27,7 @@ const (
 var ErrInUse = errors.New("in use by another process")
 
 // Open opens the data file in dir, making both if they do not exist. A file
-// that is not exactly as the last commit left it gives registry.ErrDamaged, and
+// that is not exactly as the last commit left it gives kv.ErrDamaged, and
 // is not written to.
 func Open(dir string) (*Store, error) {
 	if err := create(dir); err != nil {
@@ -72,7 +72,7 @@ func OpenReadOnly(dir string) (*Store, error) {
 		if opening == nil {
 			_ = s.db.Close() // nothing was written
 		}
-		return nil, registry.Damaged(s, "%v", err)
+		return nil, kv.Damaged(s, "%v", err)
 	}
 	if opening != nil {
 		return nil, opening

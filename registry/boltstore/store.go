@@ -17,12 +17,12 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
 var bucketName = []byte("berth")
 
-// A Store is a registry.Store in a file that one process has to itself.
+// A Store is a kv.Store in a file that one process has to itself.
 type Store struct {
 	path     string
 	file     fs.FileInfo // of the file that db has open
@@ -42,14 +42,14 @@ func (s *Store) Close() error {
 	return s.db.Close()
 }
 
-// Read implements registry.Store.
-func (s *Store) Read(ctx context.Context, ranges ...registry.Range) ([][]registry.Entry, error) {
-	found := make([][]registry.Entry, len(ranges))
+// Read implements kv.Store.
+func (s *Store) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, error) {
+	found := make([][]kv.Entry, len(ranges))
 	err := s.transact(ctx, s.db.View, func(b *bolt.Bucket) error {
 		for i, r := range ranges {
 			c := b.Cursor()
 			for k, v := c.Seek([]byte(r.From)); k != nil && string(k) < r.To; k, v = c.Next() {
-				found[i] = append(found[i], registry.Entry{Key: string(k), Value: bytes.Clone(v)})
+				found[i] = append(found[i], kv.Entry{Key: string(k), Value: bytes.Clone(v)})
 				if len(found[i]) == r.Limit {
 					break
 				}
@@ -60,11 +60,11 @@ func (s *Store) Read(ctx context.Context, ranges ...registry.Range) ([][]registr
 	return found, err
 }
 
-// Commit implements registry.Store.
-func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
+// Commit implements kv.Store.
+func (s *Store) Commit(ctx context.Context, txn kv.Txn) error {
 	// Commits to a file without a name would succeed, and be gone at the next start.
 	if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
-		return fmt.Errorf("%w: %s has been removed or replaced; run `berth backup` before this server stops", registry.ErrCannotWrite, s)
+		return fmt.Errorf("%w: %s has been removed or replaced; run `berth backup` before this server stops", kv.ErrCannotWrite, s)
 	}
 	applied := false
 	err := s.transact(ctx, s.db.Update, func(b *bolt.Bucket) error {
@@ -78,53 +78,53 @@ func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
 	// If only the last sync failed, readers see the commit all the same.
 	s.watchers.notify(txn.Put)
 	if err != nil && s.broken.Load() == nil {
-		return fmt.Errorf("%w: writing %s: %w", registry.ErrCannotWrite, s, err)
+		return fmt.Errorf("%w: writing %s: %w", kv.ErrCannotWrite, s, err)
 	}
 	return err
 }
 
-func apply(b *bolt.Bucket, txn registry.Txn) error {
+func apply(b *bolt.Bucket, txn kv.Txn) error {
 	for _, want := range txn.If {
 		if !bytes.Equal(b.Get([]byte(want.Key)), want.Value) {
-			return registry.ErrConflict
+			return kv.ErrConflict
 		}
 	}
-	for _, prefix := range txn.Delete {
-		if err := deletePrefix(b, []byte(prefix)); err != nil {
+	for _, r := range txn.Delete {
+		if err := deleteRange(b, r); err != nil {
 			return err
 		}
 	}
 	for _, e := range txn.Put {
 		key := []byte(e.Key)
 		if old := b.Get(key); old != nil {
-			if err := count(b, -tally(key, old)); err != nil {
+			if err := addToChecksum(b, -entryHash(key, old)); err != nil {
 				return err
 			}
 		}
 		if err := b.Put(key, e.Value); err != nil {
 			return err
 		}
-		if err := count(b, tally(key, e.Value)); err != nil {
+		if err := addToChecksum(b, entryHash(key, e.Value)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func deletePrefix(b *bolt.Bucket, prefix []byte) error {
+func deleteRange(b *bolt.Bucket, r kv.Range) error {
 	// A cursor loses its place when keys are deleted under it.
 	var keys [][]byte
 	var sum uint64
 	c := b.Cursor()
-	for k, v := c.Seek(prefix); k != nil && bytes.HasPrefix(k, prefix); k, v = c.Next() {
-		keys, sum = append(keys, k), sum+tally(k, v)
+	for k, v := c.Seek([]byte(r.From)); k != nil && string(k) < r.To; k, v = c.Next() {
+		keys, sum = append(keys, k), sum+entryHash(k, v)
 	}
 	for _, k := range keys {
 		if err := b.Delete(k); err != nil {
 			return err
 		}
 	}
-	return count(b, -sum)
+	return addToChecksum(b, -sum)
 }
 
 // transact runs work on the bucket. A file that is cut or overwritten while it
@@ -159,7 +159,7 @@ func (s *Store) transact(ctx context.Context, in func(func(*bolt.Tx) error) erro
 }
 
 func (s *Store) abandon() error {
-	damage := registry.Damaged(s, "it was cut or overwritten while in use")
+	damage := kv.Damaged(s, "it was cut or overwritten while in use")
 	s.broken.Store(&damage)
 	return damage
 }

@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"example.com/berth/registry"
 	"example.com/berth/registry/boltstore"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/storetest"
 )
 
 func TestSuite(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) registry.Store {
+	storetest.Run(t, func(t *testing.T) kv.Store {
 		dir := t.TempDir()
 		store := open(t, dir)
 		t.Cleanup(func() {

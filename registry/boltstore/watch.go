@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
-// Watch implements registry.Store. No other process can commit, so it misses nothing.
+// Watch implements kv.Store. No other process can commit, so it misses nothing.
 func (s *Store) Watch(ctx context.Context, changed func(keys []string) error) error {
 	wake := s.watchers.add()
 	defer s.watchers.remove(wake)
@@ -61,7 +61,7 @@ func (w *watchers) take(wake chan struct{}) []string {
 	return slices.Collect(maps.Keys(w.pending[wake]))
 }
 
-func (w *watchers) notify(put []registry.Entry) {
+func (w *watchers) notify(put []kv.Entry) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for wake, keys := range w.pending {

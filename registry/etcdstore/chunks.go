@@ -11,7 +11,7 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
 // A record's first byte says where its value is.
@@ -58,7 +58,7 @@ func (u upload) send(ctx context.Context, value []byte) (adopt []clientv3.Op, er
 			return nil, err
 		}
 		if !reply.Succeeded {
-			return nil, registry.ErrConflict
+			return nil, kv.ErrConflict
 		}
 	}
 	key, id, _ := strings.Cut(u.name, "\x00")
@@ -93,8 +93,8 @@ func (s *Store) value(ctx context.Context, key string, record []byte, revision i
 	}
 	var id string
 	var size int
-	if _, err := fmt.Sscanf(string(record), placeFormat, &id, &size); err != nil || size < 0 || size > registry.MaxValue {
-		return nil, registry.Damaged(s, "record %q is malformed", key)
+	if _, err := fmt.Sscanf(string(record), placeFormat, &id, &size); err != nil || size < 0 || size > kv.MaxValue {
+		return nil, kv.Damaged(s, "record %q is malformed", key)
 	}
 	adopted, value := upload{s, key + "\x00" + id}, make([]byte, 0, size)
 	for n := 0; len(value) < size; n++ {
@@ -104,7 +104,7 @@ func (s *Store) value(ctx context.Context, key string, record []byte, revision i
 		}
 		chunk := reply.Responses[0].GetResponseRange().Kvs
 		if len(chunk) == 0 {
-			return nil, registry.Damaged(s, "chunk %d of record %q is missing", n, key)
+			return nil, kv.Damaged(s, "chunk %d of record %q is missing", n, key)
 		}
 		value = append(value, chunk[0].Value...)
 	}

@@ -7,19 +7,19 @@ import (
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
-// Commit implements registry.Store.
-func (s *Store) Commit(ctx context.Context, txn registry.Txn) error {
+// Commit implements kv.Store.
+func (s *Store) Commit(ctx context.Context, txn kv.Txn) error {
 	return s.failure(ctx, s.commit(ctx, txn))
 }
 
-func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
+func (s *Store) commit(ctx context.Context, txn kv.Txn) error {
 	var ops []clientv3.Op
-	for _, prefix := range txn.Delete {
+	for _, r := range txn.Delete {
 		for _, kind := range []string{s.records, s.chunks, s.uploads} {
-			ops = append(ops, clientv3.OpDelete(kind+prefix, clientv3.WithPrefix()))
+			ops = append(ops, clientv3.OpDelete(kind+r.From, clientv3.WithRange(kind+r.To)))
 		}
 	}
 
@@ -48,12 +48,12 @@ func (s *Store) commit(ctx context.Context, txn registry.Txn) error {
 
 	reply, err := s.once(ctx, limit, conditions, ops...)
 	if err == nil && !reply.Succeeded {
-		return registry.ErrConflict
+		return kv.ErrConflict
 	}
 	return err
 }
 
-func (s *Store) conditions(wanted []registry.Entry) []clientv3.Cmp {
+func (s *Store) conditions(wanted []kv.Entry) []clientv3.Cmp {
 	conditions := make([]clientv3.Cmp, len(wanted))
 	for i, e := range wanted {
 		if e.Value == nil {
@@ -67,13 +67,13 @@ func (s *Store) conditions(wanted []registry.Entry) []clientv3.Cmp {
 
 // oversized returns the key of the value without which txn fits in one request,
 // or "" if it fits as it is.
-func oversized(txn registry.Txn) string {
+func oversized(txn kv.Txn) string {
 	total := 0
 	for _, e := range slices.Concat(txn.If, txn.Put) {
 		total += len(e.Value)
 	}
-	if total <= registry.BatchBytes {
+	if total <= kv.BatchBytes {
 		return ""
 	}
-	return slices.MaxFunc(txn.Put, func(a, b registry.Entry) int { return len(a.Value) - len(b.Value) }).Key
+	return slices.MaxFunc(txn.Put, func(a, b kv.Entry) int { return len(a.Value) - len(b.Value) }).Key
 }

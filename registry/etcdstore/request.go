@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
 // timeout bounds one request. It outlasts an election at etcd's default settings.
@@ -70,16 +70,16 @@ func (s *Store) noteTimeout(ctx context.Context, method string, request, reply a
 // failure turns an error of the client into one of the registry's.
 func (s *Store) failure(ctx context.Context, err error) error {
 	switch {
-	case err == nil, errors.Is(err, registry.ErrConflict), errors.Is(err, registry.ErrDamaged):
+	case err == nil, errors.Is(err, kv.ErrConflict), errors.Is(err, kv.ErrDamaged):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, rpctypes.ErrNoSpace):
-		return fmt.Errorf("%w: %s: %w; compact and defragment etcd, then disarm its alarm", registry.ErrCannotWrite, s, err)
+		return fmt.Errorf("%w: %s: %w; compact and defragment etcd, then disarm its alarm", kv.ErrCannotWrite, s, err)
 	case errors.Is(err, context.DeadlineExceeded):
 		// The deadline is this package's, so callers must not take it for their own.
 		cause, _ := s.lastTimeout.Load().(string)
-		return fmt.Errorf("%w: %s: no answer in time (%s)", registry.ErrUnavailable, s, cause)
+		return fmt.Errorf("%w: %s: no answer in time (%s)", kv.ErrUnavailable, s, cause)
 	}
-	return fmt.Errorf("%w: %s: %w", registry.ErrUnavailable, s, err)
+	return fmt.Errorf("%w: %s: %w", kv.ErrUnavailable, s, err)
 }

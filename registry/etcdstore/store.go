@@ -32,7 +32,7 @@ type Config struct {
 	Password  string
 }
 
-// A Store is a registry.Store in an etcd cluster.
+// A Store is a kv.Store in an etcd cluster.
 type Store struct {
 	client  *clientv3.Client
 	name    string

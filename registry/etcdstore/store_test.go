@@ -13,6 +13,7 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/etcdstore"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/storetest"
 	"example.com/berth/registry/testkit"
 )
@@ -20,7 +21,7 @@ import (
 func TestSuite(t *testing.T) {
 	cluster := storetest.StartCluster(t, 1)
 	client := cluster.Client()
-	storetest.Run(t, func(t *testing.T) registry.Store {
+	storetest.Run(t, func(t *testing.T) kv.Store {
 		prefix := "/" + rand.Text() + "/"
 		store := open(t, prefix, cluster.URLs...)
 		t.Cleanup(func() {
@@ -40,16 +41,16 @@ func TestSuite(t *testing.T) {
 }
 
 // beginUpload starts the commit of a large value, and returns after its first chunk.
-func beginUpload(t *testing.T, client *clientv3.Client, store registry.Store) <-chan error {
+func beginUpload(t *testing.T, client *clientv3.Client, store kv.Store) <-chan error {
 	chunks := client.Watch(t.Context(), "/chunk:", clientv3.WithPrefix(), clientv3.WithRev(1))
 	done := make(chan error, 1)
-	go func() { done <- store.Commit(t.Context(), large("first", registry.MaxValue)) }()
+	go func() { done <- store.Commit(t.Context(), large("first", kv.MaxValue)) }()
 	<-chunks
 	return done
 }
 
-func large(key string, size int) registry.Txn {
-	return registry.Txn{Put: []registry.Entry{{Key: key, Value: make([]byte, size)}}}
+func large(key string, size int) kv.Txn {
+	return kv.Txn{Put: []kv.Entry{{Key: key, Value: make([]byte, size)}}}
 }
 
 // TestCrashHalfWay takes a writer's connections away, so that it cannot clean up.
@@ -62,19 +63,19 @@ func TestCrashHalfWay(t *testing.T) {
 	if err := <-done; !errors.Is(err, registry.ErrUnavailable) {
 		t.Fatalf("got %v, want ErrUnavailable", err)
 	}
-	found, err := store.Read(t.Context(), registry.Prefix(""))
+	found, err := store.Read(t.Context(), kv.Prefix(""))
 	if err != nil || len(found[0]) != 0 {
 		t.Fatalf("read %d entries, %v; want none", len(found), err)
 	}
 
-	check(t, store.Commit(t.Context(), large("second", 2*registry.BatchBytes)))
+	check(t, store.Commit(t.Context(), large("second", 2*kv.BatchBytes)))
 	uploads := keys(t, client, "/upload:first")
 	if len(uploads) != 1 || len(keys(t, client, "/chunk:first")) == 0 {
 		t.Fatal("an upload that is still young was cleared away")
 	}
 	_, err = client.Put(t.Context(), uploads[0], time.Now().Add(-time.Hour).Format(time.RFC3339))
 	check(t, err)
-	check(t, store.Commit(t.Context(), large("third", 2*registry.BatchBytes)))
+	check(t, store.Commit(t.Context(), large("third", 2*kv.BatchBytes)))
 	if left := append(keys(t, client, "/upload:"), keys(t, client, "/chunk:first")...); len(left) > 0 {
 		t.Errorf("the dead writer left %q", left)
 	}
@@ -85,8 +86,8 @@ func TestDeletionDuringAnUpload(t *testing.T) {
 	cluster := storetest.StartCluster(t, 1)
 	client, store := cluster.Client(), open(t, "/", cluster.URLs...)
 	done := beginUpload(t, client, store)
-	check(t, store.Commit(t.Context(), registry.Txn{Delete: []string{"fir"}}))
-	if err := <-done; !errors.Is(err, registry.ErrConflict) {
+	check(t, store.Commit(t.Context(), kv.Txn{Delete: []kv.Range{kv.Prefix("fir")}}))
+	if err := <-done; !errors.Is(err, kv.ErrConflict) {
 		t.Errorf("got %v, want ErrConflict", err)
 	}
 	if left := keys(t, client, "/"); len(left) != 1 {
@@ -95,19 +96,19 @@ func TestDeletionDuringAnUpload(t *testing.T) {
 }
 
 // TestCatchingUpAcrossACompaction brings etcd back at another address, so that
-// it is written to and compacted where the follower cannot see.
+// it is written to and compacted where the watcher cannot see.
 func TestCatchingUpAcrossACompaction(t *testing.T) {
 	t.Parallel()
 	cluster := storetest.StartCluster(t, 1)
 	r := openRegistry(t, cluster.URLs...)
 	put(t, r, "a")
-	diary := storetest.Follow(t, r)
-	diary.Expect(t, "cache 1", "caught up")
+	recorder := storetest.Watch(t, r)
+	recorder.Expect(t, "cache 1", "caught up")
 
 	cluster.Kill(0)
-	diary.Expect(t, "cut off")
+	recorder.Expect(t, "cut off")
 	began := time.Now()
-	_, err := r.Rollback(t.Context(), "cache", registry.Change{})
+	_, err := r.Rollback(t.Context(), "cache", registry.WriteOptions{})
 	if !errors.Is(err, registry.ErrUnavailable) || !strings.Contains(err.Error(), "refused") || time.Since(began) > 10*time.Second {
 		t.Errorf("got %v after %v, want a prompt ErrUnavailable with its cause", err, time.Since(began))
 	}
@@ -125,9 +126,9 @@ func TestCatchingUpAcrossACompaction(t *testing.T) {
 	check(t, err)
 	cluster.Kill(0)
 	cluster.Start(0)
-	diary.Expect(t, "cache 3", "caught up")
+	recorder.Expect(t, "cache 3", "caught up")
 	put(t, r, "d")
-	diary.Expect(t, "cache 4")
+	recorder.Expect(t, "cache 4")
 }
 
 func TestOverQuota(t *testing.T) {
@@ -137,7 +138,7 @@ func TestOverQuota(t *testing.T) {
 	put(t, r, "a")
 	var err error
 	for i := 0; err == nil && i < 10000; i++ {
-		_, err = r.Put(t.Context(), "cache", registry.Draft{Topology: storetest.Topology(strings.Repeat("x", 1000+i))}, registry.Change{})
+		_, err = r.Put(t.Context(), "cache", registry.Draft{Topology: storetest.Topology(strings.Repeat("x", 1000+i))}, registry.WriteOptions{})
 	}
 	if !errors.Is(err, registry.ErrCannotWrite) {
 		t.Errorf("got %v, want ErrCannotWrite", err)
@@ -169,7 +170,7 @@ func openRegistry(t *testing.T, urls ...string) *registry.Registry {
 
 func put(t *testing.T, r *registry.Registry, content string) {
 	t.Helper()
-	_, err := r.Put(t.Context(), "cache", registry.Draft{Topology: storetest.Topology(content), Activate: true}, registry.Change{})
+	_, err := r.Put(t.Context(), "cache", registry.Draft{Topology: storetest.Topology(content), Activate: true}, registry.WriteOptions{})
 	check(t, err)
 }
 
@@ -179,8 +180,8 @@ func keys(t *testing.T, client *clientv3.Client, prefix string) (found []string)
 	defer cancel()
 	reply, err := client.Get(ctx, prefix, clientv3.WithPrefix(), clientv3.WithKeysOnly())
 	check(t, err)
-	for _, kv := range reply.Kvs {
-		found = append(found, string(kv.Key))
+	for _, pair := range reply.Kvs {
+		found = append(found, string(pair.Key))
 	}
 	return found
 }

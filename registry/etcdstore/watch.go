@@ -20,7 +20,7 @@ const (
 
 var errWatchLost = errors.New("the watch has fallen out of step")
 
-// Watch implements registry.Store.
+// Watch implements kv.Store.
 func (s *Store) Watch(ctx context.Context, changed func(keys []string) error) error {
 	seen, revision, err := s.pulse(ctx)
 	if err != nil {
@@ -62,8 +62,8 @@ func (s *Store) pulse(ctx context.Context) (last, now int64, err error) {
 	if err != nil {
 		return 0, 0, s.failure(ctx, err)
 	}
-	for _, kv := range reply.Responses[0].GetResponseRange().Kvs {
-		last = kv.ModRevision
+	for _, pair := range reply.Responses[0].GetResponseRange().Kvs {
+		last = pair.ModRevision
 	}
 	return last, reply.Header.Revision, nil
 }

@@ -9,18 +9,20 @@ import (
 	"time"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
+	"example.com/berth/registry/kv"
 )
 
-func backup(t *testing.T, r *registry.Registry) string {
+func save(t *testing.T, r *registry.Registry) string {
 	t.Helper()
 	var saved strings.Builder
-	check(t, r.Backup(t.Context(), &saved))
+	check(t, backup.Write(t.Context(), r.Store(), &saved))
 	return saved.String()
 }
 
-func restored(t *testing.T, store registry.Store, saved string) *registry.Registry {
+func restored(t *testing.T, store kv.Store, saved string) *registry.Registry {
 	t.Helper()
-	must(registry.Restore(t.Context(), store, strings.NewReader(saved), anyVersion))(t)
+	must(backup.Restore(t.Context(), store, strings.NewReader(saved), anyVersion))(t)
 	return open(t, store)
 }
 
@@ -49,12 +51,12 @@ func contents(t *testing.T, r *registry.Registry) (all []any) {
 }
 
 // sample returns a registry whose backup takes several transactions to restore.
-func sample(t *testing.T, store registry.Store) *registry.Registry {
+func sample(t *testing.T, store kv.Store) *registry.Registry {
 	r := open(t, store)
-	for i := range registry.MaxParts / 2 {
+	for i := range kv.MaxParts / 2 {
 		put(t, r, "cache", fmt.Sprint(i))
 	}
-	must(r.Rollback(t.Context(), "cache", registry.Change{Comment: "line\nbreak"}))(t)
+	must(r.Rollback(t.Context(), "cache", registry.WriteOptions{Comment: "line\nbreak"}))(t)
 	put(t, r, "gone", "a")
 	must(r.Delete(t.Context(), "gone", 1))(t)
 	put(t, r, "small", "a")
@@ -63,16 +65,16 @@ func sample(t *testing.T, store registry.Store) *registry.Registry {
 
 func testRoundTrip(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), sample(t, newStore(t))
-	put(t, r, "large", strings.Repeat("a", 2*registry.BatchBytes), strings.Repeat("b", registry.BatchBytes/2))
-	saved, store := backup(t, r), newStore(t)
-	counts := registry.Contents{Sets: 3, Versions: 19, Activations: 20}
-	equal(t, "backup", must(registry.CheckBackup(strings.NewReader(saved)))(t), counts)
-	equal(t, "restore", must(registry.Restore(ctx, store, strings.NewReader(saved), anyVersion))(t), counts)
+	put(t, r, "large", strings.Repeat("a", 2*kv.BatchBytes), strings.Repeat("b", kv.BatchBytes/2))
+	saved, store := save(t, r), newStore(t)
+	counts := backup.Contents{Sets: 3, Versions: 19, Activations: 20}
+	equal(t, "backup", must(backup.Verify(strings.NewReader(saved)))(t), counts)
+	equal(t, "restore", must(backup.Restore(ctx, store, strings.NewReader(saved), anyVersion))(t), counts)
 	second := open(t, store)
 	equal(t, "contents", contents(t, second), contents(t, r))
-	equal(t, "the second generation", contents(t, restored(t, newStore(t), backup(t, second))), contents(t, r))
-	equal(t, "a rollback goes on from there", state(must(second.Rollback(ctx, "cache", registry.Change{}))(t))[0], 14)
-	equal(t, "an empty registry", len(contents(t, restored(t, newStore(t), backup(t, open(t, newStore(t)))))), 0)
+	equal(t, "the second generation", contents(t, restored(t, newStore(t), save(t, second))), contents(t, r))
+	equal(t, "a rollback goes on from there", state(must(second.Rollback(ctx, "cache", registry.WriteOptions{}))(t))[0], 14)
+	equal(t, "an empty registry", len(contents(t, restored(t, newStore(t), save(t, open(t, newStore(t)))))), 0)
 }
 
 // A stalled writer runs a function in the midst of its first write.
@@ -102,7 +104,7 @@ func testBackupDuringWrites(t *testing.T, newStore NewStore) {
 		put(t, r, "d", "2")
 		put(t, r, "e", strings.Repeat(filler, 16)) // makes a data file grow
 	}}
-	check(t, r.Backup(ctx, adding))
+	check(t, backup.Write(ctx, r.Store(), adding))
 	equal(t, "the moment before the writes", contents(t, restored(t, newStore(t), adding.String())), want)
 
 	deleting := &stalled{meanwhile: func() {
@@ -112,7 +114,7 @@ func testBackupDuringWrites(t *testing.T, newStore NewStore) {
 		put(t, r, "b", "again")
 		put(t, r, "d", "3")
 	}}
-	check(t, r.Backup(ctx, deleting))
+	check(t, backup.Write(ctx, r.Store(), deleting))
 	store := newStore(t)
 	equal(t, "the moment after the deletions", contents(t, restored(t, store, deleting.String())), contents(t, r))
 	for _, e := range dump(t, store) {
@@ -122,7 +124,7 @@ func testBackupDuringWrites(t *testing.T, newStore NewStore) {
 
 func testNumbersSkip(t *testing.T, newStore NewStore) {
 	r := sample(t, newStore(t))
-	saved := backup(t, r)
+	saved := save(t, r)
 	var highest int64
 	// The original goes on after its backup, and so does each restored copy.
 	for round := range 3 {
@@ -141,44 +143,44 @@ func testNumbersSkip(t *testing.T, newStore NewStore) {
 func testOnlyIntoEmpty(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	open(t, store) // a server has been started on it, and nothing more
-	saved := backup(t, sample(t, newStore(t)))
+	saved := save(t, sample(t, newStore(t)))
 	restored(t, store, saved)
 
 	emptied := newStore(t)
 	r := open(t, emptied)
 	put(t, r, "cache", "a")
 	must(r.Delete(ctx, "cache", 1))(t)
-	for _, used := range []registry.Store{store, emptied} {
+	for _, used := range []kv.Store{store, emptied} {
 		before := dump(t, used)
-		refused(t, errOf(registry.Restore(ctx, used, strings.NewReader(saved), anyVersion)), registry.ErrNotEmpty)
+		refused(t, errOf(backup.Restore(ctx, used, strings.NewReader(saved), anyVersion)), backup.ErrNotEmpty)
 		equal(t, "store", dump(t, used), before)
 	}
 }
 
 func testBadBackupLeavesNothing(t *testing.T, newStore NewStore) {
-	ctx, saved := t.Context(), backup(t, sample(t, newStore(t)))
+	ctx, saved := t.Context(), save(t, sample(t, newStore(t)))
 	opened := newStore(t)
 	open(t, opened)
-	for _, store := range []registry.Store{newStore(t), opened} {
+	for _, store := range []kv.Store{newStore(t), opened} {
 		before := dump(t, store)
 		for _, bad := range []string{saved[:len(saved)-20], strings.Replace(saved, `"name":"a"`, `"name":"b"`, 1)} {
-			refused(t, errOf(registry.Restore(ctx, store, strings.NewReader(bad), anyVersion)), registry.ErrBadBackup)
+			refused(t, errOf(backup.Restore(ctx, store, strings.NewReader(bad), anyVersion)), backup.ErrInvalid)
 			equal(t, "store", dump(t, store), before)
 		}
 		never := func(registry.Version) error { return errors.New("other owners") }
-		refused(t, errOf(registry.Restore(ctx, store, strings.NewReader(saved), never)), registry.ErrBadBackup)
+		refused(t, errOf(backup.Restore(ctx, store, strings.NewReader(saved), never)), backup.ErrInvalid)
 		equal(t, "store", dump(t, store), before)
 	}
 }
 
 // An intercepted Store asks before each commit.
 type intercepted struct {
-	registry.Store
+	kv.Store
 	commits int
 	before  func(commit int) error
 }
 
-func (s *intercepted) Commit(ctx context.Context, txn registry.Txn) error {
+func (s *intercepted) Commit(ctx context.Context, txn kv.Txn) error {
 	s.commits++
 	if err := s.before(s.commits); err != nil {
 		return err
@@ -189,7 +191,7 @@ func (s *intercepted) Commit(ctx context.Context, txn registry.Txn) error {
 // testInterruptedRestore lets a restore die after each of its commits in turn.
 func testInterruptedRestore(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), sample(t, newStore(t))
-	saved, dead := backup(t, r), errors.New("killed")
+	saved, dead := save(t, r), errors.New("killed")
 	other := open(t, newStore(t))
 	put(t, other, "other", "a")
 	for last := 1; ; last++ {
@@ -201,7 +203,7 @@ func testInterruptedRestore(t *testing.T, newStore NewStore) {
 			}
 			return nil
 		}}
-		_, err := registry.Restore(ctx, dying, strings.NewReader(saved), anyVersion)
+		_, err := backup.Restore(ctx, dying, strings.NewReader(saved), anyVersion)
 		if err == nil {
 			equal(t, "it took several commits", last > 3, true)
 			equal(t, "contents", contents(t, running), contents(t, r))
@@ -210,9 +212,9 @@ func testInterruptedRestore(t *testing.T, newStore NewStore) {
 		refused(t, err, dead)
 		refused(t, errOf(registry.Open(ctx, store)), registry.ErrUnavailable)
 		refused(t, errOf(running.Set(ctx, "cache")), registry.ErrUnavailable)
-		refused(t, errOf(running.Put(ctx, "new", draft("a"), registry.Change{})), registry.ErrUnavailable)
-		equal(t, "after another restore", contents(t, restored(t, store, backup(t, other))), contents(t, other))
-		must(registry.Check(ctx, store, anyVersion))(t)
+		refused(t, errOf(running.Put(ctx, "new", draft("a"), registry.WriteOptions{})), registry.ErrUnavailable)
+		equal(t, "after another restore", contents(t, restored(t, store, save(t, other))), contents(t, other))
+		must(backup.Check(ctx, store, anyVersion))(t)
 	}
 }
 
@@ -223,11 +225,11 @@ func testRestoresCollide(t *testing.T, newStore NewStore) {
 	var winner *registry.Registry
 	store.before = func(commit int) error {
 		if commit == 3 {
-			winner = restored(t, store.Store, backup(t, other))
+			winner = restored(t, store.Store, save(t, other))
 		}
 		return nil
 	}
-	saved := backup(t, sample(t, newStore(t)))
-	refused(t, errOf(registry.Restore(t.Context(), store, strings.NewReader(saved), anyVersion)), registry.ErrNotEmpty)
+	saved := save(t, sample(t, newStore(t)))
+	refused(t, errOf(backup.Restore(t.Context(), store, strings.NewReader(saved), anyVersion)), backup.ErrNotEmpty)
 	equal(t, "contents", contents(t, winner), contents(t, other))
 }

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
 // BenchmarkPut stores and activates versions of 100 nodes, by turns in a new set
 // on one empty store and in a set that has 10,000 versions on another.
-func BenchmarkPut(b *testing.B, young, old registry.Store) {
+func BenchmarkPut(b *testing.B, young, old kv.Store) {
 	names := make([]string, 100)
 	for i := range names {
 		names[i] = fmt.Sprintf("cache-%d.test:11211", i)
@@ -21,7 +22,7 @@ func BenchmarkPut(b *testing.B, young, old registry.Store) {
 		count++
 		names[0] = fmt.Sprint(count)
 		d, began := active(draft(names...)), time.Now()
-		must(r.Put(b.Context(), "cache", d, registry.Change{}))(b)
+		must(r.Put(b.Context(), "cache", d, registry.WriteOptions{}))(b)
 		return time.Since(began)
 	}
 	for range 10_000 {

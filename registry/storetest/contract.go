@@ -10,69 +10,69 @@ import (
 	"sync"
 	"testing"
 
-	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 )
 
-func entries(pairs ...string) (list []registry.Entry) {
+func entries(pairs ...string) (list []kv.Entry) {
 	for pair := range slices.Chunk(pairs, 2) {
-		list = append(list, registry.Entry{Key: pair[0], Value: []byte(pair[1])})
+		list = append(list, kv.Entry{Key: pair[0], Value: []byte(pair[1])})
 	}
 	return list
 }
 
 func testRanges(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
-	check(t, store.Commit(ctx, registry.Txn{Put: entries("b/2", "\x00\xff", "a", "1", "b/1", "@", "b", "=", "b0", "5")}))
+	check(t, store.Commit(ctx, kv.Txn{Put: entries("b/2", "\x00\xff", "a", "1", "b/1", "@", "b", "=", "b0", "5")}))
 	equal(t, "ranges",
 		must(store.Read(ctx,
-			registry.Key("b"), registry.Key("c"), registry.Prefix("b/"),
-			registry.Range{From: "a", To: "b/2"}, registry.Range{From: "b", To: "z", Limit: 2},
-			registry.Range{From: "b", To: "b"}, registry.Range{From: "z", To: "a"},
+			kv.Key("b"), kv.Key("c"), kv.Prefix("b/"),
+			kv.Range{From: "a", To: "b/2"}, kv.Range{From: "b", To: "z", Limit: 2},
+			kv.Range{From: "b", To: "b"}, kv.Range{From: "z", To: "a"},
 		))(t),
-		[][]registry.Entry{
+		[][]kv.Entry{
 			entries("b", "="), nil, entries("b/1", "@", "b/2", "\x00\xff"),
 			entries("a", "1", "b", "=", "b/1", "@"), entries("b", "=", "b/1", "@"),
 			nil, nil,
 		})
 
 	dump(t, store)[0].Value[0] = 'x' // a value is the reader's own
-	check(t, store.Commit(ctx, registry.Txn{Delete: []string{"b/", "none"}, Put: entries("b", "new")}))
+	check(t, store.Commit(ctx, kv.Txn{Delete: []kv.Range{kv.Prefix("b/"), kv.Key("none"), {From: "a0", To: "b"}}, Put: entries("b", "new")}))
 	equal(t, "after a deletion", dump(t, store), entries("a", "1", "b", "new", "b0", "5"))
 }
 
 func testConditions(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
-	check(t, store.Commit(ctx, registry.Txn{If: []registry.Entry{{Key: "a"}}, Put: entries("a", "1", "b", "2")}))
-	for _, conditions := range [][]registry.Entry{{{Key: "a"}}, entries("a", "2"), entries("c", "1"), entries("a", "1", "b", "22")} {
-		err := store.Commit(ctx, registry.Txn{If: conditions, Delete: []string{"a"}, Put: entries("c", "3")})
-		refused(t, err, registry.ErrConflict)
+	check(t, store.Commit(ctx, kv.Txn{If: []kv.Entry{{Key: "a"}}, Put: entries("a", "1", "b", "2")}))
+	for _, conditions := range [][]kv.Entry{{{Key: "a"}}, entries("a", "2"), entries("c", "1"), entries("a", "1", "b", "22")} {
+		err := store.Commit(ctx, kv.Txn{If: conditions, Delete: []kv.Range{kv.Prefix("a")}, Put: entries("c", "3")})
+		refused(t, err, kv.ErrConflict)
 	}
 	equal(t, "after conflicts", dump(t, store), entries("a", "1", "b", "2"))
 
 	ended, cancel := context.WithCancel(ctx)
 	cancel()
-	refused(t, store.Commit(ended, registry.Txn{Put: entries("c", "3")}), context.Canceled)
-	refused(t, errOf(store.Read(ended, registry.Key("a"))), context.Canceled)
+	refused(t, store.Commit(ended, kv.Txn{Put: entries("c", "3")}), context.Canceled)
+	refused(t, errOf(store.Read(ended, kv.Key("a"))), context.Canceled)
 }
 
 // testSnapshots has writers count up two keys together.
 func testSnapshots(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	const writers, each = 4, 10
-	check(t, store.Commit(ctx, registry.Txn{Put: entries("a", "+", "z", "+")}))
+	check(t, store.Commit(ctx, kv.Txn{Put: entries("a", "+", "z", "+")}))
 	var group sync.WaitGroup
 	for range writers {
 		group.Go(func() {
 			for done := 0; done < each; {
-				found, err := store.Read(ctx, registry.Key("a"), registry.Key("z"))
+				found, err := store.Read(ctx, kv.Key("a"), kv.Key("z"))
 				if err != nil || !bytes.Equal(found[0][0].Value, found[1][0].Value) {
 					t.Errorf("read %q, %v; want two equal values", found, err)
 					return
 				}
 				next := string(found[0][0].Value) + "+"
-				if err := store.Commit(ctx, registry.Txn{If: found[0], Put: entries("a", next, "z", next)}); err == nil {
+				if err := store.Commit(ctx, kv.Txn{If: found[0], Put: entries("a", next, "z", next)}); err == nil {
 					done++
-				} else if !errors.Is(err, registry.ErrConflict) {
+				} else if !errors.Is(err, kv.ErrConflict) {
 					t.Error(err)
 					return
 				}
@@ -86,31 +86,31 @@ func testSnapshots(t *testing.T, newStore NewStore) {
 // testLargestCommit takes a transaction to each of its limits.
 func testLargestCommit(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
-	noise := make([]byte, registry.MaxValue)
+	noise := make([]byte, kv.MaxValue)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise) // it never fails
 
-	deleting := registry.Txn{Put: []registry.Entry{{Key: "largest", Value: noise}}}
-	putting := registry.Txn{Put: []registry.Entry{{Key: "large", Value: noise[:registry.BatchBytes+1]}}}
-	for i := range registry.MaxParts - 1 {
-		deleting.Delete = append(deleting.Delete, fmt.Sprintf("none/%02d", i))
-		size := registry.BatchBytes / (registry.MaxParts - 1)
-		putting.Put = append(putting.Put, registry.Entry{Key: fmt.Sprintf("small/%02d", i), Value: noise[i : i+size]})
+	deleting := kv.Txn{Put: []kv.Entry{{Key: "largest", Value: noise}}}
+	putting := kv.Txn{Put: []kv.Entry{{Key: "large", Value: noise[:kv.BatchBytes+1]}}}
+	for i := range kv.MaxParts - 1 {
+		deleting.Delete = append(deleting.Delete, kv.Prefix(fmt.Sprintf("none/%02d", i)))
+		size := kv.BatchBytes / (kv.MaxParts - 1)
+		putting.Put = append(putting.Put, kv.Entry{Key: fmt.Sprintf("small/%02d", i), Value: noise[i : i+size]})
 	}
 	check(t, store.Commit(ctx, deleting))
 	check(t, store.Commit(ctx, putting))
 	want := slices.Insert(putting.Put, 1, deleting.Put...)
-	if !slices.EqualFunc(dump(t, store), want, func(a, b registry.Entry) bool { return a.Key == b.Key && bytes.Equal(a.Value, b.Value) }) {
+	if !slices.EqualFunc(dump(t, store), want, func(a, b kv.Entry) bool { return a.Key == b.Key && bytes.Equal(a.Value, b.Value) }) {
 		t.Fatal("large values came back changed")
 	}
 
-	check(t, store.Commit(ctx, registry.Txn{Delete: []string{""}}))
-	refused(t, store.Commit(ctx, registry.Txn{If: entries("a", "1"), Put: putting.Put[:1]}), registry.ErrConflict)
+	check(t, store.Commit(ctx, kv.Txn{Delete: []kv.Range{kv.Prefix("")}}))
+	refused(t, store.Commit(ctx, kv.Txn{If: entries("a", "1"), Put: putting.Put[:1]}), kv.ErrConflict)
 	equal(t, "entries left", len(dump(t, store)), 0)
 }
 
 func testWatch(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
-	check(t, store.Commit(ctx, registry.Txn{Put: entries("before", "1")}))
+	check(t, store.Commit(ctx, kv.Txn{Put: entries("before", "1")}))
 	calls, ended, enough := make(chan []string), make(chan error, 1), errors.New("enough")
 	go func() {
 		ended <- store.Watch(ctx, func(keys []string) error {
@@ -124,10 +124,10 @@ func testWatch(t *testing.T, newStore NewStore) {
 	equal(t, "keys of the first call", len(receive(t, calls)), 0)
 
 	// Nobody takes the calls during these commits.
-	check(t, store.Commit(ctx, registry.Txn{Put: entries("a", "1", "b", "2")}))
-	check(t, store.Commit(ctx, registry.Txn{Delete: []string{"before"}}))
-	refused(t, store.Commit(ctx, registry.Txn{If: entries("a", "0"), Put: entries("refused", "1")}), registry.ErrConflict)
-	check(t, store.Commit(ctx, registry.Txn{Put: entries("last", "3")}))
+	check(t, store.Commit(ctx, kv.Txn{Put: entries("a", "1", "b", "2")}))
+	check(t, store.Commit(ctx, kv.Txn{Delete: []kv.Range{kv.Prefix("before")}}))
+	refused(t, store.Commit(ctx, kv.Txn{If: entries("a", "0"), Put: entries("refused", "1")}), kv.ErrConflict)
+	check(t, store.Commit(ctx, kv.Txn{Put: entries("last", "3")}))
 	var keys []string
 	for !slices.Contains(keys, "last") {
 		call := receive(t, calls)

@@ -13,6 +13,8 @@ import (
 
 	"example.com/berth/migrations"
 	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
+	"example.com/berth/registry/kv"
 )
 
 // testDamagedRecords changes, swaps and removes each record in turn.
@@ -24,15 +26,15 @@ func testDamagedRecords(t *testing.T, newStore NewStore) {
 	for i, record := range records {
 		flipped := bytes.Clone(record.Value)
 		flipped[len(flipped)/2] ^= 1
-		harms := []registry.Txn{
-			{Put: []registry.Entry{{Key: record.Key, Value: flipped}}},
-			{Put: []registry.Entry{{Key: record.Key, Value: records[(i+1)%len(records)].Value}}},
+		harms := []kv.Txn{
+			{Put: []kv.Entry{{Key: record.Key, Value: flipped}}},
+			{Put: []kv.Entry{{Key: record.Key, Value: records[(i+1)%len(records)].Value}}},
 			{Put: entries(record.Key, "x")},
-			{Delete: []string{record.Key}},
+			{Delete: []kv.Range{kv.Prefix(record.Key)}},
 		}
 		for j, harm := range harms {
 			check(t, store.Commit(ctx, harm))
-			for _, err := range []error{errOf(registry.Check(ctx, store, anyVersion)), r.Backup(ctx, io.Discard)} {
+			for _, err := range []error{errOf(backup.Check(ctx, store, anyVersion)), backup.Write(ctx, r.Store(), io.Discard)} {
 				if !errors.Is(err, registry.ErrDamaged) || !strings.Contains(err.Error(), store.String()) || !strings.Contains(err.Error(), "berth restore") {
 					t.Errorf("harm %d to %s: got %v, want damage that names the store and restore", j, record.Key, err)
 				}
@@ -40,30 +42,30 @@ func testDamagedRecords(t *testing.T, newStore NewStore) {
 			if v, err := r.Version(ctx, "cache", 2); !errors.Is(err, registry.ErrDamaged) {
 				equal(t, "active topology", v.Topology, draft("b").Topology)
 			}
-			check(t, store.Commit(ctx, registry.Txn{Put: []registry.Entry{record}}))
+			check(t, store.Commit(ctx, kv.Txn{Put: []kv.Entry{record}}))
 		}
 	}
-	must(registry.Check(ctx, store, anyVersion))(t)
-	refused(t, errOf(registry.Check(ctx, store, func(registry.Version) error { return errors.New("other owners") })), registry.ErrDamaged)
+	must(backup.Check(ctx, store, anyVersion))(t)
+	refused(t, errOf(backup.Check(ctx, store, func(registry.Version) error { return errors.New("other owners") })), registry.ErrDamaged)
 }
 
 func testNewerFormat(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	running := open(t, store)
 	put(t, running, "cache", "a")
-	saved := backup(t, running)
+	saved := save(t, running)
 
 	// Every release must be able to read this record, so it is spelled out here.
 	next := fmt.Sprint(migrations.Latest + 1)
 	value := binary.BigEndian.AppendUint64([]byte(next), xxhash.Sum64String("format\x00"+next))
-	check(t, store.Commit(ctx, registry.Txn{Put: []registry.Entry{{Key: "format", Value: value}}}))
+	check(t, store.Commit(ctx, kv.Txn{Put: []kv.Entry{{Key: "format", Value: value}}}))
 	before := dump(t, store)
 	refused(t, errOf(registry.Open(ctx, store)), registry.ErrNewerFormat)
-	refused(t, errOf(running.Put(ctx, "cache", draft("b"), registry.Change{})), registry.ErrNewerFormat)
-	refused(t, errOf(registry.Check(ctx, store, anyVersion)), registry.ErrNewerFormat)
-	refused(t, errOf(registry.Restore(ctx, store, strings.NewReader(saved), anyVersion)), registry.ErrNewerFormat)
+	refused(t, errOf(running.Put(ctx, "cache", draft("b"), registry.WriteOptions{})), registry.ErrNewerFormat)
+	refused(t, errOf(backup.Check(ctx, store, anyVersion)), registry.ErrNewerFormat)
+	refused(t, errOf(backup.Restore(ctx, store, strings.NewReader(saved), anyVersion)), registry.ErrNewerFormat)
 	equal(t, "store", dump(t, store), before)
 
 	newer := fmt.Sprintf(`{"berth_backup":%s,"more":true}`, next)
-	refused(t, errOf(registry.Restore(ctx, newStore(t), strings.NewReader(newer), anyVersion)), registry.ErrNewerFormat)
+	refused(t, errOf(backup.Restore(ctx, newStore(t), strings.NewReader(newer), anyVersion)), registry.ErrNewerFormat)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
 	"example.com/berth/registry/topology"
 )
 
@@ -182,7 +183,7 @@ func direct(r *registry.Registry) Client {
 
 func callRegistry(ctx context.Context, r *registry.Registry, op Op) (result Result, err error) {
 	var set registry.Set
-	change := registry.Change{Expect: op.Expect}
+	change := registry.WriteOptions{Expect: op.Expect}
 	switch op.Verb {
 	case Put:
 		stored, err := r.Put(ctx, op.Set, registry.Draft{Topology: Topology(op.Content), Activate: op.Activate}, change)
@@ -227,5 +228,5 @@ func testLinearizable(t *testing.T, newStore NewStore) {
 	stop()
 	runners.Wait()
 	race.Verify(t, direct(open(t, store)))
-	must(registry.Check(t.Context(), store, anyVersion))(t)
+	must(backup.Check(t.Context(), store, anyVersion))(t)
 }

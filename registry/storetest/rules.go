@@ -10,10 +10,12 @@ import (
 	"time"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
 )
 
-func expect(revision int64) registry.Change { return registry.Change{Expect: &revision} }
+func expect(revision int64) registry.WriteOptions { return registry.WriteOptions{Expect: &revision} }
 
 func testVersions(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), open(t, newStore(t))
@@ -24,7 +26,7 @@ func testVersions(t *testing.T, newStore NewStore) {
 			{Name: "drained", Weight: new(0.0)},
 		},
 	}}
-	first := must(r.Put(ctx, "cache", rich, registry.Change{Comment: "première\n"}))(t)
+	first := must(r.Put(ctx, "cache", rich, registry.WriteOptions{Comment: "première\n"}))(t)
 	equal(t, "a first version is active", state(first.Set), [4]int64{1, 1, 0, 1})
 	read := must(r.Version(ctx, "cache", 1))(t)
 	equal(t, "version", read, first.Version)
@@ -32,22 +34,22 @@ func testVersions(t *testing.T, newStore NewStore) {
 	equal(t, "summary", fmt.Sprint([]any{read.Comment, read.Checksum, read.Algorithm, read.Nodes}), "[première\n c0ffee any 2]")
 	equal(t, "it was made just now", time.Since(read.Created).Abs() < patience, true)
 
-	second := must(r.Put(ctx, "cache", draft("b"), registry.Change{Comment: "second"}))(t)
+	second := must(r.Put(ctx, "cache", draft("b"), registry.WriteOptions{Comment: "second"}))(t)
 	equal(t, "a later one is not", state(second.Set), [4]int64{1, 2, 0, 1})
-	again := must(r.Put(ctx, "cache", draft("b"), registry.Change{Comment: "again"}))(t)
+	again := must(r.Put(ctx, "cache", draft("b"), registry.WriteOptions{Comment: "again"}))(t)
 	equal(t, "a repeat", again, registry.Stored{Version: second.Version, Set: second.Set})
-	again = must(r.Put(ctx, "cache", active(draft("b")), registry.Change{Comment: "go"}))(t)
+	again = must(r.Put(ctx, "cache", active(draft("b")), registry.WriteOptions{Comment: "go"}))(t)
 	equal(t, "a repeat that activates", state(again.Set), [4]int64{2, 2, 1, 2})
-	equal(t, "activating the active version", must(r.Activate(ctx, "cache", 2, registry.Change{}))(t), again.Set)
+	equal(t, "activating the active version", must(r.Activate(ctx, "cache", 2, registry.WriteOptions{}))(t), again.Set)
 
 	moved := draft("b")
 	moved.Topology.Nodes[0].Address = "b.test:1"
-	equal(t, "a new address is a new version", must(r.Put(ctx, "cache", moved, registry.Change{}))(t).Version.Number, 3)
-	equal(t, "so is an older topology", must(r.Put(ctx, "cache", rich, registry.Change{}))(t).Version.Number, 4)
+	equal(t, "a new address is a new version", must(r.Put(ctx, "cache", moved, registry.WriteOptions{}))(t).Version.Number, 3)
+	equal(t, "so is an older topology", must(r.Put(ctx, "cache", rich, registry.WriteOptions{}))(t).Version.Number, 4)
 
 	for _, number := range []int64{5, 0, -1, math.MaxInt64, math.MinInt64} {
 		refused(t, errOf(r.Version(ctx, "cache", number)), registry.ErrNoVersion)
-		refused(t, errOf(r.Activate(ctx, "cache", number, registry.Change{})), registry.ErrNoVersion)
+		refused(t, errOf(r.Activate(ctx, "cache", number, registry.WriteOptions{})), registry.ErrNoVersion)
 	}
 	refused(t, errOf(r.Version(ctx, "Cache", 1)), registry.ErrNoSet)
 }
@@ -75,14 +77,14 @@ func testRollback(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), open(t, newStore(t))
 	rollback := func(want [4]int64) {
 		t.Helper()
-		equal(t, "after a rollback", state(must(r.Rollback(ctx, "cache", registry.Change{Comment: "undo"}))(t)), want)
+		equal(t, "after a rollback", state(must(r.Rollback(ctx, "cache", registry.WriteOptions{Comment: "undo"}))(t)), want)
 	}
 	put(t, r, "cache", "a", "b", "c")
 	rollback([4]int64{2, 3, 1, 4})
-	must(r.Activate(ctx, "cache", 1, registry.Change{Comment: "by number"}))(t)
+	must(r.Activate(ctx, "cache", 1, registry.WriteOptions{Comment: "by number"}))(t)
 	rollback([4]int64{2, 3, 1, 6})
 	rollback([4]int64{1, 3, 0, 7})
-	refused(t, errOf(r.Rollback(ctx, "cache", registry.Change{})), registry.ErrNoRollback)
+	refused(t, errOf(r.Rollback(ctx, "cache", registry.WriteOptions{})), registry.ErrNoRollback)
 
 	history, _, err := r.Activations(ctx, "cache", 0, 10)
 	check(t, err)
@@ -114,7 +116,7 @@ func testDelete(t *testing.T, newStore NewStore) {
 	reborn := must(r.Put(ctx, "cache", draft("b"), expect(0)))(t)
 	equal(t, "numbers go on", state(reborn.Set), [4]int64{3, 3, 0, 4})
 	refused(t, errOf(r.Version(ctx, "cache", 2)), registry.ErrNoVersion)
-	equal(t, "contents", must(registry.Check(ctx, store, anyVersion))(t), registry.Contents{Sets: 2, Versions: 2, Activations: 2})
+	equal(t, "contents", must(backup.Check(ctx, store, anyVersion))(t), backup.Contents{Sets: 2, Versions: 2, Activations: 2})
 }
 
 func testGuard(t *testing.T, newStore NewStore) {
@@ -122,7 +124,7 @@ func testGuard(t *testing.T, newStore NewStore) {
 	r := open(t, store)
 	var asked []string
 	over := errors.New("over the budget")
-	strict := registry.Change{Guard: func(_ context.Context, from int64, to registry.Summary) error {
+	strict := registry.WriteOptions{Guard: func(_ context.Context, from int64, to registry.Summary) error {
 		asked = append(asked, fmt.Sprintf("%d>%d", from, to.Number))
 		return over
 	}}
@@ -149,9 +151,9 @@ func testGuardRaces(t *testing.T, newStore NewStore) {
 		asked  []int64
 		want   error
 	}{
-		{rival: func(set string) error { return errOf(r.Put(ctx, set, draft("c"), registry.Change{})) }, asked: []int64{2}},
-		{rival: func(set string) error { return errOf(r.Put(ctx, set, active(draft("c")), registry.Change{})) }, asked: []int64{2, 3}},
-		{rival: func(set string) error { return errOf(r.Rollback(ctx, set, registry.Change{})) }, expect: new(int64(2)), asked: []int64{2}, want: registry.ErrStale},
+		{rival: func(set string) error { return errOf(r.Put(ctx, set, draft("c"), registry.WriteOptions{})) }, asked: []int64{2}},
+		{rival: func(set string) error { return errOf(r.Put(ctx, set, active(draft("c")), registry.WriteOptions{})) }, asked: []int64{2, 3}},
+		{rival: func(set string) error { return errOf(r.Rollback(ctx, set, registry.WriteOptions{})) }, expect: new(int64(2)), asked: []int64{2}, want: registry.ErrStale},
 		{rival: func(set string) error { return errOf(r.Delete(ctx, set, 2)) }, asked: []int64{2}, want: registry.ErrNoSet},
 	} {
 		set := fmt.Sprint("set", i)
@@ -163,7 +165,7 @@ func testGuardRaces(t *testing.T, newStore NewStore) {
 			}
 			return errOf(r.Version(ctx, set, from))
 		}
-		refused(t, errOf(r.Activate(ctx, set, 1, registry.Change{Expect: c.expect, Guard: guard})), c.want)
+		refused(t, errOf(r.Activate(ctx, set, 1, registry.WriteOptions{Expect: c.expect, Guard: guard})), c.want)
 		equal(t, set+": the guard was asked from", asked, c.asked)
 	}
 }
@@ -211,23 +213,23 @@ func pages[T any, Cursor comparable](t *testing.T, read func(Cursor) ([]T, Curso
 func testBadInput(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), open(t, newStore(t))
 	for _, name := range []string{"", "a/b", "..", "-a", "a b", "a@1", "é", "a\n", strings.Repeat("a", 129)} {
-		refused(t, errOf(r.Put(ctx, name, draft("a"), registry.Change{})), registry.ErrBadName)
+		refused(t, errOf(r.Put(ctx, name, draft("a"), registry.WriteOptions{})), registry.ErrBadName)
 		refused(t, errOf(r.Set(ctx, name)), registry.ErrBadName)
 	}
 	for _, comment := range []string{"\xff", strings.Repeat("a", registry.MaxComment+1)} {
-		refused(t, errOf(r.Put(ctx, "cache", draft("a"), registry.Change{Comment: comment})), registry.ErrBadComment)
+		refused(t, errOf(r.Put(ctx, "cache", draft("a"), registry.WriteOptions{Comment: comment})), registry.ErrBadComment)
 	}
-	longest := registry.Change{Comment: strings.Repeat("\x01", registry.MaxComment)}
+	longest := registry.WriteOptions{Comment: strings.Repeat("\x01", registry.MaxComment)}
 	must(r.Put(ctx, strings.Repeat("a", 128), draft("a"), longest))(t)
 }
 
 // metered counts the entries that pass through a Store.
 type metered struct {
-	registry.Store
+	kv.Store
 	entries int
 }
 
-func (m *metered) Read(ctx context.Context, ranges ...registry.Range) ([][]registry.Entry, error) {
+func (m *metered) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, error) {
 	found, err := m.Store.Read(ctx, ranges...)
 	for _, list := range found {
 		m.entries += len(list)
@@ -235,7 +237,7 @@ func (m *metered) Read(ctx context.Context, ranges ...registry.Range) ([][]regis
 	return found, err
 }
 
-func (m *metered) Commit(ctx context.Context, txn registry.Txn) error {
+func (m *metered) Commit(ctx context.Context, txn kv.Txn) error {
 	m.entries += len(txn.Put)
 	return m.Store.Commit(ctx, txn)
 }
@@ -249,7 +251,7 @@ func testConstantCost(t *testing.T, newStore NewStore) {
 	for i := range 20 {
 		store.entries = 0
 		put(t, r, "cache", fmt.Sprint(i), fmt.Sprint(-i-1))
-		must(r.Rollback(t.Context(), "cache", registry.Change{}))(t)
+		must(r.Rollback(t.Context(), "cache", registry.WriteOptions{}))(t)
 		costs = append(costs, store.entries)
 		equal(t, "records touched", costs[i], costs[0])
 	}

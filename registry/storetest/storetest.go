@@ -1,5 +1,5 @@
 // Package storetest holds the one suite that every Store passes: first the
-// contract of registry.Store, then the registry's rules on top of it.
+// contract of kv.Store, then the registry's rules on top of it.
 //
 // It also lends other tests its parts: a [Race] of writers held against a model,
 // and a real etcd [Cluster].
@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
 )
 
@@ -20,7 +21,7 @@ import (
 const patience = 30 * time.Second
 
 // NewStore returns an empty Store, and closes it when the test ends.
-type NewStore func(t *testing.T) registry.Store
+type NewStore func(t *testing.T) kv.Store
 
 // Run runs the suite.
 func Run(t *testing.T, newStore NewStore) {
@@ -40,10 +41,10 @@ func Run(t *testing.T, newStore NewStore) {
 		"Rules/BadInput":         testBadInput,
 		"Rules/ConstantCost":     testConstantCost,
 		"Rules/Linearizable":     testLinearizable,
-		"Follow/Changes":         testFollow,
-		"Follow/Outage":          testFollowOutage,
-		"Follow/LostStore":       testFollowLostStore,
-		"Follow/Wait":            testWait,
+		"Watch/Changes":          testWatchSets,
+		"Watch/Outage":           testWatchSetsOutage,
+		"Watch/LostStore":        testWatchSetsLostStore,
+		"Watch/Wait":             testWait,
 		"Damage/Records":         testDamagedRecords,
 		"Damage/NewerFormat":     testNewerFormat,
 		"Backup/RoundTrip":       testRoundTrip,
@@ -59,12 +60,12 @@ func Run(t *testing.T, newStore NewStore) {
 }
 
 // shared is a Store that its Registry does not close.
-type shared struct{ registry.Store }
+type shared struct{ kv.Store }
 
 func (shared) Close() error { return nil }
 
 // open returns a registry on store for the rest of the test.
-func open(t testing.TB, store registry.Store) *registry.Registry {
+func open(t testing.TB, store kv.Store) *registry.Registry {
 	t.Helper()
 	r := must(registry.Open(t.Context(), shared{store}))(t)
 	t.Cleanup(func() { check(t, r.Close()) })
@@ -89,7 +90,7 @@ func active(d registry.Draft) registry.Draft {
 func put(t *testing.T, r *registry.Registry, set string, nodes ...string) (last registry.Stored) {
 	t.Helper()
 	for _, node := range nodes {
-		last = must(r.Put(t.Context(), set, active(draft(node)), registry.Change{}))(t)
+		last = must(r.Put(t.Context(), set, active(draft(node)), registry.WriteOptions{}))(t)
 	}
 	return last
 }
@@ -143,7 +144,7 @@ func receive[T any](t *testing.T, from <-chan T) (value T) {
 }
 
 // dump returns all that a store holds.
-func dump(t *testing.T, store registry.Store) []registry.Entry {
+func dump(t *testing.T, store kv.Store) []kv.Entry {
 	t.Helper()
-	return must(store.Read(t.Context(), registry.Prefix("")))(t)[0]
+	return must(store.Read(t.Context(), kv.Prefix("")))(t)[0]
 }

@@ -13,6 +13,7 @@ import (
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/boltstore"
+	"example.com/berth/registry/kv"
 	"example.com/berth/service"
 )
 
@@ -60,7 +61,7 @@ func StartWith(t testing.TB, config service.Config) *Server {
 }
 
 // OpenStore returns an empty bbolt store, for [OpenRegistry].
-func OpenStore(t testing.TB) registry.Store {
+func OpenStore(t testing.TB) kv.Store {
 	t.Helper()
 	store, err := boltstore.Open(t.TempDir())
 	if err != nil {
@@ -70,7 +71,7 @@ func OpenStore(t testing.TB) registry.Store {
 }
 
 // OpenRegistry returns the registry of a store, and closes both when the test ends.
-func OpenRegistry(t testing.TB, store registry.Store) *registry.Registry {
+func OpenRegistry(t testing.TB, store kv.Store) *registry.Registry {
 	t.Helper()
 	r, err := registry.Open(t.Context(), store)
 	if err != nil {

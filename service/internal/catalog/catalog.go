@@ -52,7 +52,7 @@ func Open(ctx context.Context, r *registry.Registry, limit int64, log *slog.Logg
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	updates := &updater{Catalog: c, started: make(chan error, 1)}
 	var running sync.WaitGroup
-	running.Go(func() { r.Follow(following, updates) })
+	running.Go(func() { r.Watch(following, updates) })
 	c.stop = func() {
 		cancel()
 		running.Wait()

@@ -148,7 +148,7 @@ func (c *Catalog) finish(ctx context.Context, set registry.Set, err error) error
 
 // guarded checks an activation by the memory that it needs and the keys that it
 // moves. The version to activate is the draft, or else a stored one.
-func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptions, draft *placement.Lookup) registry.Change {
+func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptions, draft *placement.Lookup) registry.WriteOptions {
 	guard := func(_ context.Context, from int64, to registry.Summary) error {
 		next := draft
 		if next == nil {
@@ -163,7 +163,7 @@ func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptio
 		}
 		return c.checkBudget(lease, set, from, next, options.MaxMoved)
 	}
-	return registry.Change{Comment: options.Comment, Expect: options.Expect, Guard: guard}
+	return registry.WriteOptions{Comment: options.Comment, Expect: options.Expect, Guard: guard}
 }
 
 // fits refuses a version that would make the active ones outgrow the cache.

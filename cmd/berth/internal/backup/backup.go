@@ -18,6 +18,7 @@ import (
 	"example.com/berth/cmd/berth/internal/remote"
 	"example.com/berth/cmd/berth/internal/serve"
 	"example.com/berth/registry"
+	archive "example.com/berth/registry/backup"
 	"example.com/berth/registry/boltstore"
 	"example.com/berth/service/placement"
 )
@@ -34,7 +35,7 @@ func Save(ctx context.Context, con *console.Console, server remote.Server, path 
 	}
 	defer reply.Body.Close()
 	if path == "-" {
-		_, err := registry.CheckBackup(io.TeeReader(reply.Body, con.Out))
+		_, err := archive.Verify(io.TeeReader(reply.Body, con.Out))
 		return err
 	}
 	contents, err := saveFile(path, reply.Body)
@@ -44,7 +45,7 @@ func Save(ctx context.Context, con *console.Console, server remote.Server, path 
 	return con.Done(nil, "Saved %s to %s.", describe(contents), path)
 }
 
-func saveFile(path string, backup io.Reader) (contents registry.Contents, err error) {
+func saveFile(path string, backup io.Reader) (contents archive.Contents, err error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return contents, errors.New("it is not a regular file; name one, or - for standard output")
 	}
@@ -52,7 +53,7 @@ func saveFile(path string, backup io.Reader) (contents registry.Contents, err er
 		return contents, errors.New("that is the name of a data file, which a backup must not replace; choose another")
 	}
 	err = files.Write(path, 0o600, func(w io.Writer) (err error) {
-		contents, err = registry.CheckBackup(io.TeeReader(backup, w))
+		contents, err = archive.Verify(io.TeeReader(backup, w))
 		return err
 	})
 	return contents, err
@@ -76,8 +77,8 @@ func Restore(ctx context.Context, con *console.Console, path string, where serve
 		return err
 	}
 	defer store.Close()
-	contents, err := registry.Restore(ctx, store, in, verifyVersion)
-	if errors.Is(err, registry.ErrNotEmpty) {
+	contents, err := archive.Restore(ctx, store, in, verifyVersion)
+	if errors.Is(err, archive.ErrNotEmpty) {
 		return exit.WithHint(err, "restore into a new --data directory or under an unused --etcd-prefix")
 	}
 	if err != nil {
@@ -98,7 +99,7 @@ func CheckStore(ctx context.Context, con *console.Console, where serve.Store) er
 		return err
 	}
 	defer store.Close()
-	contents, err := registry.Check(ctx, store, verifyVersion)
+	contents, err := archive.Check(ctx, store, verifyVersion)
 	if err != nil {
 		return err
 	}
@@ -114,13 +115,13 @@ func CheckFile(ctx context.Context, con *console.Console, path string) error {
 	return con.Done(nil, "The backup is whole: %s.", describe(contents))
 }
 
-func readFile(ctx context.Context, path string) (contents registry.Contents, err error) {
+func readFile(ctx context.Context, path string) (contents archive.Contents, err error) {
 	in, err := files.Open(ctx, path)
 	if err != nil {
 		return contents, err
 	}
 	defer in.Close()
-	if contents, err = registry.CheckBackup(in); err != nil {
+	if contents, err = archive.Verify(in); err != nil {
 		err = fmt.Errorf("%s: %w", files.Label(path), err)
 	}
 	return contents, err
@@ -138,7 +139,7 @@ func verifyVersion(v registry.Version) error {
 	return nil
 }
 
-func describe(c registry.Contents) string {
+func describe(c archive.Contents) string {
 	return fmt.Sprintf("%s, %s and %s",
 		english.Plural(c.Sets, "set", ""), english.Plural(c.Versions, "version", ""), english.Plural(c.Activations, "activation", ""))
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/berth/registry"
 	"example.com/berth/registry/boltstore"
 	"example.com/berth/registry/etcdstore"
+	"example.com/berth/registry/kv"
 )
 
 // A Store says where the registry is kept: in a data file, or in etcd.
@@ -44,7 +45,7 @@ func (s Store) openRegistry(ctx context.Context) (*registry.Registry, error) {
 }
 
 // Open opens the store that s names, with openFile if it is a data file.
-func (s Store) Open(openFile func(dir string) (*boltstore.Store, error)) (registry.Store, error) {
+func (s Store) Open(openFile func(dir string) (*boltstore.Store, error)) (kv.Store, error) {
 	if len(s.Etcd.Endpoints) > 0 {
 		return s.openEtcd()
 	}
@@ -64,7 +65,7 @@ func (s Store) Open(openFile func(dir string) (*boltstore.Store, error)) (regist
 	return store, nil
 }
 
-func (s Store) openEtcd() (registry.Store, error) {
+func (s Store) openEtcd() (kv.Store, error) {
 	if err := s.checkEtcd(); err != nil {
 		return nil, err
 	}

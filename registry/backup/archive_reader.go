@@ -1,4 +1,4 @@
-package registry
+package backup
 
 import (
 	"bufio"
@@ -9,28 +9,25 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"regexp"
-	"strings"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"example.com/berth/migrations"
+	"example.com/berth/registry/bom"
+	"example.com/berth/registry/internal/record"
+	"example.com/berth/registry/kv"
 )
 
 // maxNumber bounds the numbers in a backup, so that those after a restore are
 // still exact in JavaScript.
 const maxNumber = 1 << 52
 
-var validKey = regexp.MustCompile(`^(?:set/([^/]+)|(?:version|topology|activation)/([^/]+)/[0-9a-f]{16})$`)
-
 // An archiveReader takes a backup apart. Nothing in it can be trusted
 // until each has returned nil.
 type archiveReader struct {
 	archiveHeader
-	heads     []head
-	unclaimed map[string]int // by set, the records for which no head accounts
+	heads  []record.Head
+	counts map[string]map[*record.Kind]int // of the records of each set
 
 	lines  *bufio.Scanner
 	line   []byte // the current one
@@ -39,17 +36,17 @@ type archiveReader struct {
 }
 
 func newArchiveReader(r io.Reader) (*archiveReader, error) {
-	a := &archiveReader{unclaimed: map[string]int{}, sum: sha256.New()}
-	a.lines = bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	a.lines.Buffer(make([]byte, 64<<10), MaxValue+1024)
+	a := &archiveReader{counts: map[string]map[*record.Kind]int{}, sum: sha256.New()}
+	a.lines = bufio.NewScanner(bom.NewReader(r))
+	a.lines.Buffer(make([]byte, 64<<10), kv.MaxValue+1024)
 	if !a.scan() {
 		return nil, a.ended("it is empty")
 	}
 	if bytes.HasPrefix(a.line, []byte("\x1f\x8b")) {
-		return nil, fmt.Errorf("%w: it is compressed; gunzip it first", ErrBadBackup)
+		return nil, fmt.Errorf("%w: it is compressed; gunzip it first", ErrInvalid)
 	}
 	if err := json.Unmarshal(a.line, &a.archiveHeader); err != nil || a.Format < 1 || a.Floor > maxNumber {
-		return nil, fmt.Errorf("%w: it does not start as `berth backup` writes one", ErrBadBackup)
+		return nil, fmt.Errorf("%w: it does not start as `berth backup` writes one", ErrInvalid)
 	}
 	if err := migrations.Known(a.Format); err != nil {
 		return nil, fmt.Errorf("the backup was %w", err)
@@ -82,11 +79,11 @@ func (a *archiveReader) ended(cause string) error {
 	case err != nil:
 		return fmt.Errorf("reading the backup: %w", err)
 	}
-	return fmt.Errorf("%w: %s", ErrBadBackup, cause)
+	return fmt.Errorf("%w: %s", ErrInvalid, cause)
 }
 
-// each visits the drops and the records, but keeps the heads for later. It
-// returns nil once the checksum has proved the backup whole.
+// each visits the drops and the records, in the latest format,
+// but keeps the heads for later. It returns nil once the checksum has proved the backup whole.
 func (a *archiveReader) each(visit func(archiveLine) error) error {
 	for a.scan() {
 		var line archiveLine
@@ -97,10 +94,17 @@ func (a *archiveReader) each(visit func(archiveLine) error) error {
 			return a.finish(line.SHA256)
 		}
 		a.hashLine()
-		if !a.tally(line) {
+		kind, set := record.ParseKey(line.Key)
+		if kind != nil {
+			var err error
+			if line.Value, err = migrations.Upgrade(a.Format, line.Key, line.Value); err != nil {
+				return a.malformed()
+			}
+		}
+		if !a.note(line, kind, set) {
 			return a.malformed()
 		}
-		if !strings.HasPrefix(line.Key, headPrefix) {
+		if kind != record.Heads {
 			if err := visit(line); err != nil {
 				return err
 			}
@@ -109,33 +113,30 @@ func (a *archiveReader) each(visit func(archiveLine) error) error {
 	return a.ended(fmt.Sprintf("it is cut off after line %d", a.number))
 }
 
-// tally takes note of a line, and reports whether it is well formed.
-func (a *archiveReader) tally(line archiveLine) bool {
-	if line.Drop != "" {
-		delete(a.unclaimed, line.Drop)
-		return line.Key == "" && CheckName(line.Drop) == nil && a.heads == nil
-	}
-	names := validKey.FindStringSubmatch(line.Key)
+// note counts a line, and reports whether it is well formed.
+func (a *archiveReader) note(line archiveLine, kind *record.Kind, set string) bool {
 	switch {
-	case names == nil, CheckName(names[1]+names[2]) != nil, len(line.Value) == 0, len(line.Value)+checksumSize > MaxValue:
+	case line.Drop != "":
+		delete(a.counts, line.Drop)
+		return line.Key == "" && record.CheckName(line.Drop) == nil && a.heads == nil
+	case kind == nil, len(line.Value) == 0, len(line.Value)+record.ChecksumSize > kv.MaxValue:
 		return false
-	case names[1] != "":
-		return a.keepHead(names[1], line.Value)
+	case kind == record.Heads:
+		return a.keepHead(set, line.Value)
+	case a.counts[set] == nil:
+		a.counts[set] = map[*record.Kind]int{}
 	}
-	a.unclaimed[names[2]]++
+	a.counts[set][kind]++
 	return a.heads == nil
 }
 
 func (a *archiveReader) keepHead(name string, value []byte) bool {
-	var h head
+	var h record.Head
 	if json.Unmarshal(value, &h) != nil || h.Name != name || max(h.Latest, h.Revision) > maxNumber || len(value) > 1024 {
 		return false
 	}
 	if !h.Deleted && min(h.First, h.Active, h.Latest, h.Revision, h.Standing) < 1 {
 		return false
-	}
-	if !h.Deleted && a.unclaimed[name] == 2*h.Versions+h.Activations {
-		delete(a.unclaimed, name)
 	}
 	inOrder := len(a.heads) == 0 || a.heads[len(a.heads)-1].Name < name
 	a.heads = append(a.heads, h)
@@ -144,20 +145,20 @@ func (a *archiveReader) keepHead(name string, value []byte) bool {
 
 func (a *archiveReader) malformed() error {
 	if number := a.number; a.scan() {
-		return fmt.Errorf("%w: line %d has been altered", ErrBadBackup, number)
+		return fmt.Errorf("%w: line %d has been altered", ErrInvalid, number)
 	}
 	return a.ended(fmt.Sprintf("it is cut off in line %d", a.number))
 }
 
 func (a *archiveReader) finish(sum string) error {
 	if sum != hex.EncodeToString(a.sum.Sum(nil)) {
-		return fmt.Errorf("%w: it does not match its checksum", ErrBadBackup)
+		return fmt.Errorf("%w: it does not match its checksum", ErrInvalid)
 	}
-	for name := range a.unclaimed {
-		return fmt.Errorf("%w: the records of set %q do not add up", ErrBadBackup, name)
+	if err := a.checkCounts(); err != nil {
+		return err
 	}
 	if a.scan() {
-		return fmt.Errorf("%w: line %d follows its end", ErrBadBackup, a.number)
+		return fmt.Errorf("%w: line %d follows its end", ErrInvalid, a.number)
 	}
 	if a.lines.Err() != nil {
 		return a.ended("")
@@ -165,9 +166,30 @@ func (a *archiveReader) finish(sum string) error {
 	return nil
 }
 
-// CheckBackup reads a backup to its end. It returns ErrBadBackup unless the
+// checkCounts makes sure that the heads account for just the records that there are.
+func (a *archiveReader) checkCounts() error {
+	for _, h := range a.heads {
+		for _, kind := range record.Kinds {
+			if kind.Extent == nil {
+				continue
+			}
+			if _, want := kind.Extent(h); a.counts[h.Name][kind] != want {
+				return fmt.Errorf("%w: the records of set %q do not add up", ErrInvalid, h.Name)
+			}
+		}
+		if h.Exists() {
+			delete(a.counts, h.Name)
+		}
+	}
+	for name := range a.counts {
+		return fmt.Errorf("%w: it has records of set %q, but not the set", ErrInvalid, name)
+	}
+	return nil
+}
+
+// Verify reads a backup to its end. It returns ErrInvalid unless the
 // backup is whole and unaltered.
-func CheckBackup(r io.Reader) (Contents, error) {
+func Verify(r io.Reader) (Contents, error) {
 	a, err := newArchiveReader(r)
 	if err != nil {
 		return Contents{}, err

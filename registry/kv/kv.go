@@ -1,4 +1,6 @@
-package registry
+// Package kv is what a registry needs from the place where it is kept: ordered
+// keys, conditional commits and a watch. Packages boltstore and etcdstore provide it.
+package kv
 
 import "context"
 
@@ -42,7 +44,7 @@ const (
 	SmallValue = BatchBytes / MaxParts
 )
 
-// An Entry is a key with its value, which is never empty.
+// An Entry is a key with its value. A key is printable ASCII without spaces, and a value is never empty.
 type Entry struct {
 	Key   string
 	Value []byte
@@ -55,14 +57,14 @@ type Range struct {
 }
 
 // Key returns the range that holds just key.
-func Key(key string) Range { return Range{From: key, To: key + "\x00"} }
+func Key(key string) Range { return Range{From: key, To: key + "\x01"} }
 
-// Prefix returns the range of all keys that start with prefix. Keys are printable ASCII, without spaces.
+// Prefix returns the range of all keys that start with prefix.
 func Prefix(prefix string) Range { return Range{From: prefix, To: prefix + "\xff"} }
 
 // A Txn is a conditional change.
 type Txn struct {
-	If     []Entry  // each key must hold this value, or be absent if it is nil
-	Delete []string // prefixes, with which no key in Put starts
-	Put    []Entry  // each key at most once
+	If     []Entry // each key must hold this value, or be absent if it is nil
+	Delete []Range // whole, whatever their Limit; they hold no key in Put
+	Put    []Entry // each key at most once
 }

@@ -11,26 +11,28 @@ import (
 	"time"
 
 	"example.com/berth/registry"
+	"example.com/berth/registry/backup"
+	"example.com/berth/registry/kv"
 )
 
-// A Diary is a registry.Follower that notes each call in a line.
-type Diary struct {
+// A Recorder is a registry.Watcher that notes each call in a line.
+type Recorder struct {
 	lines  chan string
 	refuse atomic.Bool
 	cutOff bool
 }
 
-// Follow follows r until the test ends.
-func Follow(t *testing.T, r *registry.Registry) *Diary {
-	d := &Diary{lines: make(chan string, 100)}
-	var following sync.WaitGroup
-	following.Go(func() { r.Follow(t.Context(), d) })
-	t.Cleanup(following.Wait)
+// Watch watches r until the test ends.
+func Watch(t *testing.T, r *registry.Registry) *Recorder {
+	d := &Recorder{lines: make(chan string, 100)}
+	var watching sync.WaitGroup
+	watching.Go(func() { r.Watch(t.Context(), d) })
+	t.Cleanup(watching.Wait)
 	return d
 }
 
 // Changed notes "cache 2" or "cache 3 deleted", with the revision.
-func (d *Diary) Changed(_ context.Context, set registry.Set) error {
+func (d *Recorder) Changed(_ context.Context, set registry.Set) error {
 	switch {
 	case d.refuse.Load():
 		return errors.New("no room")
@@ -43,13 +45,13 @@ func (d *Diary) Changed(_ context.Context, set registry.Set) error {
 }
 
 // CaughtUp notes "caught up".
-func (d *Diary) CaughtUp() {
+func (d *Recorder) CaughtUp() {
 	d.cutOff = false
 	d.lines <- "caught up"
 }
 
 // CutOff notes "cut off", once for each outage.
-func (d *Diary) CutOff(error) {
+func (d *Recorder) CutOff(error) {
 	if !d.cutOff {
 		d.lines <- "cut off"
 	}
@@ -57,69 +59,69 @@ func (d *Diary) CutOff(error) {
 }
 
 // Expect waits for the next lines, which must be these.
-func (d *Diary) Expect(t *testing.T, lines ...string) {
+func (d *Recorder) Expect(t *testing.T, lines ...string) {
 	t.Helper()
 	for _, want := range lines {
-		equal(t, "the follower was told", receive(t, d.lines), want)
+		equal(t, "the watcher was told", receive(t, d.lines), want)
 	}
 }
 
-func testFollow(t *testing.T, newStore NewStore) {
+func testWatchSets(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	r := open(t, store)
 	put(t, r, "a", "1", "2")
-	diary := Follow(t, open(t, store))
-	diary.Expect(t, "a 2", "caught up")
+	recorder := Watch(t, open(t, store))
+	recorder.Expect(t, "a 2", "caught up")
 
-	must(r.Put(ctx, "a", draft("not active"), registry.Change{}))(t)
+	must(r.Put(ctx, "a", draft("not active"), registry.WriteOptions{}))(t)
 	put(t, r, "b", "1")
-	diary.Expect(t, "b 1")
-	must(r.Rollback(ctx, "a", registry.Change{}))(t)
-	diary.Expect(t, "a 3")
+	recorder.Expect(t, "b 1")
+	must(r.Rollback(ctx, "a", registry.WriteOptions{}))(t)
+	recorder.Expect(t, "a 3")
 	must(r.Delete(ctx, "a", 3))(t)
-	diary.Expect(t, "a 4 deleted")
+	recorder.Expect(t, "a 4 deleted")
 	put(t, r, "a", "1")
-	diary.Expect(t, "a 5")
+	recorder.Expect(t, "a 5")
 }
 
-func testFollowOutage(t *testing.T, newStore NewStore) {
+func testWatchSetsOutage(t *testing.T, newStore NewStore) {
 	r := open(t, newStore(t))
 	put(t, r, "a", "1")
 	put(t, r, "same", "1")
-	diary := Follow(t, r)
-	diary.Expect(t, "a 1", "same 1", "caught up")
+	recorder := Watch(t, r)
+	recorder.Expect(t, "a 1", "same 1", "caught up")
 
-	diary.refuse.Store(true)
+	recorder.refuse.Store(true)
 	put(t, r, "a", "2")
-	diary.Expect(t, "cut off")
+	recorder.Expect(t, "cut off")
 	put(t, r, "a", "3")
-	diary.refuse.Store(false)
-	line := receive(t, diary.lines)
+	recorder.refuse.Store(false)
+	line := receive(t, recorder.lines)
 	if line == "a 2" { // read before the last change, and told after it
-		diary.Expect(t, "caught up", "a 3")
+		recorder.Expect(t, "caught up", "a 3")
 		return
 	}
-	equal(t, "the follower was told", line, "a 3")
-	diary.Expect(t, "caught up")
+	equal(t, "the watcher was told", line, "a 3")
+	recorder.Expect(t, "caught up")
 }
 
-// testFollowLostStore wipes the store under a follower, which must keep what it
+// testWatchSetsLostStore wipes the store under a watcher, which must keep what it
 // has until a restore says otherwise.
-func testFollowLostStore(t *testing.T, newStore NewStore) {
+func testWatchSetsLostStore(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	r := open(t, store)
 	put(t, r, "a", "1")
-	saved := backup(t, r)
+	saved := save(t, r)
 	put(t, r, "later", "1")
-	diary := Follow(t, r)
-	diary.Expect(t, "a 1", "later 1", "caught up")
+	recorder := Watch(t, r)
+	recorder.Expect(t, "a 1", "later 1", "caught up")
 
-	check(t, store.Commit(ctx, registry.Txn{Delete: []string{""}}))
+	check(t, store.Commit(ctx, kv.Txn{Delete: []kv.Range{kv.Prefix("")}}))
 	open(t, store) // a server that starts now makes an empty registry
-	diary.Expect(t, "cut off")
-	must(registry.Restore(ctx, store, strings.NewReader(saved), anyVersion))(t)
+	recorder.Expect(t, "cut off")
+	must(backup.Restore(ctx, store, strings.NewReader(saved), anyVersion))(t)
 	revision := must(r.Set(ctx, "a"))(t).Revision
-	diary.Expect(t, fmt.Sprint("a ", revision), fmt.Sprint("later ", revision-1, " deleted"), "caught up")
+	recorder.Expect(t, fmt.Sprint("a ", revision), fmt.Sprint("later ", revision-1, " deleted"), "caught up")
 }
 
 func testWait(t *testing.T, newStore NewStore) {
