@@ -11,6 +11,12 @@ import (
 // The primes of XXH64, numbered from 1.
 var primes = [...]uint64{1: 0x9E3779B185EBCA87, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9, 0x85EBCA77C2B2AE63, 0x27D4EB2F165667C5}
 
+// The four accumulators of a key's stripes start at these values, and end turned by so many bits.
+var (
+	stripeSeeds     = [4]uint64{primes[1] + primes[2], primes[2], 0, -primes[1]}
+	stripeRotations = [4]U8{1, 7, 12, 18}
+)
+
 // stringBytes is the size of a string header: a pointer, then a length.
 const stringBytes = 16
 
@@ -203,7 +209,7 @@ func (s scalarHash) byte(src Mem) GPVirtual {
 // stripes takes in all the whole words of a key of 32 bytes or more.
 func (s scalarHash) stripes() {
 	var lanes [4]GPVirtual
-	for i, seed := range [4]uint64{primes[1] + primes[2], primes[2], 0, -primes[1]} {
+	for i, seed := range stripeSeeds {
 		lanes[i] = copyOf(U64(seed))
 	}
 	p, end := Mem{Base: s.p}, s.h
@@ -217,7 +223,7 @@ func (s scalarHash) stripes() {
 	})
 
 	XORL(s.h.As32(), s.h.As32())
-	for i, rotate := range [4]U8{1, 7, 12, 18} {
+	for i, rotate := range stripeRotations {
 		x := copyOf(lanes[i])
 		ROLQ(rotate, x)
 		ADDQ(x, s.h)

@@ -6,6 +6,10 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
+// longestInLanes is the longest key that hashVector takes. Eight keys cost as much
+// as their longest, so one far longer than the rest is better hashed alone.
+const longestInLanes = 511
+
 // hashVector hashes eight keys at once, one in each 64-bit lane. It has no AVX2 form,
 // which would lack both the 64-bit multiply and a load that stops at the key's last byte.
 func hashVector() {
@@ -16,29 +20,94 @@ func hashVector() {
 	while(i, 8, count, func() {
 		n := w.load(keys)
 		VPERMT2Q(keys.Offset(64), w.load(table("odd", func(i uint64) uint64 { return 2*i + 1 })), n)
-		skipped, shifted := w.bits(w.compare(VPCMPGTQ, every64(31), n)), GP64()
-		SHLXQ(i, skipped, shifted)
-		ORQ(shifted, long)
+		striped := w.compare(VPCMPGTQ, every64(31), n)
+		KORTESTB(striped, striped)
+		unless(JNZ, func() {
+			w.move(hashLanes(w.load(every64(primes[5])), n, loadTails(keys, false)), hashes.Idx(i, 8))
+			JMP(LabelRef("hashed"))
+		})
+		skipped := w.bits(w.compare(VPCMPGTQ, every64(longestInLanes), n))
 		CMPQ(skipped, U32(0xff))
-		unless(JEQ, func() { w.move(hashLanes(n, loadWords(keys)), hashes.Idx(i, 8)) })
+		unless(JEQ, func() { w.move(hashLanes(stripeLanes(keys, n, striped), n, loadTails(keys, true)), hashes.Idx(i, 8)) })
+		SHLXQ(i, skipped, skipped)
+		ORQ(skipped, long)
+		Label("hashed")
 		ADDQ(U32(8*stringBytes), keys.Base)
 	})
 	Store(long, ReturnIndex(0))
 	leave()
 }
 
-// loadWords returns the first four words of eight keys, padded with zeros.
-func loadWords(keys Mem) (words [4]VecVirtual) {
-	w, ones := avx512, copyOf(I32(-1))
-	load := func(key int) VecVirtual {
-		length, present, bytes := copyOf(keys.Offset(key*stringBytes+8)), K(), ZMM()
+func times(x VecVirtual, prime int) VecVirtual {
+	return avx512.apply(VPMULLQ, every64(primes[prime]), x)
+}
+
+// stripeLanes returns the hash of the whole stripes of eight keys. Those that are
+// striped have at least one.
+func stripeLanes(keys Mem, n VecVirtual, striped condition) VecVirtual {
+	w := avx512
+	var lanes [4]VecVirtual
+	for i, seed := range stripeSeeds {
+		lanes[i] = w.load(every64(seed))
+	}
+	left, end, spare := ZMM(), copyOf(U32(32)), GP64()
+	VMOVDQA64_Z(n, w.compare(VPCMPGTQ, n, w.load(every64(longestInLanes+1))), left)
+	LEAQ(every(0), spare)
+	more := w.compare(VPCMPGTQ, every64(31), left)
+
+	Label("stripe")
+	words := transpose(func(key int) VecVirtual {
+		src, bytes := copyOf(keys.Offset(key*stringBytes)), ZMM()
+		LEAQ(Mem{Base: src, Index: end, Scale: 1, Disp: -32}, src)
+		CMPQ(keys.Offset(key*stringBytes+8), end)
+		CMOVQLT(spare, src) // A key that has ended reads something else.
+		VMOVDQU64(Mem{Base: src}, bytes.AsY())
+		return bytes
+	})
+	for i, lane := range lanes {
+		VPMULLQ(every64(primes[1]), w.apply(VPROLQ, U8(31), w.apply(VPADDQ, times(words[i], 2), lane)), more, lane)
+	}
+	ADDQ(U8(32), end)
+	VPSUBQ(every64(32), left, left)
+	VPCMPGTQ(every64(31), left, more)
+	KORTESTB(more, more)
+	JNZ(LabelRef("stripe"))
+
+	h := w.load(every(0))
+	for i, rotate := range stripeRotations {
+		VPADDQ(w.apply(VPROLQ, rotate, lanes[i]), h, h)
+	}
+	for _, lane := range lanes {
+		h = w.apply(VPADDQ, every64(primes[4]), times(w.apply(w.xor, roundLanes(lane), h), 1))
+	}
+	return w.apply(VPBLENDMQ, h, w.load(every64(primes[5])), striped)
+}
+
+func roundLanes(word VecVirtual) VecVirtual {
+	return times(avx512.apply(VPROLQ, U8(31), times(word, 2)), 1)
+}
+
+// loadTails returns the words that follow the stripes of eight keys, padded with zeros.
+func loadTails(keys Mem, striped bool) [4]VecVirtual {
+	ones := copyOf(I32(-1))
+	return transpose(func(key int) VecVirtual {
+		src, length, present, bytes := copyOf(keys.Offset(key*stringBytes)), copyOf(keys.Offset(key*stringBytes+8)), K(), ZMM()
+		if striped {
+			ADDQ(length, src)
+			ANDL(U8(31), length.As32())
+			SUBQ(length, src)
+		}
 		BZHIL(length.As32(), ones.As32(), length.As32())
 		KMOVD(length.As32(), present)
-		VMOVDQU8_Z(Mem{Base: copyOf(keys.Offset(key * stringBytes))}, present, bytes.AsY())
+		VMOVDQU8_Z(Mem{Base: src}, present, bytes.AsY())
 		return bytes
-	}
-	pair := func(low, high int) VecVirtual { return w.apply(VINSERTI64X4, U8(1), load(high).AsY(), load(low)) }
+	})
+}
 
+// transpose turns four words of each of eight keys into four vectors with a key in each lane.
+func transpose(load func(key int) VecVirtual) (words [4]VecVirtual) {
+	w := avx512
+	pair := func(low, high int) VecVirtual { return w.apply(VINSERTI64X4, U8(1), load(high).AsY(), load(low)) }
 	a, b, c, d := pair(0, 2), pair(1, 3), pair(4, 6), pair(5, 7)
 	for i, interleave := range []func(...Op){VPUNPCKLQDQ, VPUNPCKHQDQ} {
 		low, high := w.apply(interleave, b, a), w.apply(interleave, d, c)
@@ -48,17 +117,16 @@ func loadWords(keys Mem) (words [4]VecVirtual) {
 	return words
 }
 
-// hashLanes returns the XXH64 of keys of n bytes, which is right where n is under 32.
-func hashLanes(n VecVirtual, words [4]VecVirtual) VecVirtual {
+// hashLanes finishes the XXH64 of keys of n bytes, given the hash of their stripes and the rest of their words.
+func hashLanes(stripes, n VecVirtual, words [4]VecVirtual) VecVirtual {
 	w := avx512
-	times := func(x VecVirtual, prime int) VecVirtual { return w.apply(VPMULLQ, every64(primes[prime]), x) }
-	h, tail := w.apply(VPADDQ, every64(primes[5]), n), words[0]
+	h, tail := w.apply(VPADDQ, stripes, n), words[0]
+	n = w.apply(w.and, every64(31), n)
 	mix := func(x VecVirtual, rotate U8) VecVirtual { return w.apply(VPROLQ, rotate, w.apply(w.xor, h, x)) }
 
 	for i, word := range words[:3] {
 		whole := w.compare(VPCMPGTQ, every64(uint64(8*i+7)), n)
-		round := times(w.apply(VPROLQ, U8(31), times(word, 2)), 1)
-		VPADDQ(every64(primes[4]), times(mix(round, 27), 1), whole, h)
+		VPADDQ(every64(primes[4]), times(mix(roundLanes(word), 27), 1), whole, h)
 		VMOVDQA64(words[i+1], whole, tail)
 	}
 

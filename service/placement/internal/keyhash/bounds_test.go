@@ -31,8 +31,8 @@ func TestKernelsReadOnlyTheKey(t *testing.T) {
 	text := unsafe.String(&page[0], size)
 
 	kerneltest.Each(t, func(t *testing.T, set kernel.Set) {
-		for length := range 100 {
-			checkKernel(t, set, slices.Repeat([]string{text[:length], text[size-length:], ""}, 4))
+		for length := range 550 {
+			checkKernel(t, set, slices.Repeat([]string{text[:length], text[size-length:], "", text[size-length/3:]}, 4))
 		}
 	})
 }

@@ -44,7 +44,7 @@ func sumScalar(key string) uint64
 //go:noescape
 func hashScalar(hashes []uint64, keys []string)
 
-// hashAVX512 takes a multiple of 8 keys, 64 at most. It hashes those under 32 bytes, and returns
+// hashAVX512 takes a multiple of 8 keys, 64 at most. It hashes those under 512 bytes, and returns
 // a bit for each of the others.
 //
 //go:noescape

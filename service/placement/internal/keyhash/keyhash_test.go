@@ -41,11 +41,11 @@ func checkKernel(t *testing.T, set kernel.Set, keys []string) {
 func TestKernelsComputeXXH64(t *testing.T) {
 	kerneltest.Each(t, func(t *testing.T, set kernel.Set) {
 		r := rand.New(rand.NewPCG(1, 2))
-		for length := range 300 {
+		for length := range 550 {
 			checkKernel(t, set, randomKeys(r, 17, length, length))
 		}
 		for count := range 140 {
-			for _, longest := range []int{7, 31, 40, 300} {
+			for _, longest := range []int{7, 31, 40, 300, 700} {
 				checkKernel(t, set, randomKeys(r, count, 0, longest))
 			}
 		}
