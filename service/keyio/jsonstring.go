@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"example.com/berth/service/internal/spell"
 )
 
 // plainKeys is the fast path through a list of keys. It reads on while it finds
@@ -55,7 +57,7 @@ func (p *jsonParser) str(what string) (start, end int, err *Error) {
 			}
 			first := end
 			end += utf8.EncodeRune(l.data[end:], r)
-			l.plain = l.plain && isPlain(l.data[first])
+			l.plain = l.plain && spell.IsPlain(l.data[first])
 		default:
 			l.data[end], l.plain = c, false
 			end++

@@ -49,7 +49,6 @@ type Batch struct {
 	Starts []uint32
 
 	buffer []byte // backs Text when the source reuses its own buffer
-	owners []int32
 }
 
 // A Source hands out keys in order. It is not safe for concurrent use.
@@ -114,6 +113,3 @@ func (e *Error) inItem(list string, index int) *Error {
 // view returns b as a string without copying it. The string is good until b is
 // next written.
 func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// bytesOf returns the bytes of s, for reading only, without copying them.
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/placement"
 )
 
@@ -29,7 +30,6 @@ type List struct {
 	next      int   // the first key that Next has not handed out
 	scan      scanner
 	scratch   []byte
-	batch     Batch
 }
 
 // A span is where a key lies in a List's data.
@@ -46,7 +46,7 @@ func (l *List) ParseArgs(name string, keys []string, format Format) error {
 	for i, key := range keys {
 		start := len(l.data)
 		l.data = append(l.data, key...)
-		l.plain = l.plain && skipPlain(key, 0) == len(key)
+		l.plain = l.plain && spell.SkipPlain(key, 0) == len(key)
 		if !utf8.ValidString(key) {
 			return notUTF8().inItem(name, i)
 		}

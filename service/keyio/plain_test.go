@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"example.com/berth/service/internal/spell"
 )
 
 func TestMarksInPlainGo(t *testing.T) { checkMarks(t, findMarksGo) }
@@ -27,7 +29,7 @@ func checkMarks(t *testing.T, find func([]uint32, string, int) int) {
 		start := random.IntN(len(text) + 1)
 		var want []uint32
 		for i := start; i < len(text); i++ {
-			if !isPlain(text[i]) {
+			if !spell.IsPlain(text[i]) {
 				want = append(want, uint32(i))
 			}
 		}
