@@ -1,0 +1,101 @@
+// Package cpu lets long work take turns on the processors.
+//
+// A server puts a [Scheduler] in each request's context. Without one, work
+// simply runs, and stops when its context ends. The package is pure.
+package cpu
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Cores is how many goroutines are worth running at once. It is read at the
+// start, since a server then raises GOMAXPROCS to keep room for short work.
+var Cores = runtime.GOMAXPROCS(0)
+
+// A Scheduler hands out the turns of one request, to any of its goroutines.
+type Scheduler interface {
+	// Begin waits for a turn. It fails if ctx ends first.
+	Begin(ctx context.Context) (Turn, error)
+}
+
+// A Turn is one goroutine's leave to compute.
+type Turn interface {
+	// Pause ends the turn, unless it is paused already.
+	Pause()
+	// Resume waits for the next turn, if this one is paused or has run its time.
+	Resume(ctx context.Context) error
+}
+
+type (
+	schedulerKey struct{}
+	turnKey      struct{}
+)
+
+// WithScheduler returns a context whose work takes its turns from s.
+func WithScheduler(ctx context.Context, s Scheduler) context.Context {
+	return context.WithValue(ctx, schedulerKey{}, s)
+}
+
+// Run calls work in a turn, or in the one that ctx has already. Work must only
+// compute: never wait for a client, a store or memory. It must not hand its
+// context to other goroutines, except through [Parallel].
+func Run(ctx context.Context, work func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	scheduler, _ := ctx.Value(schedulerKey{}).(Scheduler)
+	if scheduler == nil || ctx.Value(turnKey{}) != nil {
+		return work(ctx)
+	}
+	turn, err := scheduler.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.Pause()
+	return work(context.WithValue(ctx, turnKey{}, turn))
+}
+
+// Get is [Run] for work with a result.
+func Get[T any](ctx context.Context, work func(context.Context) (T, error)) (result T, err error) {
+	err = Run(ctx, func(ctx context.Context) (err error) {
+		result, err = work(ctx)
+		return err
+	})
+	return result, err
+}
+
+// Yield is ctx.Err for a long loop, which should call it about every millisecond.
+// Within [Run], it also lets other work have a turn.
+func Yield(ctx context.Context) error {
+	if turn, ok := ctx.Value(turnKey{}).(Turn); ok && ctx.Err() == nil {
+		return turn.Resume(ctx)
+	}
+	return ctx.Err()
+}
+
+// Parallel is [Run] on every core at once. It returns the first error, which
+// also ends the others' context. A panic becomes an error.
+func Parallel(ctx context.Context, work func(context.Context) error) error {
+	if turn, ok := ctx.Value(turnKey{}).(Turn); ok {
+		turn.Pause()
+	}
+	workers, shared := errgroup.WithContext(context.WithValue(ctx, turnKey{}, nil))
+	for range Cores {
+		workers.Go(func() (err error) {
+			defer func() { // On this goroutine, a panic would end the whole process.
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("panic: %v", cause)
+				}
+			}()
+			return Run(shared, work)
+		})
+	}
+	if err := workers.Wait(); err != nil {
+		return err
+	}
+	return Yield(ctx)
+}
