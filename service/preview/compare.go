@@ -11,7 +11,10 @@ import (
 // Compare says what moves over all possible keys, listing at most flowLimit
 // flows. It gives the same answer every time, and fails only when ctx ends.
 func Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	p := newPair(before, after)
+	return newPair(before, after).compare(ctx, flowLimit)
+}
+
+func (p *pair) compare(ctx context.Context, flowLimit int) (Diff, error) {
 	if was, is := p.before.shape.KeyPart, p.after.shape.KeyPart; p.unknown == "" && was != is && p.oneAlgorithm() {
 		// Only real keys can tell whether the parts differ.
 		p.giveUp(fmt.Sprintf("what is hashed changes from %s to %s", cmp.Or(was, "the whole key"), cmp.Or(is, "the whole key")))

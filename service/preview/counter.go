@@ -35,6 +35,11 @@ func newCounter(p *pair, method Method) *Counter {
 type located struct {
 	from, to  []int32
 	differing []int
+
+	// With a range, the keys in it, their sizes and their places among all.
+	keys   []string
+	sizes  []int64
+	places []int
 }
 
 // Add counts keys. Sizes is nil, or holds each key's bytes, none negative.
@@ -44,6 +49,13 @@ type located struct {
 func (c *Counter) Add(keys []string, sizes []int64, moved func(i int, from, to []int32)) {
 	l := c.scratch.Get().(*located)
 	defer c.scratch.Put(l)
+	if c.only != Everything {
+		defer func() { clear(l.keys) }()
+		keys, sizes = c.filter(l, keys, sizes)
+		if all := moved; all != nil {
+			moved = func(i int, from, to []int32) { all(l.places[i], from, to) }
+		}
+	}
 	m, n := c.before.Width(), c.after.Width()
 	for start := 0; start < len(keys); start += c.batch() {
 		end := min(start+c.batch(), len(keys))
@@ -60,6 +72,19 @@ func (c *Counter) Add(keys []string, sizes []int64, moved func(i int, from, to [
 			}
 		}
 	}
+}
+
+func (c *Counter) filter(l *located, keys []string, sizes []int64) ([]string, []int64) {
+	l.keys, l.sizes, l.places = l.keys[:0], l.sizes[:0], l.places[:0]
+	for i, key := range keys {
+		if c.only.Contains(c.positions.Position(key)) {
+			l.keys, l.places = append(l.keys, key), append(l.places, i)
+			if len(sizes) > 0 {
+				l.sizes = append(l.sizes, sizes[i])
+			}
+		}
+	}
+	return l.keys, l.sizes
 }
 
 func (c *Counter) record(l *located, keys int, sizes []int64) {

@@ -12,17 +12,36 @@ import (
 func sweep(ctx context.Context, p *pair, before, after placement.Arcs) (*tally, error) {
 	t := newTally(p, Exact)
 	a, b := newCursor(before, p.before.Width(), p.batch()), newCursor(after, p.after.Width(), p.batch())
-	for start := uint64(0); start < math.MaxUint64; {
-		if err := ctx.Err(); err != nil {
+	switch {
+	case !p.inOrder(before):
+		return t, t.sweepBetween(ctx, a, b, 0, math.MaxUint64)
+	case !p.marking:
+		return t, t.sweepBetween(ctx, a, b, hashAt(p.only.Low), hashAt(p.only.High))
+	}
+	for i := range MaxSteps {
+		low, high := float64(i)/MaxSteps, float64(i+1)/MaxSteps
+		if err := t.sweepBetween(ctx, a, b, hashAt(low), hashAt(high)); err != nil {
 			return nil, err
+		}
+		t.mark(high)
+	}
+	return t, nil
+}
+
+// sweepBetween moves both cursors on to stop, and tallies the hashes from start.
+func (t *tally) sweepBetween(ctx context.Context, a, b *cursor, start, stop uint64) error {
+	for start < stop {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
 		a.refill()
 		b.refill()
 		i, j := a.at, b.at
-		for i < len(a.ends) && j < len(b.ends) {
-			end := min(a.ends[i], b.ends[j])
+		for i < len(a.ends) && j < len(b.ends) && start < stop {
+			end := min(a.ends[i], b.ends[j], stop)
 			if end > start {
 				t.add(a.owners[i*a.width:][:a.width], b.owners[j*b.width:][:b.width], float64(end-start), 0)
+				start = end
 			}
 			if a.ends[i] == end {
 				i++
@@ -30,11 +49,10 @@ func sweep(ctx context.Context, p *pair, before, after placement.Arcs) (*tally, 
 			if b.ends[j] == end {
 				j++
 			}
-			start = end
 		}
 		a.at, b.at = i, j
 	}
-	return t, nil
+	return nil
 }
 
 // A cursor reads a ring's arcs a batch at a time.

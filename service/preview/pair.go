@@ -19,6 +19,11 @@ type pair struct {
 	handedOver []handover
 	// unknown says why any key may move, if Berth cannot tell which do.
 	unknown string
+
+	// Only the keys in this range count. Positions is nil unless they are needed.
+	only      Range
+	positions *placement.Shift
+	marking   bool // for Steps
 }
 
 // A side is one lookup, seen through a pair's numbers.
@@ -35,7 +40,7 @@ type side struct {
 type member struct{ number, machine int32 }
 
 func newPair(before, after *placement.Lookup) *pair {
-	p := &pair{}
+	p := &pair{only: Everything}
 	for _, lookup := range []*placement.Lookup{before, after} {
 		for _, node := range lookup.Topology().Nodes {
 			p.names = append(p.names, node.Name)

@@ -42,6 +42,10 @@ func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
 		return nil, err
 	}
 	t := counter.tally
+	if t.total == 0 { // The range is too narrow to sample, so the whole stands for it.
+		p.only = Everything
+		return sample(ctx, p, mayMove)
+	}
 	if mayMove && counter.totals.Moved == 0 {
 		t.unseen = max(1, p.ideal()*t.total)
 		t.moved = t.unseen

@@ -10,16 +10,18 @@ import (
 // unit: a key, a hash, or the whole key space.
 type tally struct {
 	*pair
-	method   Method
-	total    float64
-	moved    float64 // keys whose first owner changes
-	needless float64 // copies that pass between stable nodes
-	orphaned float64 // keys that keep none of several owners
-	unseen   float64 // copies that are taken to move, though a sample met none
-	nodes    []nodeTally
+	method       Method
+	total        float64
+	moved        float64 // keys whose first owner changes
+	gained, lost float64 // copies, by transfer
+	needless     float64 // copies that pass between stable nodes
+	orphaned     float64 // keys that keep none of several owners
+	unseen       float64 // copies that are taken to move, though a sample met none
+	nodes        []nodeTally
 	// The flows are those of both.
 	table *flowTable
 	race  race
+	marks []mark
 
 	exactFirsts bool // in a sample, moved and each node's first are calculated
 
@@ -91,6 +93,8 @@ func (t *tally) exchange(from, to []int32) {
 // transfer records an exchange. The gaining nodes replace the losing ones in
 // order, and any left over copy from the first owner.
 func (t *tally) transfer(firstOwner int32, amount float64, size int64) {
+	t.gained += amount * float64(len(t.gaining))
+	t.lost += amount * float64(len(t.losing))
 	unexplained, stableGainers := 0, 0
 	for _, number := range t.losing {
 		node := &t.nodes[number]

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/berth/service/preview"
@@ -15,6 +16,8 @@ const (
 // A Change leads from one side to another. Before a new set, there is no Lookup.
 type Change struct {
 	Before, After Side
+	// Range, unless zero, narrows a diff to the keys at some positions of a rollout.
+	Range preview.Range
 }
 
 // A Diff is the reply to a question of what a change would move.
@@ -42,8 +45,13 @@ func (c Change) Diff(ctx context.Context, flows int) (Diff, error) {
 		diff, err := preview.Creation(ctx, c.After.Lookup)
 		return c.attribute(diff), err
 	}
-	diff, err := preview.Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
+	diff, err := cmp.Or(c.Range, preview.Everything).Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
 	return c.attribute(diff), err
+}
+
+// NewCounter returns a counter of the two sides, to give keys to.
+func (c Change) NewCounter() (*preview.Counter, error) {
+	return cmp.Or(c.Range, preview.Everything).NewCounter(c.Before.Lookup, c.After.Lookup)
 }
 
 // Counted says what moves among the keys that a counter of the two sides has seen.

@@ -2,12 +2,12 @@ package scenario
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
 )
 
 // A Locate is a question of which nodes own keys.
@@ -15,6 +15,10 @@ type Locate struct {
 	Side Side
 	// Compared, unless nil, gives each key a second list of owners.
 	Compared *Side
+	// Rollout is the set's, if the question follows one. While that is shifting,
+	// Shift gives the owners, and its From is Side.
+	Rollout *Rollout
+	Shift   *placement.Shift
 }
 
 // NewLocate applies a variant to a side, and its replicas and exclusions to the
@@ -25,43 +29,23 @@ func NewLocate(c Compiler, side Side, compared *Side, v Variant) (l Locate, err 
 		return l, err
 	}
 	exclude := v.Exclude
-	v.Exclude = withoutForeign(exclude, side, *compared)
+	v.Exclude = side.Excluding(exclude, compared.Lookup)
 	if l.Side, err = side.Vary(c, v); err != nil {
 		return l, err
 	}
-	second, err := compared.Vary(c, Variant{Replicas: v.Replicas, Exclude: withoutForeign(exclude, *compared, side)})
+	second, err := compared.Vary(c, Variant{Replicas: v.Replicas, Exclude: compared.Excluding(exclude, side.Lookup)})
 	l.Compared = &second
 	return l, err
-}
-
-// withoutForeign leaves out the names that only the other side has. A name that
-// neither has stays, to be refused.
-func withoutForeign(names []string, own, other Side) []string {
-	if len(names) == 0 {
-		return nil
-	}
-	foreign := make(map[string]bool, len(names))
-	for _, name := range names {
-		foreign[name] = false
-	}
-	mark := func(nodes []topology.Node, value bool) {
-		for i := range nodes {
-			if _, asked := foreign[nodes[i].Name]; asked {
-				foreign[nodes[i].Name] = value
-			}
-		}
-	}
-	mark(other.Topology().Nodes, true)
-	mark(own.Topology().Nodes, false)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return foreign[name] })
 }
 
 // A Head is what a reply says beside its results. Set, Version and Checksum name
 // the stored version that was asked, whatever the variant.
 type Head struct {
-	Set      string `json:"set,omitzero"`
-	Version  int64  `json:"version,omitzero"`
-	Checksum string `json:"checksum"`
+	Set      string   `json:"set,omitzero"`
+	Version  int64    `json:"version,omitzero"`
+	Revision int64    `json:"revision,omitzero"`
+	Checksum string   `json:"checksum"`
+	Rollout  *Rollout `json:"rollout,omitzero"`
 	// Degraded means that on either side, too few nodes are live to give each key all its owners.
 	Degraded bool `json:"degraded,omitzero"`
 	Stale    bool `json:"stale,omitzero"`
@@ -71,8 +55,8 @@ type Head struct {
 func (l *Locate) Head() Head {
 	second := cmp.Or(l.Compared, &l.Side)
 	h := Head{
-		Set: l.Side.Set, Version: l.Side.Version, Checksum: l.Side.StoredChecksum,
-		Degraded: l.Side.Degraded() || second.Degraded(), Stale: l.Side.Stale || second.Stale,
+		Set: l.Side.Set, Version: l.Side.Version, Revision: l.Side.Revision, Checksum: l.Side.StoredChecksum, Rollout: l.Rollout,
+		Degraded: l.Side.Degraded() || second.Degraded() || l.Shift != nil && l.Shift.To.Degraded(), Stale: l.Side.Stale || second.Stale,
 	}
 	if h.Checksum == "" {
 		h.Checksum = l.Side.Checksum()
@@ -88,7 +72,14 @@ func (h Head) AppendJSON(out []byte) []byte {
 		out, _ = jsontext.AppendQuote(append(out, `"set":`...), h.Set) // A set's name is ASCII.
 		out = append(strconv.AppendInt(append(out, `,"version":`...), h.Version, 10), ',')
 	}
+	if h.Revision != 0 {
+		out = append(strconv.AppendInt(append(out, `"revision":`...), h.Revision, 10), ',')
+	}
 	out = append(append(append(out, `"checksum":"`...), h.Checksum...), '"')
+	if h.Rollout != nil {
+		rollout, _ := json.Marshal(h.Rollout) // It is three numbers and a word.
+		out = append(append(out, `,"rollout":`...), rollout...)
+	}
 	if h.Degraded {
 		out = append(out, `,"degraded":true`...)
 	}

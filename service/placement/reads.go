@@ -1,0 +1,149 @@
+package placement
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"example.com/berth/registry/topology"
+)
+
+// Reads returns a Lookup that gives each key the owners to read it from. Its
+// topology and checksum are From's, with the nodes that only To has at the end.
+// Where the sides' widths differ, [NoOwner] fills the places that are left over.
+func (s *Shift) Reads() *Lookup {
+	t := s.From.topology
+	t.Nodes = slices.Clip(t.Nodes)
+	indexes := make(map[string]int32, len(t.Nodes))
+	for i, node := range t.Nodes {
+		indexes[node.Name] = int32(i)
+	}
+	e := &reads{Shift: s, width: max(s.From.width, s.To.width), merged: []int32{NoOwner}}
+	for _, node := range s.To.topology.Nodes {
+		index, shared := indexes[node.Name]
+		if !shared {
+			index, t.Nodes = int32(len(t.Nodes)), append(t.Nodes, node)
+		}
+		e.merged = append(e.merged, index)
+	}
+	algorithm := *s.From.algorithm
+	algorithm.Rendezvous = false
+	if algorithm.CheckKey != nil || s.To.algorithm.CheckKey != nil {
+		algorithm.CheckKey = func(_ topology.Options, key string) error {
+			return errors.Join(s.From.checkKey(key), s.To.checkKey(key))
+		}
+	}
+	return &Lookup{engine: e, width: e.width, topology: t, algorithm: &algorithm, checksum: s.From.checksum}
+}
+
+func (l *Lookup) checkKey(key string) error {
+	if l.algorithm.CheckKey == nil {
+		return nil
+	}
+	return l.algorithm.CheckKey(l.topology.Options, key)
+}
+
+// With is [Lookup.With] for both sides. An excluded node need only be on one.
+func (s *Shift) With(replicas int, exclude []string) (*Shift, error) {
+	from, err := s.From.With(replicas, s.From.Excluding(exclude, s.To))
+	if err != nil {
+		return nil, err
+	}
+	to, err := s.To.With(replicas, s.To.Excluding(exclude, s.From))
+	if err != nil {
+		return nil, err
+	}
+	return NewShift(from, to, s.Progress)
+}
+
+// Excluding returns the names that apply to l when it is asked beside another
+// lookup: all but those that only the other has. A name that neither has stays,
+// for [Lookup.With] to refuse.
+func (l *Lookup) Excluding(names []string, other *Lookup) []string {
+	if len(names) == 0 {
+		return nil
+	}
+	foreign := make(map[string]bool, len(names))
+	for _, name := range names {
+		foreign[name] = false
+	}
+	mark := func(nodes []topology.Node, value bool) {
+		for i := range nodes {
+			if _, asked := foreign[nodes[i].Name]; asked {
+				foreign[nodes[i].Name] = value
+			}
+		}
+	}
+	mark(other.topology.Nodes, true)
+	mark(l.topology.Nodes, false)
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return foreign[name] })
+}
+
+// reads is the engine of [Shift.Reads].
+type reads struct {
+	*Shift
+	width  int
+	merged []int32 // by To's owner plus one: its index among the nodes of both
+}
+
+type readsScratch struct {
+	shifted [256]bool
+	keys    []string
+	owners  []int32
+}
+
+var readsScratches = sync.Pool{New: func() any { return new(readsScratch) }}
+
+// Locate asks each side for just the keys that it serves.
+func (r *reads) Locate(owners []int32, keys []string) {
+	scratch := readsScratches.Get().(*readsScratch)
+	defer readsScratches.Put(scratch)
+	for keys := range slices.Chunk(keys, len(scratch.shifted)) {
+		r.Shifted(scratch.shifted[:], keys)
+		r.locateSide(owners, keys, scratch, false)
+		r.locateSide(owners, keys, scratch, true)
+		owners = owners[len(keys)*r.width:]
+	}
+}
+
+func (r *reads) locateSide(owners []int32, keys []string, scratch *readsScratch, shifted bool) {
+	side, _ := r.Sides(shifted)
+	scratch.keys = scratch.keys[:0]
+	for i, key := range keys {
+		if scratch.shifted[i] == shifted {
+			scratch.keys = append(scratch.keys, key)
+		}
+	}
+	defer clear(scratch.keys)
+	scratch.owners = slices.Grow(scratch.owners[:0], len(scratch.keys)*side.width)
+	found := scratch.owners[:len(scratch.keys)*side.width]
+	side.Locate(found, scratch.keys)
+	for i := range keys {
+		if scratch.shifted[i] != shifted {
+			continue
+		}
+		for place := range r.width {
+			owner := int32(NoOwner)
+			if place < side.width {
+				owner = r.index(found[place], shifted)
+			}
+			owners[i*r.width+place] = owner
+		}
+		found = found[side.width:]
+	}
+}
+
+func (r *reads) index(owner int32, shifted bool) int32 {
+	if shifted {
+		return r.merged[owner+1]
+	}
+	return owner
+}
+
+func (r *reads) Owner(key string) int32 {
+	shifted := r.Position(key) < r.Progress
+	side, _ := r.Sides(shifted)
+	return r.index(side.engine.Owner(key), shifted)
+}
+
+func (r *reads) Size() int64 { return 4 * int64(len(r.merged)) }

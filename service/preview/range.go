@@ -1,0 +1,96 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"example.com/berth/service/placement"
+)
+
+// A Range is the keys whose position in a rollout is from Low up to, but not
+// including, High. See [placement.Shift].
+type Range struct{ Low, High float64 }
+
+// Everything is the range of all keys.
+var Everything = Range{0, 1}
+
+// ParseRange reads "0.25-0.5" or "25%-50%".
+func ParseRange(text string) (Range, error) {
+	for i := range len(text) {
+		if text[i] != '-' { // One may also be in an exponent.
+			continue
+		}
+		low, lowErr := ParseShare(text[:i])
+		high, highErr := ParseShare(text[i+1:])
+		if lowErr == nil && highErr == nil && low < high {
+			return Range{low, high}, nil
+		}
+	}
+	return Range{}, fmt.Errorf("the range is %.40q; give two positions from 0 to 1, the lower first, as in 0.25-0.5", text)
+}
+
+// ParseShare reads a share from 0 to 1, written as "0.07" or "7%".
+func ParseShare(text string) (float64, error) {
+	// Shifting the point in the text makes 7% exactly the number that 0.07 is.
+	if percent, ok := strings.CutSuffix(text, "%"); ok {
+		text = percent + "e-2"
+	}
+	share, err := strconv.ParseFloat(text, 64)
+	if inRange := share >= 0 && share <= 1; err != nil || !inRange {
+		return 0, errShare
+	}
+	return share, nil
+}
+
+var errShare = errors.New("it must be from 0% to 100%, or from 0 to 1")
+
+// String writes the range as [ParseRange] reads it.
+func (r Range) String() string { return show(r.Low) + "-" + show(r.High) }
+
+// Contains reports whether a position is in the range.
+func (r Range) Contains(position float64) bool { return r.Low <= position && position < r.High }
+
+// Compare is the function [Compare] for just these keys, of which the result's
+// shares then are. It also fails for sides that give keys no positions.
+func (r Range) Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
+	p, err := r.newPair(before, after)
+	if err != nil {
+		return Diff{}, err
+	}
+	return p.compare(ctx, flowLimit)
+}
+
+// NewCounter returns a Counter that passes over all other keys.
+func (r Range) NewCounter(before, after *placement.Lookup) (*Counter, error) {
+	p, err := r.newPair(before, after)
+	if err != nil {
+		return nil, err
+	}
+	return newCounter(p, Counted), nil
+}
+
+func (r Range) newPair(before, after *placement.Lookup) (p *pair, err error) {
+	if p = newPair(before, after); r != Everything {
+		p.only = r
+		p.positions, err = placement.NewShift(before, after, 0)
+	}
+	return p, err
+}
+
+// inOrder reports whether a ring's arcs are in the order of positions. Under any
+// other hash, what moves is the same at every position.
+func (p *pair) inOrder(arcs placement.Arcs) bool {
+	return p.positions != nil && p.positions.Space() == arcs.Space()
+}
+
+// hashAt returns the least hash whose position is not below the given one.
+func hashAt(position float64) uint64 {
+	if high := math.Ceil(position * (1 << 32)); high < 1<<32 {
+		return uint64(high) << 32
+	}
+	return math.MaxUint64
+}

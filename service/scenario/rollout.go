@@ -1,0 +1,96 @@
+package scenario
+
+import (
+	"context"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
+)
+
+// A Rollout takes a set from one version to another while its data is in use.
+type Rollout struct {
+	From  int64 `json:"from"`
+	To    int64 `json:"to"`
+	Phase Phase `json:"phase"`
+	// Progress is the position below which keys are read from To, while shifting.
+	Progress float64 `json:"progress"`
+}
+
+// A Phase is a stage of a rollout.
+type Phase string
+
+// The phases. Only while shifting do lookups need more than the active version.
+const (
+	Shifting Phase = "shifting" // From is active, and both sides get every write
+	Finished Phase = "finished" // To is active, and the old copies can be dropped
+	Aborted  Phase = "aborted"  // From is active, and the new copies can be dropped
+)
+
+// Shifting reports whether there is a rollout, and keys are written to both of its sides.
+func (r *Rollout) Shifting() bool { return r != nil && r.Phase == Shifting }
+
+// FollowRollout makes a question of the active version follow the set's rollout,
+// which may be nil. It calls get for the version To if it needs that, and applies
+// the variant's replicas and exclusions to both sides.
+func FollowRollout(c Compiler, active Side, r *Rollout, get func(version int64) (Side, error), v Variant) (l Locate, err error) {
+	if !r.Shifting() {
+		l, err = NewLocate(c, active, nil, v)
+		l.Rollout = r
+		return l, err
+	}
+	to, err := get(r.To)
+	if err != nil {
+		return l, err
+	}
+	if l, err = NewLocate(c, active, &to, v); err != nil {
+		return l, err
+	}
+	l.Rollout = r
+	l.Shift, err = placement.NewShift(l.Side.Lookup, l.Compared.Lookup, r.Progress)
+	l.Compared = nil
+	return l, err
+}
+
+// CheckRollout returns a [*topology.Error] for a change that no rollout can make
+// safely. Applications and copy jobs know nodes by name, so a name must stand for
+// one machine throughout, and a machine must keep its name.
+func (c Change) CheckRollout() error {
+	before, after := c.Before.Topology(), c.After.Topology()
+	if _, err := placement.NewShift(c.Before.Lookup, c.After.Lookup, 0); err != nil {
+		return err
+	}
+	if was, is := before.HashKey(), after.HashKey(); was != "" && is != "" && was != is {
+		return topology.Errorf("nodes", "a rollout cannot change what is hashed, from %s to %s", was, is)
+	}
+	leaving := map[string]string{} // addresses, by name
+	for _, node := range before.Nodes {
+		leaving[node.Name] = node.Address
+	}
+	var joining []int
+	for i, node := range after.Nodes {
+		address, stays := leaving[node.Name]
+		delete(leaving, node.Name)
+		if !stays {
+			joining = append(joining, i)
+		} else if address != "" && node.Address != "" && address != node.Address {
+			return after.NodeErrorf(i, "address", "a rollout cannot change its address from %.80q; change that on its own first, or give the new machine a name of its own", address)
+		}
+	}
+	freed := map[string]string{} // names, by address
+	for name, address := range leaving {
+		freed[address] = max(freed[address], name)
+	}
+	for _, i := range joining {
+		if address := after.Nodes[i].Address; address != "" && freed[address] != "" {
+			return after.NodeErrorf(i, "address", "it has the address of %q, which leaves, so dropping the old copies would drop the new; keep the old name", freed[address])
+		}
+	}
+	return nil
+}
+
+// Steps returns the progress after each step of a rollout in which one step
+// moves at most a share of all keys.
+func (c Change) Steps(ctx context.Context, share float64) ([]float64, error) {
+	return preview.Steps(ctx, c.Before.Lookup, c.After.Lookup, share)
+}

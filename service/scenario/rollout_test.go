@@ -1,0 +1,49 @@
+package scenario_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
+)
+
+func TestOnlyAShiftingRolloutHasTwoSides(t *testing.T) {
+	from, to := stored(t, 1, topology.Topology{Replicas: 2}, "a b c"), stored(t, 2, topology.Topology{Replicas: 2}, "a d")
+	get := func(int64) (scenario.Side, error) { return to, nil }
+	shifting := &scenario.Rollout{From: 1, To: 2, Phase: scenario.Shifting, Progress: 0.5}
+	l, err := scenario.FollowRollout(scenario.Direct, from, shifting, get, scenario.Variant{Exclude: []string{"d"}})
+	if err != nil || l.Compared != nil || l.Shift.Progress != 0.5 || l.Shift.To.Width() != 1 || !l.Head().Degraded || l.Head().Rollout != shifting {
+		t.Errorf("%+v, %v", l, err)
+	}
+	for _, r := range []*scenario.Rollout{nil, {From: 1, To: 2, Phase: scenario.Aborted}} {
+		if l, err := scenario.FollowRollout(scenario.Direct, from, r, nil, scenario.Variant{}); err != nil || l.Shift != nil || l.Head().Rollout != r {
+			t.Errorf("%+v, %v", l, err)
+		}
+	}
+}
+
+func TestARolloutKeepsEachNameOnItsMachine(t *testing.T) {
+	side := func(nodes string) scenario.Side {
+		var top topology.Topology
+		for field := range strings.FieldsSeq(nodes) {
+			name, address, _ := strings.Cut(field, ">")
+			top.Nodes = append(top.Nodes, topology.Node{Name: name, Address: address})
+		}
+		lookup, err := placement.Compile(top)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return scenario.Side{Lookup: lookup}
+	}
+	for after, want := range map[string]string{
+		"a>1 b>2 c>3 d>4": "<nil>", "a>1 x>3 y": "<nil>",
+		"a>2 b>1": "cannot change its address", "a>9 b>2": "cannot change its address", "a>1 x>2": `the address of "b"`,
+	} {
+		if err := (scenario.Change{Before: side("a>1 b>2 c"), After: side(after)}).CheckRollout(); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", after, err, want)
+		}
+	}
+}
