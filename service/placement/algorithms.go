@@ -61,6 +61,7 @@ var hrw = &engine.Algorithm{
 	},
 	Build:      rendezvous.New,
 	Rendezvous: true,
+	Ranked:     true,
 }
 
 // Algorithms describes every algorithm, the default first. The caller owns the result.

@@ -51,6 +51,9 @@ func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine
 // With returns a Lookup that gives other replicas, unless that is 0, and treats
 // the excluded nodes as down. Owners keep their indexes.
 func (l *Lookup) With(replicas int, exclude []string) (*Lookup, error) {
+	if during, ok := l.engine.(*reads); ok {
+		return during.with(replicas, exclude)
+	}
 	t := l.topology
 	if replicas < 0 {
 		return nil, topology.Errorf("replicas", "replicas is %d; it must be at least 1", replicas)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/spell"
 )
 
 // Reads returns a Lookup that gives each key the owners to read it from. Its
@@ -33,7 +34,8 @@ func (s *Shift) Reads() *Lookup {
 			return errors.Join(s.From.checkKey(key), s.To.checkKey(key))
 		}
 	}
-	return &Lookup{engine: e, width: e.width, topology: t, algorithm: &algorithm, checksum: s.From.checksum}
+	spelled := sync.OnceValue(func() *spell.Names { return spell.NewNames(t.Nodes) })
+	return &Lookup{engine: e, width: e.width, topology: t, algorithm: &algorithm, checksum: s.From.checksum, spelled: spelled}
 }
 
 func (l *Lookup) checkKey(key string) error {
@@ -84,6 +86,14 @@ type reads struct {
 	*Shift
 	width  int
 	merged []int32 // by To's owner plus one: its index among the nodes of both
+}
+
+func (r *reads) with(replicas int, exclude []string) (*Lookup, error) {
+	shift, err := r.With(replicas, exclude)
+	if err != nil {
+		return nil, err
+	}
+	return shift.Reads(), nil
 }
 
 type readsScratch struct {

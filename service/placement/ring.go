@@ -29,6 +29,7 @@ var ring = &engine.Algorithm{
 	},
 	Check:     checkRing,
 	Build:     buildRing,
+	Ranked:    true,
 	Footprint: func(t topology.Topology) int64 { return arcs.Footprint(int(ringSize(t, t.Options.Number("points")))) },
 }
 

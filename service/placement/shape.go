@@ -12,6 +12,8 @@ type Shape struct {
 	ByAddress bool
 	// HashTag is the two characters that mark the part of a key to hash, or "".
 	HashTag string
+	// Bunches says that the hash is known to put similar keys on few nodes.
+	Bunches bool
 	// KeyPart says which part of a key is hashed, a hash tag aside. It is "" for all of it.
 	KeyPart string
 
@@ -58,6 +60,7 @@ func (l *Lookup) Shape() Shape {
 			s.Weights[i] = weight(l.algorithm, node)
 		}
 	}
+	s.Bunches = l.algorithm.Bunches != nil && l.algorithm.Bunches(l.topology.Options)
 	if l.algorithm.KeyPart != nil {
 		s.KeyPart = l.algorithm.KeyPart(l.topology.Options)
 	}

@@ -97,7 +97,9 @@ type NodeDiff struct {
 	Lost   float64 `json:"lost"`
 	// Holds is the share of keys that have a copy on the node afterwards.
 	Holds float64 `json:"holds"`
-	// BytesGained and BytesLost are set when keys came with sizes.
+	// The bytes are set when keys came with sizes: what the node holds on each side, gains and loses.
+	BytesBefore int64 `json:"bytes_before,omitzero"`
+	BytesAfter  int64 `json:"bytes_after,omitzero"`
 	BytesGained int64 `json:"bytes_gained,omitzero"`
 	BytesLost   int64 `json:"bytes_lost,omitzero"`
 }
@@ -148,40 +150,12 @@ const (
 	HashTagChanged  WarningCode = "hash_tag_changed" // what moves depends on which keys hold a tag
 	KeyChanged      WarningCode = "key_changed"      // the sides hash different things
 	AddressPassed   WarningCode = "address_passed"   // a node takes another's address
+	BunchedKeys     WarningCode = "bunched_keys"     // the hash puts similar keys on few nodes
 	FlowsIncomplete WarningCode = "flows_incomplete" // there were too many flows to follow each
 )
 
 // WarningCodes lists every code.
 var WarningCodes = []WarningCode{
 	NeedlessMoves, NoOwnerKept, FewZones, Imbalance, NodeRevived, Degraded,
-	NoFixedOwner, HashTagChanged, KeyChanged, AddressPassed, FlowsIncomplete,
-}
-
-// A Balance says how evenly one topology spreads keys.
-type Balance struct {
-	// Set, Version and Stale are the caller's to fill.
-	Set     string `json:"set,omitzero"`
-	Version int64  `json:"version,omitzero"`
-	Stale   bool   `json:"stale,omitzero"`
-
-	Method Method `json:"method"`
-	// Margin is the 95% bound on the error of the least certain node's Keys.
-	Margin float64 `json:"margin"`
-	// Nodes and Zones are sorted by name. Zones is empty without zones.
-	Nodes    []Share   `json:"nodes"`
-	Zones    []Share   `json:"zones"`
-	Warnings []Warning `json:"warnings"`
-}
-
-// A Share is what one node or zone holds.
-type Share struct {
-	Name string `json:"name"`
-	// Zone is set for a node that has one.
-	Zone string `json:"zone,omitzero"`
-	// Weight is its share of the live weight.
-	Weight float64 `json:"weight"`
-	// Keys is the share of keys that it is the first owner of.
-	Keys float64 `json:"keys"`
-	// Copies is its share of all copies.
-	Copies float64 `json:"copies"`
+	NoFixedOwner, HashTagChanged, KeyChanged, AddressPassed, BunchedKeys, FlowsIncomplete,
 }

@@ -219,7 +219,7 @@ func TestMeasure(t *testing.T) {
 		}
 	}
 	b, err := preview.Measure(t.Context(), lookup(t, "hrw", 1, "a@y b=2@x c@x d@y!"))
-	want := []preview.Share{{Name: "x", Weight: 0.75, Keys: 0.75, Copies: 0.75}, {Name: "y", Weight: 0.25, Keys: 0.25, Copies: 0.25}}
+	want := []preview.Share{{Name: "x", Weight: 0.75, Keys: 0.75, Copies: 0.75, Load: 1}, {Name: "y", Weight: 0.25, Keys: 0.25, Copies: 0.25, Load: 1}}
 	if err != nil || b.Method != preview.Analytic || !slices.Equal(b.Zones, want) {
 		t.Errorf("zones: %+v, %v", b, err)
 	}

@@ -24,7 +24,8 @@ func surveyRace(ctx context.Context, p *pair) (*tally, error) {
 	for number, node := range firsts.nodes {
 		t.nodes[number].first = node.first * t.total
 	}
-	return t, nil
+	_, err = t.calculateHoldings(ctx)
+	return t, err
 }
 
 // analyseEven tallies a race in which every ranking of the nodes is as likely as

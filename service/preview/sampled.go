@@ -11,16 +11,16 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+const maxSample = 1 << 20
+
 // sampleSize returns about a million keys, and fewer where each costs more.
 func sampleSize(p *pair) int {
-	return max(1<<10, min(1<<20, max(1<<16, 1<<28/len(p.names)), 1<<23/p.width()))
+	return max(1<<10, min(maxSample, max(1<<16, 1<<28/len(p.names)), 1<<23/p.width()))
 }
 
-// sample counts a fixed series of keys on every core. If some key may move, the
-// result never reads as none.
-func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
-	counter := newCounter(p, Sampled)
-	batches := int64(sampleSize(p) / p.batch())
+// eachSample gives use a fixed series of keys, a batch at a time and on every core.
+func eachSample(ctx context.Context, p *pair, size int, use func(keys []string)) error {
+	batches := int64(max(1, size/p.batch()))
 	var taken atomic.Int64
 	var workers errgroup.Group
 	for range runtime.GOMAXPROCS(0) {
@@ -32,13 +32,19 @@ func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
 			}()
 			s := newSampler(p)
 			for batch := taken.Add(1); batch <= batches && ctx.Err() == nil; batch = taken.Add(1) {
-				counter.Add(s.batch(uint64(batch)), nil, nil)
+				use(s.batch(uint64(batch)))
 				runtime.Gosched() // short requests go first
 			}
 			return ctx.Err()
 		})
 	}
-	if err := workers.Wait(); err != nil {
+	return workers.Wait()
+}
+
+// sample counts a sample. If some key may move, the result never reads as none.
+func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
+	counter := newCounter(p, Sampled)
+	if err := eachSample(ctx, p, sampleSize(p), func(keys []string) { counter.Add(keys, nil, nil) }); err != nil {
 		return nil, err
 	}
 	t := counter.tally

@@ -23,7 +23,8 @@ type tally struct {
 	race  race
 	marks []mark
 
-	exactFirsts bool // in a sample, moved and each node's first are calculated
+	exactFirsts   bool // in a sample, moved and each node's first are calculated
+	exactHoldings bool // and so are its before and after
 
 	turn            uint64   // counts the calls of exchange
 	turns           []uint64 // by machine: the last in which it was an owner before, and not yet found after
@@ -31,8 +32,8 @@ type tally struct {
 }
 
 type nodeTally struct {
-	before, after, first, gained, lost float64
-	bytesGained, bytesLost             int64
+	before, after, first, gained, lost              float64
+	bytesBefore, bytesAfter, bytesGained, bytesLost int64
 }
 
 func newTally(p *pair, method Method) *tally {
@@ -46,6 +47,9 @@ func newTally(p *pair, method Method) *tally {
 // bytes. It reports whether the owners differ.
 func (t *tally) add(from, to []int32, amount float64, size int64) bool {
 	t.total += amount
+	if size > 0 {
+		t.addHeld(from, to, size)
+	}
 	was, is := t.before.member(from[0]), t.after.member(to[0])
 	t.nodes[was.number].before += amount
 	t.nodes[is.number].after += amount
@@ -67,6 +71,17 @@ func (t *tally) add(from, to []int32, amount float64, size int64) bool {
 	t.exchange(from, to)
 	t.transfer(was.number, amount, size)
 	return true
+}
+
+func (t *tally) addHeld(from, to []int32, size int64) {
+	for _, owner := range from {
+		node := &t.nodes[t.before.member(owner).number]
+		node.bytesBefore = addBytes(node.bytesBefore, size)
+	}
+	for _, owner := range to {
+		node := &t.nodes[t.after.member(owner).number]
+		node.bytesAfter = addBytes(node.bytesAfter, size)
+	}
 }
 
 // exchange lists the nodes that are gaining and losing a key.
@@ -173,7 +188,7 @@ func (t *tally) diff(flowLimit int) Diff {
 			Name: name, Change: change, Fields: fields, Holds: t.keys(node.after),
 			Before: t.copies(&t.before, node.before), After: t.copies(&t.after, node.after),
 			Gained: t.copies(&t.after, node.gained), Lost: t.copies(&t.before, node.lost),
-			BytesGained: node.bytesGained, BytesLost: node.bytesLost,
+			BytesBefore: node.bytesBefore, BytesAfter: node.bytesAfter, BytesGained: node.bytesGained, BytesLost: node.bytesLost,
 		}
 	}
 	d.Copied, d.Dropped = t.copies(&t.after, gained), t.copies(&t.before, lost)

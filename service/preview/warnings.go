@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"fmt"
-	"math"
 )
 
 type warnings []Warning
@@ -59,15 +58,8 @@ func (t *tally) stateWarnings() []Warning {
 	if zones := t.liveZones(); zones > 0 && zones < replicas {
 		w.add(FewZones, "there are fewer live zones (%d) than replicas (%d), so some of a key's copies share a zone", zones, replicas)
 	}
-	if worst, count := t.imbalance(); count > 0 {
-		held := t.nodes[worst].after
-		detail := ""
-		if t.after.Width() > 1 {
-			detail = fmt.Sprintf(", with a copy of %s of the keys,", Percent(t.keys(held)))
-		}
-		w.add(Imbalance, "node %q%s holds %s of the %s for %s of the weight%s",
-			t.names[worst], detail, Percent(t.copies(&t.after, held)), t.unit(), Percent(t.after.due(worst)), likewise(count-1))
-	}
+	t.loads().warn(&w)
+	t.warnOfBunching(&w, t.method)
 	if unowned := t.nodes[t.nobody()].after; unowned > 0 {
 		w.add(NoFixedOwner, "%s of the keys have no fixed owner under %s", Percent(t.keys(unowned)), t.after.Topology().Algorithm)
 	}
@@ -101,28 +93,28 @@ func (t *tally) liveZones() int {
 	return len(zones)
 }
 
-// farOff is the factor by which a node's share may differ from its weight's,
-// either way. A ring's default points stay within it at 10,000 nodes.
-const farOff = 1.25
-
-// imbalance counts the nodes that are far from their weight's share, and finds
-// the furthest. With a sample or real keys, chance alone does not count.
-func (t *tally) imbalance() (worst, count int) {
-	all := (t.total - t.nodes[t.nobody()].after) * float64(t.after.Width())
-	furthest := 0.0
-	for number := range t.names {
-		held, due := t.nodes[number].after, t.after.due(number)*all
-		chance := 0.0
-		if t.method == Sampled || t.method == Counted {
-			chance = 5*math.Sqrt(due) + 5
-		}
-		factor := max(held/due, due/held)
-		if due > 0 && factor > farOff && math.Abs(held-due) > chance {
-			count++
-			if factor > furthest {
-				worst, furthest = number, factor
-			}
-		}
+// warn names the most loaded node, if any node is far from its weight's share.
+func (l loads) warn(w *warnings) {
+	e, unit := l.extremes(), l.unit()
+	if l.bytes {
+		unit = "bytes"
 	}
-	return worst, count
+	if e.over+e.under == 0 {
+		return
+	}
+	text := fmt.Sprintf("node %q is the most loaded, %s over its share: it holds %s of the %s for %s of the weight",
+		l.names[e.most], Percent(l.node(e.most)-1), Percent(l.held(l.nodes[e.most])/l.all), unit, Percent(l.after.due(e.most)))
+	if e.over > 0 {
+		text += likewise(e.over - 1)
+	}
+	if e.under > 0 {
+		text += fmt.Sprintf("; node %q is %s under its share%s", l.names[e.least], Percent(1-l.node(e.least)), likewise(e.under-1))
+	}
+	w.add(Imbalance, "%s", text)
+}
+
+func (p *pair) warnOfBunching(w *warnings, method Method) {
+	if p.after.shape.Bunches && method != Counted {
+		w.add(BunchedKeys, "this hash puts keys that differ only near their end on few nodes, so real keys may spread far less evenly; supply your own to count them")
+	}
 }

@@ -84,6 +84,11 @@ type Algorithm struct {
 	// KeyPart names the part of a key that the options hash, as "the key up to its
 	// first ?", or is "" for the whole. It may be nil.
 	KeyPart func(topology.Options) string
+	// Bunches says whether, under the options, keys that differ only near their end
+	// are known to land close together. It may be nil.
+	Bunches func(topology.Options) bool
+	// Ranked says that owners are chosen from a ranking of the nodes, by the zone rule.
+	Ranked bool
 	// ByAddress says that names are mere labels, so a node's address identifies it.
 	ByAddress bool
 	// Rendezvous says that nodes race for each key by an exponential draw over

@@ -37,6 +37,9 @@ var haproxy = ringProfile(engine.Algorithm{
 	Check:     checkHAProxyIDs,
 	Build:     buildHAProxy,
 	ByAddress: true,
+	Bunches: func(options topology.Options) bool {
+		return options.Text("hash") != "crc32" && !options.Bool("avalanche")
+	},
 	KeyPart: func(options topology.Options) string {
 		if options.Text("balance") == "uri" {
 			return "the key up to its first ?"

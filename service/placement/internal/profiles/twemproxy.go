@@ -23,8 +23,9 @@ var twemproxy = ketamaProfile(engine.Algorithm{
 		},
 		Limits: limits(1, math.MaxInt32),
 	},
-	Check: checkTwemproxy,
-	Build: buildTwemproxy,
+	Check:   checkTwemproxy,
+	Bunches: func(options topology.Options) bool { return strings.HasPrefix(options.Text("hash"), "fnv") },
+	Build:   buildTwemproxy,
 })
 
 func checkTwemproxy(t topology.Topology) error {

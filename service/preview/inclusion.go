@@ -1,0 +1,192 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// A class is the live nodes of one zone and one weight, which a race cannot tell apart.
+type class struct {
+	zone    string
+	weight  float64
+	numbers []int
+}
+
+// classes returns those of a side, by zone. Zones that have no effect are left out.
+func (s *side) classes() (classes []class) {
+	zoned := s.zoning() != nil
+	var nodes []class
+	for _, m := range s.live() {
+		node := class{weight: s.weights[m.number], numbers: []int{int(m.number)}}
+		if zoned {
+			node.zone = s.node(int(m.number)).Zone
+		}
+		nodes = append(nodes, node)
+	}
+	compare := func(a, b class) int { return cmp.Or(cmp.Compare(a.zone, b.zone), cmp.Compare(a.weight, b.weight)) }
+	slices.SortStableFunc(nodes, compare)
+	for _, node := range nodes {
+		if last := len(classes) - 1; last >= 0 && compare(classes[last], node) == 0 {
+			classes[last].numbers = append(classes[last].numbers, node.numbers[0])
+		} else {
+			classes = append(classes, node)
+		}
+	}
+	return classes
+}
+
+// inclusionCost is about the work of [inclusion], which is affordable up to maxInclusionCost.
+func inclusionCost(classes, width int) float64 {
+	return float64(classes) * math.Pow(float64(width+1), 2.5)
+}
+
+const maxInclusionCost = 1 << 21
+
+// inclusion returns the share of keys that have a copy on one node of each class.
+//
+// In a race, a node of weight w finishes at an exponential time of rate w. Given
+// that time t, whether it is an owner depends only on how many others have finished,
+// so its share is an integral over t. The integrand is smooth and vanishes at both
+// ends in log t, where equal steps converge faster than any power of their size.
+func inclusion(ctx context.Context, classes []class, width int) ([]float64, error) {
+	starts, sizes := zonesOf(classes)
+	rounds, extra := zoneRounds(sizes, width)
+	total, lightest := 0.0, math.Inf(1)
+	for _, c := range classes {
+		total, lightest = total+c.weight*float64(len(c.numbers)), min(lightest, c.weight)
+	}
+	// Before the first t, every node that finishes is an owner.
+	shares, step, t := make([]float64, len(classes)), 0.35/math.Sqrt(float64(width)), 1e-7/total
+	for i, c := range classes {
+		shares[i] = step * c.weight * t / math.Expm1(step)
+	}
+	nodes, zones := newGroups(len(classes), rounds+1), newGroups(len(sizes), extra)
+	for ; t*lightest < 32 && ctx.Err() == nil; t *= math.Exp(step) {
+		// A zone's nodes of the whole rounds are owners. Its next is too, if fewer
+		// than extra other zones have got as far.
+		for z := range sizes {
+			for i := starts[z]; i < starts[z+1]; i++ {
+				nodes.set(i, len(classes[i].numbers), math.Exp(-classes[i].weight*t))
+			}
+			zones.set(z, 1, sum(nodes.combine(starts[z], starts[z+1])))
+		}
+		zones.combine(0, len(sizes))
+		for z := range sizes {
+			inTime := sum(zones.others(z))
+			for i := starts[z]; i < starts[z+1]; i++ {
+				ahead := nodes.others(i)
+				shares[i] += step * classes[i].weight * t * nodes.running[i] * (sum(ahead[:rounds]) + ahead[rounds]*inTime)
+			}
+		}
+	}
+	return shares, ctx.Err()
+}
+
+// zonesOf returns where each zone starts among the classes, and lastly their end; and its nodes.
+func zonesOf(classes []class) (starts, sizes []int) {
+	for i, c := range classes {
+		if i == 0 || c.zone != classes[i-1].zone {
+			starts, sizes = append(starts, i), append(sizes, 0)
+		}
+		sizes[len(sizes)-1] += len(c.numbers)
+	}
+	return append(starts, len(classes)), sizes
+}
+
+// zoneRounds returns how many whole rounds the owners fill, and how many are left over.
+func zoneRounds(sizes []int, width int) (rounds, extra int) {
+	for extra = width; extra > 0; rounds++ {
+		next := 0
+		for _, size := range sizes {
+			if size > rounds {
+				next++
+			}
+		}
+		if next > extra {
+			break
+		}
+		extra -= next
+	}
+	return rounds, extra
+}
+
+// groups finds, for a member of each group of runners, the chances that 0, 1, 2
+// and so on of all the other runners have finished, up to some number of terms.
+type groups struct {
+	terms   int
+	running []float64 // by group: the chance that one member has not finished
+	chances []float64 // by group: first of its own other members, then of all others
+	before  []float64 // by group: of the groups before it
+	after   []float64
+}
+
+func newGroups(count, terms int) *groups {
+	return &groups{terms, make([]float64, count), make([]float64, count*terms), make([]float64, (count+1)*terms), make([]float64, terms)}
+}
+
+func (g *groups) others(i int) []float64 { return g.chances[i*g.terms:][:g.terms] }
+
+func (g *groups) set(i, members int, running float64) {
+	g.running[i] = running
+	chances := g.others(i)
+	setNone(chances)
+	if members == 1 {
+		return
+	}
+	logRunning, logFinished, logChoices := math.Log(max(running, 1e-300)), math.Log1p(-running), 0.0
+	for k := range min(g.terms, members) {
+		chances[k] = math.Exp(logChoices + float64(members-1-k)*logRunning)
+		logChoices += logFinished + math.Log(float64(members-1-k)/float64(k+1))
+	}
+}
+
+// combine completes the chances of some groups among themselves, and returns those of all their members.
+func (g *groups) combine(from, to int) []float64 {
+	before := func(i int) []float64 { return g.before[i*g.terms:][:g.terms] }
+	setNone(before(from))
+	for i := from; i < to; i++ {
+		convolve(before(i+1), before(i), g.others(i))
+		addRunner(before(i+1), g.running[i])
+	}
+	setNone(g.after)
+	for i := to - 1; i >= from; i-- {
+		convolve(g.after, g.after, g.others(i))
+		convolve(g.others(i), g.after, before(i))
+		addRunner(g.after, g.running[i])
+	}
+	return g.after
+}
+
+func setNone(chances []float64) {
+	if clear(chances); len(chances) > 0 {
+		chances[0] = 1
+	}
+}
+
+// convolve gives the chances of a sum of two counts. Out may be a.
+func convolve(out, a, b []float64) {
+	for k := len(out) - 1; k >= 0; k-- {
+		chance := 0.0
+		for j, other := range b[:k+1] {
+			chance += a[k-j] * other
+		}
+		out[k] = chance
+	}
+}
+
+func addRunner(chances []float64, running float64) {
+	for k := len(chances) - 1; k >= 0; k-- {
+		if chances[k] *= running; k > 0 {
+			chances[k] += chances[k-1] * (1 - running)
+		}
+	}
+}
+
+func sum(numbers []float64) (total float64) {
+	for _, number := range numbers {
+		total += number
+	}
+	return total
+}

@@ -1,0 +1,193 @@
+package preview
+
+import (
+	"context"
+	"sync"
+
+	"example.com/berth/service/placement"
+)
+
+// An OutageCounter tries each outage on the keys that it is given. It is safe for concurrent use.
+type OutageCounter struct {
+	*trial
+	heirs *placement.Heirs // set if one pass finds them all
+
+	mu      sync.Mutex
+	ledger  ledger
+	totals  KeyCount
+	waiting keyBuffer // without heirs: the keys that have yet to meet each loss
+}
+
+// NewOutageCounter returns an OutageCounter that has seen no key.
+func NewOutageCounter(lookup *placement.Lookup, by Unit) (*OutageCounter, error) {
+	t, err := newTrial(lookup, by)
+	if err != nil {
+		return nil, err
+	}
+	return t.newCounter(), nil
+}
+
+func (t *trial) newCounter() *OutageCounter {
+	c := &OutageCounter{trial: t, ledger: newLedger(t)}
+	if t.by == ByNode {
+		c.heirs = t.after.Heirs()
+	}
+	return c
+}
+
+// Add counts keys. Sizes is nil, or holds each key's bytes. It fails only when ctx ends.
+func (c *OutageCounter) Add(ctx context.Context, keys []string, sizes []int64) error {
+	for start := 0; start < len(keys); start += c.batch() {
+		end := min(start+c.batch(), len(keys))
+		if err := c.addBatch(ctx, keys[start:end], sizes[min(start, len(sizes)):min(end, len(sizes))]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *OutageCounter) addBatch(ctx context.Context, keys []string, sizes []int64) error {
+	width := c.width()
+	owners := make([]int32, 2*len(keys)*width)
+	owners, heirs := owners[:len(keys)*width], owners[len(keys)*width:]
+	c.after.Locate(owners, keys)
+	if c.heirs != nil {
+		c.heirs.Locate(heirs, owners, keys)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.totals.Total += int64(len(keys))
+	for i, key := range keys {
+		amount := 1.0
+		if len(sizes) > 0 {
+			amount, c.ledger.sized, c.totals.BytesTotal = float64(sizes[i]), true, addBytes(c.totals.BytesTotal, sizes[i])
+		}
+		c.ledger.hold(owners[i*width:][:width], 1, amount)
+		if c.heirs != nil {
+			c.ledger.bequeath(owners[i*width:][:width], heirs[i*width:][:width], 1, amount)
+		} else {
+			c.waiting.add(key, owners[i*width:][:width], amount)
+		}
+	}
+	if c.waiting.full() {
+		return c.flush(ctx)
+	}
+	return nil
+}
+
+// A keyBuffer holds enough keys to be worth compiling each loss for.
+type keyBuffer struct {
+	text    []byte
+	ends    []int
+	owners  []int32
+	amounts []float64
+}
+
+func (b *keyBuffer) add(key string, owners []int32, amount float64) {
+	b.text = append(b.text, key...)
+	b.ends, b.owners, b.amounts = append(b.ends, len(b.text)), append(b.owners, owners...), append(b.amounts, amount)
+}
+
+const bufferBytes = 16 << 20
+
+func (b *keyBuffer) full() bool { return len(b.text)+32*len(b.ends)+4*len(b.owners) > bufferBytes }
+
+// flush locates the waiting keys under each loss in turn.
+func (c *OutageCounter) flush(ctx context.Context) error {
+	b, width := &c.waiting, c.width()
+	keys, text, start := make([]string, len(b.ends)), string(b.text), 0
+	for i, end := range b.ends {
+		keys[i], start = text[start:end], end
+	}
+	for at, l := range c.losses {
+		if len(keys) == 0 || len(l.numbers) == len(c.alive) {
+			break
+		}
+		view, err := c.without(l)
+		if err != nil {
+			return err
+		}
+		owners := make([]int32, c.batch()*view.Width())
+		for first := 0; first < len(keys); first += c.batch() {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			batch := keys[first:min(first+c.batch(), len(keys))]
+			view.Locate(owners, batch)
+			for i := range batch {
+				c.ledger.compare(at, b.owners[(first+i)*width:][:width], owners[i*view.Width():][:view.Width()], b.amounts[first+i])
+			}
+		}
+	}
+	*b = keyBuffer{b.text[:0], b.ends[:0], b.owners[:0], b.amounts[:0]}
+	return nil
+}
+
+// Outages reports on the keys so far.
+func (c *OutageCounter) Outages(ctx context.Context) (Outages, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.flush(ctx); err != nil {
+		return Outages{}, err
+	}
+	outages := c.ledger.outages(Counted)
+	outages.Keys = new(c.totals)
+	return outages, nil
+}
+
+// sweep goes once round a ring.
+func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (Outages, error) {
+	l, width := newLedger(t), t.width()
+	arcs, next, start := newCursor(t.after.shape.Arcs, width, t.batch()), make([]int32, t.batch()*width), uint64(0)
+	for arcs.read < arcs.arcs.Len() {
+		if err := ctx.Err(); err != nil {
+			return Outages{}, err
+		}
+		first := arcs.read
+		arcs.refill()
+		heirs.Read(next, arcs.owners[:len(arcs.ends)*width], first)
+		for i, end := range arcs.ends {
+			share := float64(end-start) / (1 << 64)
+			l.hold(arcs.owners[i*width:][:width], share, share)
+			l.bequeath(arcs.owners[i*width:][:width], next[i*width:][:width], share, share)
+			start = end
+		}
+		arcs.at = len(arcs.ends)
+	}
+	return l.outages(Exact), nil
+}
+
+// sample is for a race with too many classes to calculate each loss. What the
+// nodes hold beforehand is calculated all the same.
+func (t *trial) sample(ctx context.Context) (Outages, error) {
+	c := t.newCounter()
+	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(keys []string) { _ = c.Add(ctx, keys, nil) }) // With heirs, it cannot fail.
+	if err != nil {
+		return Outages{}, err
+	}
+	holdings, known, err := t.after.holdings(ctx)
+	for at, number := range t.alive {
+		c.ledger.moved[at] = t.after.due(number) * c.ledger.keys
+		if known {
+			c.ledger.held[number] = holdings[number] * c.ledger.keys
+		}
+	}
+	c.ledger.noisy = !known
+	return c.ledger.outages(Sampled), err
+}
+
+// OutagesFootprint estimates the most bytes that trying outages holds at once,
+// on so many keys or, with 0, on all.
+func OutagesFootprint(lookup *placement.Lookup, keys int) int64 {
+	nodes, cells := int64(len(lookup.Topology().Nodes)), int64(keys)
+	if arcs := lookup.Shape().Arcs; keys == 0 && arcs != nil {
+		cells = int64(arcs.Len())
+	} else if keys == 0 {
+		cells = maxSample / 8
+	}
+	size := Footprint(lookup, lookup) + placement.Footprint(lookup.Topology())
+	if lookup.Heirs() == nil {
+		cells *= nodes // Any key may move in every loss.
+	}
+	return size + min(128*cells*int64(lookup.Width()), 10*nodes*nodes) + min(3*bufferBytes, 200*int64(keys))
+}
