@@ -115,21 +115,48 @@ type ClientInterface interface {
 
 	// Balance See how evenly keys spread
 	//
-	// Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+	// Gives each node's and each zone's share of keys and of copies, and its load.
 	//
 	// Corresponds with GET /balance (the `Balance` operationId).
 	Balance(ctx context.Context, params *BalanceParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// BalanceBatchWithBody See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatchWithBody(ctx context.Context, params *BalanceBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// BalanceBatch See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatch(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// BalanceBatchWithTextBody See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes a body of the `text/plain` content type.
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatchWithTextBody(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// Diff Preview a change
 	//
-	// Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+	// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
 	//
 	// Corresponds with GET /diff (the `Diff` operationId).
 	Diff(ctx context.Context, params *DiffParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// DiffBatchWithBody Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes any type of body and a specified content type.
@@ -139,7 +166,7 @@ type ClientInterface interface {
 
 	// DiffBatch Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `application/json` content type.
@@ -149,7 +176,7 @@ type ClientInterface interface {
 
 	// DiffBatchWithTextBody Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `text/plain` content type.
@@ -214,6 +241,40 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /openapi.yaml (the `GetContract` operationId).
 	GetContract(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Outages Find the worst outage
+	//
+	// Tries the loss of each live node, or of each zone, over all possible keys.
+	//
+	// Corresponds with GET /outages (the `Outages` operationId).
+	Outages(ctx context.Context, params *OutagesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// OutagesBatchWithBody Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatchWithBody(ctx context.Context, params *OutagesBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// OutagesBatch Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// OutagesBatchWithTextBody Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes a body of the `text/plain` content type.
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatchWithTextBody(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetReadiness Probe for readiness
 	//
@@ -372,7 +433,7 @@ func (c *Client) GetBackup(ctx context.Context, reqEditors ...RequestEditorFn) (
 
 // Balance See how evenly keys spread
 //
-// Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+// Gives each node's and each zone's share of keys and of copies, and its load.
 //
 // Corresponds with GET /balance (the `Balance` operationId).
 func (c *Client) Balance(ctx context.Context, params *BalanceParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -387,9 +448,66 @@ func (c *Client) Balance(ctx context.Context, params *BalanceParams, reqEditors 
 	return c.Client.Do(req)
 }
 
+// BalanceBatchWithBody See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *Client) BalanceBatchWithBody(ctx context.Context, params *BalanceBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBalanceBatchRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// BalanceBatch See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *Client) BalanceBatch(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBalanceBatchRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// BalanceBatchWithTextBody See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes a body of the `text/plain` content type.
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *Client) BalanceBatchWithTextBody(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewBalanceBatchRequestWithTextBody(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // Diff Preview a change
 //
-// Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
 //
 // Corresponds with GET /diff (the `Diff` operationId).
 func (c *Client) Diff(ctx context.Context, params *DiffParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -406,7 +524,7 @@ func (c *Client) Diff(ctx context.Context, params *DiffParams, reqEditors ...Req
 
 // DiffBatchWithBody Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes any type of body and a specified content type.
@@ -426,7 +544,7 @@ func (c *Client) DiffBatchWithBody(ctx context.Context, params *DiffBatchParams,
 
 // DiffBatch Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `application/json` content type.
@@ -446,7 +564,7 @@ func (c *Client) DiffBatch(ctx context.Context, params *DiffBatchParams, body Di
 
 // DiffBatchWithTextBody Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `text/plain` content type.
@@ -582,6 +700,80 @@ func (c *Client) GetMetrics(ctx context.Context, reqEditors ...RequestEditorFn) 
 // Corresponds with GET /openapi.yaml (the `GetContract` operationId).
 func (c *Client) GetContract(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetContractRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Outages Find the worst outage
+//
+// Tries the loss of each live node, or of each zone, over all possible keys.
+//
+// Corresponds with GET /outages (the `Outages` operationId).
+func (c *Client) Outages(ctx context.Context, params *OutagesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewOutagesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// OutagesBatchWithBody Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *Client) OutagesBatchWithBody(ctx context.Context, params *OutagesBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewOutagesBatchRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// OutagesBatch Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *Client) OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewOutagesBatchRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// OutagesBatchWithTextBody Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes a body of the `text/plain` content type.
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *Client) OutagesBatchWithTextBody(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewOutagesBatchRequestWithTextBody(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -943,6 +1135,42 @@ func NewBalanceRequest(server string, params *BalanceParams) (*http.Request, err
 
 		}
 
+		if params.Replicas != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "replicas", *params.Replicas, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -953,6 +1181,152 @@ func NewBalanceRequest(server string, params *BalanceParams) (*http.Request, err
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewBalanceBatchRequest calls the generic BalanceBatch builder with application/json body
+func NewBalanceBatchRequest(server string, params *BalanceBatchParams, body BalanceBatchJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewBalanceBatchRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewBalanceBatchRequestWithTextBody calls the generic BalanceBatch builder with text/plain body
+func NewBalanceBatchRequestWithTextBody(server string, params *BalanceBatchParams, body BalanceBatchTextRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	if stringer, ok := any(body).(fmt.Stringer); ok {
+		bodyReader = strings.NewReader(stringer.String())
+	} else {
+		bodyReader = strings.NewReader(fmt.Sprint(body))
+	}
+	return NewBalanceBatchRequestWithBody(server, params, "text/plain", bodyReader)
+}
+
+// NewBalanceBatchRequestWithBody constructs an http.Request for the BalanceBatch method, with any body, and a specified content type
+func NewBalanceBatchRequestWithBody(server string, params *BalanceBatchParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/balance"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Replicas != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "replicas", *params.Replicas, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sizes != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -1020,6 +1394,18 @@ func NewDiffRequest(server string, params *DiffParams) (*http.Request, error) {
 		if params.Exclude != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -1185,6 +1571,18 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 
 		}
 
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Algorithm != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "algorithm", *params.Algorithm, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -1327,6 +1725,18 @@ func NewLocateRequest(server string, params *LocateParams) (*http.Request, error
 		if params.Exclude != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -1492,6 +1902,18 @@ func NewLocateBatchRequestWithBody(server string, params *LocateBatchParams, con
 
 		}
 
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Algorithm != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "algorithm", *params.Algorithm, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -1606,6 +2028,274 @@ func NewGetContractRequest(server string) (*http.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	return req, nil
+}
+
+// NewOutagesRequest constructs an http.Request for the Outages method
+func NewOutagesRequest(server string, params *OutagesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/outages"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Replicas != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "replicas", *params.Replicas, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.By != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by", *params.By, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewOutagesBatchRequest calls the generic OutagesBatch builder with application/json body
+func NewOutagesBatchRequest(server string, params *OutagesBatchParams, body OutagesBatchJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewOutagesBatchRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewOutagesBatchRequestWithTextBody calls the generic OutagesBatch builder with text/plain body
+func NewOutagesBatchRequestWithTextBody(server string, params *OutagesBatchParams, body OutagesBatchTextRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	if stringer, ok := any(body).(fmt.Stringer); ok {
+		bodyReader = strings.NewReader(stringer.String())
+	} else {
+		bodyReader = strings.NewReader(fmt.Sprint(body))
+	}
+	return NewOutagesBatchRequestWithBody(server, params, "text/plain", bodyReader)
+}
+
+// NewOutagesBatchRequestWithBody constructs an http.Request for the OutagesBatch method, with any body, and a specified content type
+func NewOutagesBatchRequestWithBody(server string, params *OutagesBatchParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/outages"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Replicas != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "replicas", *params.Replicas, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.By != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by", *params.By, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sizes != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -2285,16 +2975,43 @@ type ClientWithResponsesInterface interface {
 
 	// BalanceWithResponse See how evenly keys spread
 	//
-	// Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+	// Gives each node's and each zone's share of keys and of copies, and its load.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /balance (the `Balance` operationId).
 	BalanceWithResponse(ctx context.Context, params *BalanceParams, reqEditors ...RequestEditorFn) (*BalanceResponse, error)
 
+	// BalanceBatchWithBodyWithResponse See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatchWithBodyWithResponse(ctx context.Context, params *BalanceBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error)
+
+	// BalanceBatchWithResponse See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatchWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error)
+
+	// BalanceBatchWithTextBodyWithResponse See how evenly your own keys spread
+	//
+	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+	//
+	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /balance (the `BalanceBatch` operationId).
+	BalanceBatchWithTextBodyWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error)
+
 	// DiffWithResponse Preview a change
 	//
-	// Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+	// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -2303,7 +3020,7 @@ type ClientWithResponsesInterface interface {
 
 	// DiffBatchWithBodyWithResponse Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -2313,7 +3030,7 @@ type ClientWithResponsesInterface interface {
 
 	// DiffBatchWithResponse Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -2323,7 +3040,7 @@ type ClientWithResponsesInterface interface {
 
 	// DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
 	//
-	// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 	//
 	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
@@ -2396,6 +3113,42 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /openapi.yaml (the `GetContract` operationId).
 	GetContractWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetContractResponse, error)
+
+	// OutagesWithResponse Find the worst outage
+	//
+	// Tries the loss of each live node, or of each zone, over all possible keys.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /outages (the `Outages` operationId).
+	OutagesWithResponse(ctx context.Context, params *OutagesParams, reqEditors ...RequestEditorFn) (*OutagesResponse, error)
+
+	// OutagesBatchWithBodyWithResponse Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatchWithBodyWithResponse(ctx context.Context, params *OutagesBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
+
+	// OutagesBatchWithResponse Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatchWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
+
+	// OutagesBatchWithTextBodyWithResponse Find the worst outage for your own keys
+	//
+	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+	//
+	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /outages (the `OutagesBatch` operationId).
+	OutagesBatchWithTextBodyWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
 
 	// GetReadinessWithResponse Probe for readiness
 	//
@@ -2650,6 +3403,40 @@ func (r BalanceResponse) StatusCode() int {
 	return 0
 }
 
+// BalanceBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for BalanceBatch
+type BalanceBatchResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type BalanceBatchResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Balance
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *BalanceBatchResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r BalanceBatchResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r BalanceBatchResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
 // DiffResponse5XXHeaders the declared response headers of an HTTP 5XX response for Diff
 type DiffResponse5XXHeaders struct {
 	RetryAfter *int
@@ -2882,6 +3669,74 @@ func (r GetContractResponse) Status() string {
 
 // StatusCode returns HTTPResponse.StatusCode
 func (r GetContractResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// OutagesResponse5XXHeaders the declared response headers of an HTTP 5XX response for Outages
+type OutagesResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type OutagesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutageReport
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *OutagesResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r OutagesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r OutagesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// OutagesBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for OutagesBatch
+type OutagesBatchResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type OutagesBatchResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *OutageReport
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *OutagesBatchResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r OutagesBatchResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r OutagesBatchResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -3276,7 +4131,7 @@ func (c *ClientWithResponses) GetBackupWithResponse(ctx context.Context, reqEdit
 
 // BalanceWithResponse See how evenly keys spread
 //
-// Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+// Gives each node's and each zone's share of keys and of copies, and its load.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -3289,9 +4144,54 @@ func (c *ClientWithResponses) BalanceWithResponse(ctx context.Context, params *B
 	return ParseBalanceResponse(rsp)
 }
 
+// BalanceBatchWithBodyWithResponse See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *ClientWithResponses) BalanceBatchWithBodyWithResponse(ctx context.Context, params *BalanceBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error) {
+	rsp, err := c.BalanceBatchWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBalanceBatchResponse(rsp)
+}
+
+// BalanceBatchWithResponse See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *ClientWithResponses) BalanceBatchWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error) {
+	rsp, err := c.BalanceBatch(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBalanceBatchResponse(rsp)
+}
+
+// BalanceBatchWithTextBodyWithResponse See how evenly your own keys spread
+//
+// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+//
+// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /balance (the `BalanceBatch` operationId).
+func (c *ClientWithResponses) BalanceBatchWithTextBodyWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error) {
+	rsp, err := c.BalanceBatchWithTextBody(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBalanceBatchResponse(rsp)
+}
+
 // DiffWithResponse Preview a change
 //
-// Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -3306,7 +4206,7 @@ func (c *ClientWithResponses) DiffWithResponse(ctx context.Context, params *Diff
 
 // DiffBatchWithBodyWithResponse Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -3322,7 +4222,7 @@ func (c *ClientWithResponses) DiffBatchWithBodyWithResponse(ctx context.Context,
 
 // DiffBatchWithResponse Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -3338,7 +4238,7 @@ func (c *ClientWithResponses) DiffBatchWithResponse(ctx context.Context, params 
 
 // DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
 //
-// Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
 // keys in the body, the figures are counted over those keys, and the reply lists each that moves.
 //
 // Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
@@ -3458,6 +4358,66 @@ func (c *ClientWithResponses) GetContractWithResponse(ctx context.Context, reqEd
 		return nil, err
 	}
 	return ParseGetContractResponse(rsp)
+}
+
+// OutagesWithResponse Find the worst outage
+//
+// Tries the loss of each live node, or of each zone, over all possible keys.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /outages (the `Outages` operationId).
+func (c *ClientWithResponses) OutagesWithResponse(ctx context.Context, params *OutagesParams, reqEditors ...RequestEditorFn) (*OutagesResponse, error) {
+	rsp, err := c.Outages(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseOutagesResponse(rsp)
+}
+
+// OutagesBatchWithBodyWithResponse Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *ClientWithResponses) OutagesBatchWithBodyWithResponse(ctx context.Context, params *OutagesBatchParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error) {
+	rsp, err := c.OutagesBatchWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseOutagesBatchResponse(rsp)
+}
+
+// OutagesBatchWithResponse Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *ClientWithResponses) OutagesBatchWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error) {
+	rsp, err := c.OutagesBatch(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseOutagesBatchResponse(rsp)
+}
+
+// OutagesBatchWithTextBodyWithResponse Find the worst outage for your own keys
+//
+// Counts the keys in the body. With sizes, the fullest node is found by bytes.
+//
+// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /outages (the `OutagesBatch` operationId).
+func (c *ClientWithResponses) OutagesBatchWithTextBodyWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error) {
+	rsp, err := c.OutagesBatchWithTextBody(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseOutagesBatchResponse(rsp)
 }
 
 // GetReadinessWithResponse Probe for readiness
@@ -3842,6 +4802,59 @@ func ParseBalanceResponse(rsp *http.Response) (*BalanceResponse, error) {
 	switch {
 	case rsp.StatusCode/100 == 5:
 		var headers BalanceResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseBalanceBatchResponse parses an HTTP response from a BalanceBatchWithResponse call
+func ParseBalanceBatchResponse(rsp *http.Response) (*BalanceBatchResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &BalanceBatchResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Balance
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers BalanceBatchResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -4242,6 +5255,112 @@ func ParseGetContractResponse(rsp *http.Response) (*GetContractResponse, error) 
 		}
 		response.ApplicationproblemJSON4XX = &dest
 
+	}
+
+	return response, nil
+}
+
+// ParseOutagesResponse parses an HTTP response from a OutagesWithResponse call
+func ParseOutagesResponse(rsp *http.Response) (*OutagesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &OutagesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutageReport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers OutagesResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseOutagesBatchResponse parses an HTTP response from a OutagesBatchWithResponse call
+func ParseOutagesBatchResponse(rsp *http.Response) (*OutagesBatchResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &OutagesBatchResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest OutageReport
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers OutagesBatchResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
 	}
 
 	return response, nil

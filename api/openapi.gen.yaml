@@ -36,14 +36,9 @@ paths:
     parameters:
       - $ref: "#/components/parameters/SetQuery"
       - $ref: "#/components/parameters/VersionQuery"
-      - name: replicas
-        in: query
-        description: How many owners to give each key, instead of the topology's `replicas`.
-        schema: { type: integer, minimum: 1 }
-      - name: exclude
-        in: query
-        description: Nodes to treat as down. An unknown name is refused.
-        schema: { type: array, items: { type: string } }
+      - $ref: "#/components/parameters/Replicas"
+      - $ref: "#/components/parameters/Exclude"
+      - $ref: "#/components/parameters/ExcludeZone"
       - name: algorithm
         in: query
         description: Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
@@ -106,10 +101,8 @@ paths:
         description: The version after the change.
         schema: { $ref: "#/components/schemas/VersionNumber" }
         example: 2
-      - name: exclude
-        in: query
-        description: Preview an outage of these nodes.
-        schema: { type: array, items: { type: string } }
+      - $ref: "#/components/parameters/Exclude"
+      - $ref: "#/components/parameters/ExcludeZone"
       - name: algorithm
         in: query
         description: Preview a switch to this algorithm.
@@ -122,7 +115,7 @@ paths:
       operationId: diff
       tags: [Previews]
       summary: Preview a change
-      description: Says what share of all keys would move, and where. Give one of `to`, `exclude` and `algorithm`.
+      description: Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
       responses:
         "200": { $ref: "#/components/responses/Diff" }
         4XX: { $ref: "#/components/responses/Refused" }
@@ -132,14 +125,11 @@ paths:
       tags: [Previews]
       summary: Preview a proposal, or a change to your own keys
       description: |
-        Give one of `to`, `exclude`, `algorithm` and the body's `proposal`, which is never stored. With
+        Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
         keys in the body, the figures are counted over those keys, and the reply lists each that moves.
       parameters:
         - $ref: "#/components/parameters/Encoding"
-        - name: sizes
-          in: query
-          description: Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
-          schema: { type: boolean }
+        - $ref: "#/components/parameters/Sizes"
       requestBody:
         required: true
         content:
@@ -161,26 +151,86 @@ paths:
       operationId: balance
       tags: [Previews]
       summary: See how evenly keys spread
-      description: Gives each node's and each zone's share of keys and of copies, beside its share of the weight.
+      description: Gives each node's and each zone's share of keys and of copies, and its load.
       parameters:
         - $ref: "#/components/parameters/SetQuery"
         - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
       responses:
-        "200":
-          description: The shares.
-          content:
-            application/json:
-              schema: { $ref: "#/components/schemas/Balance" }
-              example:
-                set: cache
-                version: 1
-                method: analytic
-                margin: 0
-                nodes:
-                  - { name: cache-a, weight: 0.5, keys: 0.5, copies: 0.5 }
-                  - { name: cache-b, weight: 0.5, keys: 0.5, copies: 0.5 }
-                zones: []
-                warnings: []
+        "200": { $ref: "#/components/responses/Balance" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    post:
+      operationId: balanceBatch
+      tags: [Previews]
+      summary: See how evenly your own keys spread
+      description: Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/Encoding"
+        - $ref: "#/components/parameters/Sizes"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SizedKeyList" }
+            example: { keys: ["user:42", "user:43"], sizes: [4096, 512] }
+          text/plain:
+            schema: { type: string, description: One key a line. }
+            example: "user:42\nuser:43\n"
+      responses:
+        "200": { $ref: "#/components/responses/Balance" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /outages:
+    get:
+      operationId: outages
+      tags: [Previews]
+      summary: Find the worst outage
+      description: Tries the loss of each live node, or of each zone, over all possible keys.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/By"
+      responses:
+        "200": { $ref: "#/components/responses/OutageReport" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    post:
+      operationId: outagesBatch
+      tags: [Previews]
+      summary: Find the worst outage for your own keys
+      description: Counts the keys in the body. With sizes, the fullest node is found by bytes.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/By"
+        - $ref: "#/components/parameters/Encoding"
+        - $ref: "#/components/parameters/Sizes"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/SizedKeyList" }
+            example: { keys: ["user:42", "user:43"], sizes: [4096, 512] }
+          text/plain:
+            schema: { type: string, description: One key a line. }
+            example: "user:42\nuser:43\n"
+      responses:
+        "200": { $ref: "#/components/responses/OutageReport" }
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -565,6 +615,31 @@ components:
       in: query
       description: With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
       schema: { $ref: "#/components/schemas/KeyEncoding" }
+    Sizes:
+      name: sizes
+      in: query
+      description: Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
+      schema: { type: boolean }
+    Replicas:
+      name: replicas
+      in: query
+      description: How many owners to give each key, instead of the topology's `replicas`.
+      schema: { type: integer, minimum: 1 }
+    Exclude:
+      name: exclude
+      in: query
+      description: Nodes to treat as down. An unknown name is refused.
+      schema: { type: array, items: { type: string } }
+    ExcludeZone:
+      name: exclude_zone
+      in: query
+      description: Zones whose nodes to treat as down. An unknown name is refused.
+      schema: { type: array, items: { type: string } }
+    By:
+      name: by
+      in: query
+      description: What each outage takes away. The default is `node`.
+      schema: { $ref: "#/components/schemas/OutageUnit" }
     PageSize:
       name: limit
       in: query
@@ -624,6 +699,37 @@ components:
               - { name: cache-b, change: added, fields: [{ field: weight, after: "1" }], before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
             flows: [{ from: cache-a, to: cache-b, share: 0.5 }]
             flows_omitted: 0
+            warnings: []
+    Balance:
+      description: The shares and loads.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Balance" }
+          example:
+            set: cache
+            version: 1
+            verdict: even
+            fullest: { name: cache-a, load: 1 }
+            method: analytic
+            margin: 0
+            nodes:
+              - { name: cache-a, weight: 0.5, keys: 0.5, copies: 0.5, load: 1 }
+              - { name: cache-b, weight: 0.5, keys: 0.5, copies: 0.5, load: 1 }
+            zones: []
+            warnings: []
+    OutageReport:
+      description: The outages, worst first.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/OutageReport" }
+          example:
+            set: cache
+            version: 1
+            by: node
+            method: analytic
+            outages:
+              - { lost: cache-a, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-b, load: 1 } }
+              - { lost: cache-b, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-a, load: 1 } }
             warnings: []
     Set:
       description: The set.
@@ -1032,6 +1138,14 @@ components:
         holds:
           description: The share of keys that have a copy on it afterwards.
           type: number
+        bytes_before:
+          description: With `sizes`, the bytes that it holds before.
+          type: integer
+          format: int64
+        bytes_after:
+          description: With `sizes`, the bytes that it holds afterwards.
+          type: integer
+          format: int64
         bytes_gained:
           description: With `sizes`, the bytes to copy to it.
           type: integer
@@ -1082,15 +1196,89 @@ components:
             - hash_tag_changed
             - key_changed
             - address_passed
+            - bunched_keys
             - flows_incomplete
         message: { type: string }
-    Balance:
+    SizedKeyList:
       type: object
-      required: [set, version, method, margin, nodes, zones, warnings]
+      additionalProperties: false
+      required: [keys]
+      properties:
+        keys:
+          description: The keys to count. Each repeat counts.
+          type: array
+          maxItems: 1000000
+          items: { type: string }
+        sizes:
+          description: The size of each key's value, in bytes.
+          type: array
+          items: { type: integer, format: int64, minimum: 0 }
+    KeyCount:
+      description: The supplied keys, and the bytes of one copy of each.
+      type: object
+      required: [total, bytes_total]
+      properties:
+        total: { type: integer, format: int64 }
+        bytes_total: { type: integer, format: int64 }
+    Fullest:
+      description: The node that holds most for its weight.
+      type: object
+      required: [name, load]
+      properties:
+        name: { type: string }
+        load: { $ref: "#/components/schemas/Load" }
+        bytes: { type: integer, format: int64 }
+    Load:
+      description: A share of the copies, or with sizes of the bytes, over the share of the live weight. What a sample's chance explains reads as 1.
+      type: number
+    OutageUnit:
+      type: string
+      enum: [node, zone]
+    OutageReport:
+      description: It has no `version` when `replicas` or an exclusion makes it a "what if".
+      type: object
+      required: [set, by, method, outages, warnings]
       properties:
         set: { type: string }
         version: { $ref: "#/components/schemas/VersionNumber" }
         stale: { $ref: "#/components/schemas/Stale" }
+        by: { $ref: "#/components/schemas/OutageUnit" }
+        method: { $ref: "#/components/schemas/Method" }
+        outages:
+          description: Ordered by what the fullest node then holds for its weight, worst first.
+          type: array
+          items: { $ref: "#/components/schemas/Outage" }
+        keys: { $ref: "#/components/schemas/KeyCount" }
+        warnings:
+          type: array
+          items: { $ref: "#/components/schemas/Warning" }
+    Outage:
+      description: The loss of one node or zone. One that leaves no node has no `fullest`.
+      type: object
+      required: [lost, moved, no_owner_kept]
+      properties:
+        lost: { type: string }
+        moved:
+          description: The share of keys whose first owner changes.
+          type: number
+        no_owner_kept:
+          description: The share of keys that keep none of their owners.
+          type: number
+        fullest: { $ref: "#/components/schemas/Fullest" }
+    Balance:
+      description: It has no `version` when `replicas` or an exclusion makes it a "what if".
+      type: object
+      required: [set, verdict, fullest, method, margin, nodes, zones, warnings]
+      properties:
+        set: { type: string }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        stale: { $ref: "#/components/schemas/Stale" }
+        verdict:
+          description: It is `uneven` when some load is over 1.25 or under 0.8, and `unclear` when too few keys were supplied to rule out chance.
+          type: string
+          enum: [even, uneven, unclear]
+        fullest: { $ref: "#/components/schemas/Fullest" }
+        keys: { $ref: "#/components/schemas/KeyCount" }
         method: { $ref: "#/components/schemas/Method" }
         margin:
           description: The 95% bound on the error of a share. It is 0 unless the method is `sampled`.
@@ -1107,7 +1295,7 @@ components:
     Share:
       description: What one node or zone holds, each as a share from 0 to 1.
       type: object
-      required: [name, weight, keys, copies]
+      required: [name, weight, keys, copies, load]
       properties:
         name: { type: string }
         zone: { type: string }
@@ -1120,6 +1308,11 @@ components:
         copies:
           description: Its share of all copies.
           type: number
+        bytes:
+          description: With sizes, what its copies add up to.
+          type: integer
+          format: int64
+        load: { $ref: "#/components/schemas/Load" }
 
     Set:
       type: object

@@ -8,6 +8,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
 
@@ -176,7 +177,7 @@ type AlgorithmList struct {
 // baseline. Each of the others gives the same owners as the program that it is named for.
 type AlgorithmName = string
 
-// Balance defines model for Balance.
+// Balance It has no `version` when `replicas` or an exclusion makes it a "what if".
 type Balance = scenario.Balance
 
 // Budget A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
@@ -230,6 +231,12 @@ type Located struct {
 
 // Node defines model for Node.
 type Node = topology.Node
+
+// OutageReport It has no `version` when `replicas` or an exclusion makes it a "what if".
+type OutageReport = scenario.OutageReport
+
+// OutageUnit defines model for OutageUnit.
+type OutageUnit = preview.Unit
 
 // Problem An error, as RFC 9457 describes.
 type Problem struct {
@@ -329,6 +336,15 @@ type SetPage struct {
 	Sets []Set  `json:"sets"`
 }
 
+// SizedKeyList defines model for SizedKeyList.
+type SizedKeyList struct {
+	// Keys The keys to count. Each repeat counts.
+	Keys []string `json:"keys"`
+
+	// Sizes The size of each key's value, in bytes.
+	Sizes []int64 `json:"sizes,omitempty,omitzero"`
+}
+
 // Stale Present when the server is cut off from its store, so that a newer version may be active.
 type Stale = bool
 
@@ -395,17 +411,32 @@ type VersionSummary struct {
 // Before defines model for Before.
 type Before = int64
 
+// By defines model for By.
+type By = OutageUnit
+
 // Encoding defines model for Encoding.
 type Encoding = KeyEncoding
 
+// Exclude defines model for Exclude.
+type Exclude = []string
+
+// ExcludeZone defines model for ExcludeZone.
+type ExcludeZone = []string
+
 // PageSize defines model for PageSize.
 type PageSize = int
+
+// Replicas defines model for Replicas.
+type Replicas = int
 
 // SetPath defines model for SetPath.
 type SetPath = string
 
 // SetQuery defines model for SetQuery.
 type SetQuery = string
+
+// Sizes defines model for Sizes.
+type Sizes = bool
 
 // VersionQuery Counts a set's versions, from 1. There may be gaps.
 type VersionQuery = VersionNumber
@@ -423,6 +454,42 @@ type BalanceParams struct {
 
 	// Version The version to use. The default is the active one.
 	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Replicas How many owners to give each key, instead of the topology's `replicas`.
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+}
+
+// BalanceBatchTextBody defines body for BalanceBatch for text/plain ContentType.
+type BalanceBatchTextBody = string
+
+// BalanceBatchParams defines parameters for BalanceBatch.
+type BalanceBatchParams struct {
+	// Set The set's name.
+	Set SetQuery `form:"set" json:"set"`
+
+	// Version The version to use. The default is the active one.
+	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Replicas How many owners to give each key, instead of the topology's `replicas`.
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+
+	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
+	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
 }
 
 // DiffParams defines parameters for Diff.
@@ -436,8 +503,11 @@ type DiffParams struct {
 	// To The version after the change.
 	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
 
-	// Exclude Preview an outage of these nodes.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -455,7 +525,7 @@ type DiffBatchParams struct {
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 
 	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
-	Sizes *bool `form:"sizes,omitempty" json:"sizes,omitempty"`
+	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
 
 	// Set The set's name.
 	Set SetQuery `form:"set" json:"set"`
@@ -466,8 +536,11 @@ type DiffBatchParams struct {
 	// To The version after the change.
 	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
 
-	// Exclude Preview an outage of these nodes.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -488,10 +561,13 @@ type LocateParams struct {
 	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
 
 	// Replicas How many owners to give each key, instead of the topology's `replicas`.
-	Replicas *int `form:"replicas,omitempty" json:"replicas,omitempty"`
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
 
 	// Exclude Nodes to treat as down. An unknown name is refused.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -518,10 +594,13 @@ type LocateBatchParams struct {
 	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
 
 	// Replicas How many owners to give each key, instead of the topology's `replicas`.
-	Replicas *int `form:"replicas,omitempty" json:"replicas,omitempty"`
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
 
 	// Exclude Nodes to treat as down. An unknown name is refused.
-	Exclude []string `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
@@ -534,6 +613,57 @@ type LocateBatchParams struct {
 
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+}
+
+// OutagesParams defines parameters for Outages.
+type OutagesParams struct {
+	// Set The set's name.
+	Set SetQuery `form:"set" json:"set"`
+
+	// Version The version to use. The default is the active one.
+	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Replicas How many owners to give each key, instead of the topology's `replicas`.
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+
+	// By What each outage takes away. The default is `node`.
+	By *By `form:"by,omitempty" json:"by,omitempty"`
+}
+
+// OutagesBatchTextBody defines body for OutagesBatch for text/plain ContentType.
+type OutagesBatchTextBody = string
+
+// OutagesBatchParams defines parameters for OutagesBatch.
+type OutagesBatchParams struct {
+	// Set The set's name.
+	Set SetQuery `form:"set" json:"set"`
+
+	// Version The version to use. The default is the active one.
+	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Replicas How many owners to give each key, instead of the topology's `replicas`.
+	Replicas *Replicas `form:"replicas,omitempty" json:"replicas,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+
+	// By What each outage takes away. The default is `node`.
+	By *By `form:"by,omitempty" json:"by,omitempty"`
+
+	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
+	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
+	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
 }
 
 // ListSetsParams defines parameters for ListSets.
@@ -593,6 +723,12 @@ type StoreVersionParams struct {
 	MaxMoved *Budget `form:"max_moved,omitempty" json:"max_moved,omitempty"`
 }
 
+// BalanceBatchJSONRequestBody defines body for BalanceBatch for application/json ContentType.
+type BalanceBatchJSONRequestBody = SizedKeyList
+
+// BalanceBatchTextRequestBody defines body for BalanceBatch for text/plain ContentType.
+type BalanceBatchTextRequestBody = BalanceBatchTextBody
+
 // DiffBatchJSONRequestBody defines body for DiffBatch for application/json ContentType.
 type DiffBatchJSONRequestBody = DiffRequest
 
@@ -604,6 +740,12 @@ type LocateBatchJSONRequestBody = KeyList
 
 // LocateBatchTextRequestBody defines body for LocateBatch for text/plain ContentType.
 type LocateBatchTextRequestBody = LocateBatchTextBody
+
+// OutagesBatchJSONRequestBody defines body for OutagesBatch for application/json ContentType.
+type OutagesBatchJSONRequestBody = SizedKeyList
+
+// OutagesBatchTextRequestBody defines body for OutagesBatch for text/plain ContentType.
+type OutagesBatchTextRequestBody = OutagesBatchTextBody
 
 // ActivateJSONRequestBody defines body for Activate for application/json ContentType.
 type ActivateJSONRequestBody = ActivationRequest

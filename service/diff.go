@@ -31,7 +31,7 @@ func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error 
 	if err != nil {
 		return err
 	}
-	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, Algorithm: p.Algorithm, Limit: p.Limit}
+	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone, Algorithm: p.Algorithm, Limit: p.Limit}
 	if !body.Keys {
 		return h.diff(r, params, body.Proposal, nil)
 	}
@@ -91,7 +91,7 @@ func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, 
 	case params.To != nil:
 		c.After, err = h.catalog.Side(lease, params.Set, *params.To)
 	default:
-		c.After, err = c.Before.Vary(h.catalog.Compiler(lease), scenario.Variant{Algorithm: valueOr(params.Algorithm, ""), Exclude: params.Exclude})
+		c.After, err = c.Before.Vary(h.catalog.Compiler(lease), scenario.Variant{Algorithm: valueOr(params.Algorithm, ""), Exclude: params.Exclude, ExcludeZones: params.ExcludeZone})
 		if bad, ok := errors.AsType[*topology.Error](err); ok && bad.Field == "replicas" {
 			err = problem.New(api.InvalidTopology, "algorithm", "%v, in a proposal in the body of a POST", err)
 		}
@@ -100,9 +100,9 @@ func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, 
 }
 
 func checkOneChange(params api.DiffParams, proposal []byte) error {
-	const choices = "one of to (a version), exclude (an outage), algorithm (a switch) and a proposal in the body of a POST"
+	const choices = "one of to (a version), exclude or exclude_zone (an outage), algorithm (a switch) and a proposal in the body of a POST"
 	var given []string
-	for i, present := range []bool{params.To != nil, params.Exclude != nil, params.Algorithm != nil, proposal != nil} {
+	for i, present := range []bool{params.To != nil, params.Exclude != nil || params.ExcludeZone != nil, params.Algorithm != nil, proposal != nil} {
 		if present {
 			given = append(given, []string{"to", "exclude", "algorithm", "proposal"}[i])
 		}

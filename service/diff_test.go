@@ -10,18 +10,19 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 	"example.com/berth/service/servicetest"
 )
 
 // diffOf asks for a diff of the set cache. query starts with &.
-func diffOf(s *servicetest.Server, query string) preview.Diff {
+func diffOf(s *servicetest.Server, query string) api.Diff {
 	s.T.Helper()
-	return servicetest.Decode[preview.Diff](s.Get("/diff?set=cache" + query))
+	return servicetest.Decode[api.Diff](s.Get("/diff?set=cache" + query))
 }
 
-func balanceOf(s *servicetest.Server, query string) preview.Balance {
+func balanceOf(s *servicetest.Server, query string) api.Balance {
 	s.T.Helper()
-	return servicetest.Decode[preview.Balance](s.Get("/balance?set=cache" + query))
+	return servicetest.Decode[api.Balance](s.Get("/balance?set=cache" + query))
 }
 
 func within(got, want, tolerance float64) bool { return math.Abs(got-want) <= tolerance }
@@ -36,10 +37,10 @@ func TestEachKindOfChange(t *testing.T) {
 		!within(stored.Moved, 0.25, 1e-9) || len(stored.Flows) != 3 || stored.Keys != nil || stored.Moves != nil {
 		t.Errorf("to a version: %+v", stored)
 	}
-	if posted := servicetest.Decode[preview.Diff](s.Do("POST", "/diff?set=cache&to=2", "")); !reflect.DeepEqual(posted, stored) {
+	if posted := servicetest.Decode[api.Diff](s.Do("POST", "/diff?set=cache&to=2", "")); !reflect.DeepEqual(posted, stored) {
 		t.Errorf("an empty POST: %+v", posted)
 	}
-	proposed := servicetest.Decode[preview.Diff](s.Do("POST", "/diff?set=cache", `{"proposal": `+named("a", "b", "c", "d")+`}`))
+	proposed := servicetest.Decode[api.Diff](s.Do("POST", "/diff?set=cache", `{"proposal": `+named("a", "b", "c", "d")+`}`))
 	if stored.To = 0; !reflect.DeepEqual(proposed, stored) || setNow(s, "cache").Latest != 2 {
 		t.Errorf("to a proposal: %+v", proposed)
 	}
@@ -59,13 +60,13 @@ func TestDiffListsEveryMovedKey(t *testing.T) {
 	before, after := compiled(t, s.Store("cache", named("a", "b", "c"))), compiled(t, s.Store("cache", named("b", "c", "d")))
 	for _, n := range []int{0, 10, 30_000} {
 		keys := slices.Concat(someKeys(n), someKeys(n/10))
-		moves, totals := []preview.Move{}, preview.KeyTotals{Total: int64(len(keys))}
+		moves, totals := []scenario.Move{}, preview.KeyTotals{Total: int64(len(keys))}
 		var sizes, lines []string
 		for size, key := range keys {
 			sizes, lines = append(sizes, fmt.Sprint(size)), append(lines, fmt.Sprint(key, "\t", size))
 			totals.BytesTotal += int64(size)
 			if from, to := before.Nodes(key), after.Nodes(key); !slices.Equal(from, to) {
-				moves = append(moves, preview.Move{Key: key, From: from, To: to})
+				moves = append(moves, scenario.Move{Key: key, From: from, To: to})
 				totals.Moved++
 				totals.BytesCopied += int64(size)
 			}
@@ -74,14 +75,14 @@ func TestDiffListsEveryMovedKey(t *testing.T) {
 			"JSON": s.Do("POST", "/diff?set=cache&to=2", `{"sizes": [`+strings.Join(sizes, ",")+`],`+keysJSON(keys...)[1:]),
 			"text": s.Do("POST", "/diff?set=cache&to=2&sizes=true", strings.Join(lines, "\n"), "Content-Type", plainText),
 		} {
-			d := servicetest.Decode[preview.Diff](reply)
+			d := servicetest.Decode[api.Diff](reply)
 			if d.Method != preview.Counted || d.To != 2 || *d.Keys != totals || !reflect.DeepEqual(d.Moves, moves) {
 				t.Errorf("%d keys as %s: %s, %+v and %d moves; want %+v", n, form, d.Method, d.Keys, len(d.Moves), totals)
 			}
 		}
 	}
-	d := servicetest.Decode[preview.Diff](s.Do("POST", "/diff?set=cache&encoding=base64", `{"keys": ["/wA="], "proposal": `+named("z")+`}`))
-	if want := []preview.Move{{Key: "/wA=", From: before.Nodes("\xff\x00"), To: []string{"z"}}}; !reflect.DeepEqual(d.Moves, want) {
+	d := servicetest.Decode[api.Diff](s.Do("POST", "/diff?set=cache&encoding=base64", `{"keys": ["/wA="], "proposal": `+named("z")+`}`))
+	if want := []scenario.Move{{Key: "/wA=", From: before.Nodes("\xff\x00"), To: []string{"z"}}}; !reflect.DeepEqual(d.Moves, want) {
 		t.Errorf("base64: got %q, want %q", d.Moves, want)
 	}
 }

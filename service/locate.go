@@ -39,6 +39,8 @@ func parseLocateParams(query url.Values) (p locateParams) {
 			p.variant.Replicas, _ = strconv.Atoi(value)
 		case "exclude":
 			p.variant.Exclude = values
+		case "exclude_zone":
+			p.variant.ExcludeZones = values
 		case "algorithm":
 			p.variant.Algorithm = value
 		case "details":

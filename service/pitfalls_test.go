@@ -70,9 +70,9 @@ func (p pitfall) owners(query string) []api.Result {
 }
 
 // moves returns the diff from version 1, counted over the keys of owners.
-func (p pitfall) moves(to int64) preview.Diff {
+func (p pitfall) moves(to int64) api.Diff {
 	p.Helper()
-	return servicetest.Decode[preview.Diff](p.Do("POST", fmt.Sprint("/diff?set=cache&from=1&to=", to), keysJSON(someKeys(500)...)))
+	return servicetest.Decode[api.Diff](p.Do("POST", fmt.Sprint("/diff?set=cache&from=1&to=", to), keysJSON(someKeys(500)...)))
 }
 
 // movesNothing checks a version against version 1 in every way that it can.

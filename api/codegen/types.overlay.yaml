@@ -14,9 +14,15 @@ actions:
     update: { x-go-type: scenario.Diff, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.Balance
     update: { x-go-type: scenario.Balance, x-go-type-import: { path: example.com/berth/service/scenario } }
-  - target: $.components.schemas['Topology','Algorithm','Diff','Balance'].properties
+  - target: $.components.schemas.OutageReport
+    update: { x-go-type: scenario.OutageReport, x-go-type-import: { path: example.com/berth/service/scenario } }
+  - target: $.components.schemas.OutageUnit
+    update: { x-go-type: preview.Unit, x-go-type-import: { path: example.com/berth/service/preview } }
+  - target: $.components.schemas.OutageUnit.enum
     remove: true
-  - target: $.components.schemas['Options','Option','Limits','Method','FieldChange','NodeDiff','Flow','KeyTotals','Move','Warning','Share']
+  - target: $.components.schemas['Topology','Algorithm','Diff','Balance','OutageReport'].properties
+    remove: true
+  - target: $.components.schemas['Options','Option','Limits','Method','FieldChange','NodeDiff','Flow','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
     remove: true
 
   # An algorithm's name is a plain string, as in a topology.

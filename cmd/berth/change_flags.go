@@ -38,6 +38,7 @@ func (c command) diffFlags(o *change.Options) {
 	c.sizedKeyFlags(&o.Keys)
 	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves to `FILE`, as JSON Lines")
 	c.gateFlags(o)
+	c.capacityFlag(&o.Capacity)
 	c.reportFlags()
 	c.Flags().StringVar(&c.console.MarkdownFile, "markdown-file", "", "also write the report to `FILE` as Markdown")
 }
@@ -45,7 +46,7 @@ func (c command) diffFlags(o *change.Options) {
 // gateFlags stop a change for what its plan shows.
 func (c command) gateFlags(o *change.Options) {
 	c.Flags().Func("max-moved", "exit with status 3 if more than this `SHARE` moves, such as 10% or 0.1", func(text string) error {
-		share, err := parseShare(text)
+		share, err := preview.ParseShare(text)
 		o.Budget = &share
 		return err
 	})

@@ -108,8 +108,10 @@ func (c command) refFlags(refs *ref.Resolver) {
 	_ = c.RegisterFlagCompletionFunc("algorithm", completeAlgorithms) // The flag exists.
 }
 
-func (c command) excludeFlag(exclude *[]string, usage string) {
-	c.Flags().StringArrayVar(exclude, "exclude", nil, usage+"; repeatable")
+// excludeFlags take a remark on which side they are for, or why.
+func (c command) excludeFlags(exclude *ref.Exclusions, remark string) {
+	c.Flags().StringArrayVar(&exclude.Nodes, "exclude", nil, "treat this `NODE` as down"+remark+"; repeatable")
+	c.Flags().StringArrayVar(&exclude.Zones, "exclude-zone", nil, "treat the nodes of this `ZONE` as down; repeatable")
 }
 
 func (c command) keyFlags(keys *console.KeyFile) {
@@ -136,17 +138,4 @@ func (c command) reportFlags() {
 	c.allFlag()
 	c.Flags().BoolVar(&c.console.Markdown, "markdown", false, "print Markdown, for a pull request")
 	c.MarkFlagsMutuallyExclusive("json", "markdown")
-}
-
-// parseShare reads a share such as 10% or 0.1.
-func parseShare(text string) (float64, error) {
-	// Shifting the point in the text makes 7% exactly the number that 0.07 is.
-	if percent, ok := strings.CutSuffix(text, "%"); ok {
-		text = percent + "e-2"
-	}
-	share, err := strconv.ParseFloat(text, 64)
-	if inRange := share >= 0 && share <= 1; err != nil || !inRange {
-		return 0, errors.New("it must be from 0% to 100%, or from 0 to 1")
-	}
-	return share, nil
 }

@@ -8,6 +8,7 @@ import (
 	"example.com/berth/cmd/berth/internal/change"
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/inspect"
+	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/remote"
 )
 
@@ -26,7 +27,7 @@ arguments, from --keys, or else from standard input.
 	var o inspect.Options
 	c.keyFlags(&o.Keys)
 	c.Flags().StringVar(&o.Compare, "compare", "", "also print each key's owners in this `REF`")
-	c.excludeFlag(&o.Exclude, "treat this `NODE` as down")
+	c.excludeFlags(&o.Exclude, "")
 	c.jsonFlag()
 	c.refFlags(&o.Refs)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
@@ -45,9 +46,9 @@ func diffCommand() *cobra.Command {
   berth diff cache new.csv --keys sizes.tsv --sizes --moves moves.jsonl`,
 	})
 	var o change.Options
-	var exclude []string
+	var exclude ref.Exclusions
 	c.diffFlags(&o)
-	c.excludeFlag(&exclude, "treat this `NODE` as down in the second REF")
+	c.excludeFlags(&exclude, " in the second REF")
 	c.refFlags(&o.Refs)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
 		return change.Diff(ctx, con, o, args[0], args[1], exclude)
@@ -70,7 +71,7 @@ or a space between.
 	})
 	var o inspect.Options
 	c.jsonFlag()
-	c.excludeFlag(&o.Exclude, "treat this `NODE` as down, as it was when the pairs were seen")
+	c.excludeFlags(&o.Exclude, ", as it was when the pairs were seen")
 	c.refFlags(&o.Refs)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
 		return inspect.Verify(ctx, con, o, args[0], args[1])

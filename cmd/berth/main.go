@@ -32,7 +32,7 @@ func rootCommand() *cobra.Command {
 		Short: "Which nodes own this key, and what would move if they changed?",
 		Long: `Berth says which nodes own a key and, before a topology changes, what would move.
 
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 over the move budget, 4 stale --expect.`,
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 over a budget or capacity, 4 stale --expect.`,
 		Example: `  berth diff old.yaml new.yaml            what would move; needs no server
   berth serve                             run a server on this machine
   berth apply cache nodes.yaml --create   store a set of nodes
@@ -46,7 +46,7 @@ Exit status: 0 done, 1 failed, 2 wrong usage, 3 over the move budget, 4 stale --
 	addGroup(root, "Change a set:",
 		planCommand(), applyCommand(), downCommand(), upCommand(), activateCommand(), rollbackCommand(), deleteCommand())
 	addGroup(root, "Look at sets and node files:",
-		locateCommand(), diffCommand(), balanceCommand(), verifyCommand(), showCommand(), historyCommand(), setsCommand())
+		locateCommand(), diffCommand(), balanceCommand(), outagesCommand(), verifyCommand(), showCommand(), historyCommand(), setsCommand())
 	addGroup(root, "Run a server:",
 		serveCommand(), probeCommand(), backupCommand(), restoreCommand(), checkCommand())
 	root.AddCommand(versionCommand())

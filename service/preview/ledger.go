@@ -134,7 +134,7 @@ func (l *ledger) merge(merged []gain, at int) []gain {
 	return merged
 }
 
-func (l *ledger) outages(method Method) Outages {
+func (l *ledger) outages(method Method) OutageReport {
 	all, weights := sum(l.held[:l.nobody()]), l.after.weights
 	byDensity := slices.Clone(l.alive)
 	slices.SortStableFunc(byDensity, func(a, b int) int { return cmp.Compare(l.held[b]/weights[b], l.held[a]/weights[a]) })

@@ -20,8 +20,8 @@ const (
 	ByZone Unit = "zone"
 )
 
-// Outages says what the loss of each live node, or of each zone, would do.
-type Outages struct {
+// An OutageReport says what the loss of each live node, or of each zone, would do.
+type OutageReport struct {
 	By     Unit   `json:"by"`
 	Method Method `json:"method"`
 	// Outages is ordered by what the fullest node then holds for its weight, worst first.
@@ -92,10 +92,10 @@ func (t *trial) without(l loss) (*placement.Lookup, error) {
 
 // TryOutages tries each outage on all possible keys. Under Berth's own
 // algorithms, one pass covers the loss of every node.
-func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (Outages, error) {
+func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageReport, error) {
 	t, err := newTrial(lookup, by)
 	if err != nil {
-		return Outages{}, err
+		return OutageReport{}, err
 	}
 	shape, heirs := t.after.shape, lookup.Heirs()
 	if shape.Rendezvous {
@@ -113,7 +113,7 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (Outages
 }
 
 // compareEach takes one diff for each loss.
-func (t *trial) compareEach(ctx context.Context) (Outages, error) {
+func (t *trial) compareEach(ctx context.Context) (OutageReport, error) {
 	method := Exact
 	outages, err := t.each(func(l loss) (Outage, error) {
 		after, err := t.without(l)
@@ -162,14 +162,14 @@ func (t *trial) each(try func(loss) (Outage, error)) ([]Outage, error) {
 	return outages, nil
 }
 
-func (t *trial) report(method Method, outages []Outage) Outages {
+func (t *trial) report(method Method, outages []Outage) OutageReport {
 	for i := range outages {
 		outages[i].density = roundTo(outages[i].density, 9)
 	}
 	slices.SortStableFunc(outages, func(a, b Outage) int { return cmp.Compare(b.density, a.density) })
 	w := warnings{}
 	t.warnOfBunching(&w, method)
-	return Outages{By: t.by, Method: method, Outages: outages, Warnings: w}
+	return OutageReport{By: t.by, Method: method, Outages: outages, Warnings: w}
 }
 
 // weightOf returns the weight that a loss takes, and that which it leaves.

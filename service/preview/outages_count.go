@@ -123,12 +123,12 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 	return nil
 }
 
-// Outages reports on the keys so far.
-func (c *OutageCounter) Outages(ctx context.Context) (Outages, error) {
+// Report reports on the keys so far.
+func (c *OutageCounter) Report(ctx context.Context) (OutageReport, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.flush(ctx); err != nil {
-		return Outages{}, err
+		return OutageReport{}, err
 	}
 	outages := c.ledger.outages(Counted)
 	outages.Keys = new(c.totals)
@@ -136,12 +136,12 @@ func (c *OutageCounter) Outages(ctx context.Context) (Outages, error) {
 }
 
 // sweep goes once round a ring.
-func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (Outages, error) {
+func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (OutageReport, error) {
 	l, width := newLedger(t), t.width()
 	arcs, next, start := newCursor(t.after.shape.Arcs, width, t.batch()), make([]int32, t.batch()*width), uint64(0)
 	for arcs.read < arcs.arcs.Len() {
 		if err := ctx.Err(); err != nil {
-			return Outages{}, err
+			return OutageReport{}, err
 		}
 		first := arcs.read
 		arcs.refill()
@@ -159,11 +159,11 @@ func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (Outages, err
 
 // sample is for a race with too many classes to calculate each loss. What the
 // nodes hold beforehand is calculated all the same.
-func (t *trial) sample(ctx context.Context) (Outages, error) {
+func (t *trial) sample(ctx context.Context) (OutageReport, error) {
 	c := t.newCounter()
 	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(keys []string) { _ = c.Add(ctx, keys, nil) }) // With heirs, it cannot fail.
 	if err != nil {
-		return Outages{}, err
+		return OutageReport{}, err
 	}
 	holdings, known, err := t.after.holdings(ctx)
 	for at, number := range t.alive {

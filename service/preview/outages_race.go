@@ -7,14 +7,14 @@ import (
 
 // race calculates the outages of a rendezvous hash, unless that would cost more
 // than to sample them.
-func (t *trial) race(ctx context.Context) (_ Outages, known bool, _ error) {
+func (t *trial) race(ctx context.Context) (_ OutageReport, known bool, _ error) {
 	classes, width := t.after.classes(), t.width()
 	kinds := len(t.losses)
 	if t.by == ByNode {
 		kinds = len(classes)
 	}
 	if width > 1 && float64(kinds)*inclusionCost(len(classes), width) > maxInclusionCost/16 {
-		return Outages{}, false, nil
+		return OutageReport{}, false, nil
 	}
 	classOf := make([]int, len(t.names))
 	for i, c := range classes {

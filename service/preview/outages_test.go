@@ -96,7 +96,7 @@ func TestOutagesAgreeWithLosingEach(t *testing.T) {
 					if err != nil || counter.Add(t.Context(), keys, sizes) != nil {
 						t.Fatal(err)
 					}
-					counted, _ := counter.Outages(t.Context())
+					counted, _ := counter.Report(t.Context())
 					all, err := preview.TryOutages(t.Context(), l, by)
 					if err != nil || all.Method == preview.Sampled || len(all.Outages) != len(counted.Outages) {
 						t.Fatalf("%+v, %v", all, err)
@@ -255,7 +255,7 @@ func BenchmarkOutages(b *testing.B) {
 				"keys/outages": func() {
 					c, _ := preview.NewOutageCounter(l, preview.ByNode)
 					_ = c.Add(b.Context(), list, nil)
-					_, _ = c.Outages(b.Context())
+					_, _ = c.Report(b.Context())
 				},
 			} {
 				b.Run(fmt.Sprintf("%s/replicas=%d/zones=%d/weights=%d/%s", algorithm, shape[0], shape[1], shape[2], name), func(b *testing.B) {

@@ -20,12 +20,6 @@ const (
 
 // A Diff says what moves between two topologies.
 type Diff struct {
-	// Set, From, To and Stale are the caller's to fill.
-	Set   string `json:"set,omitzero"`
-	From  int64  `json:"from,omitzero"`
-	To    int64  `json:"to,omitzero"`
-	Stale bool   `json:"stale,omitzero"`
-
 	// Changed says whether the sides differ in more than an order without effect.
 	Changed bool `json:"changed"`
 	// Settings lists the algorithm, replicas and options that differ.
@@ -52,8 +46,6 @@ type Diff struct {
 	// Keys is set when keys were counted.
 	Keys     *KeyTotals `json:"keys,omitzero"`
 	Warnings []Warning  `json:"warnings"`
-	// Moves is the caller's to fill, from [Counter.Add].
-	Moves []Move `json:"moves,omitzero"`
 
 	exactMoved bool // Moved was calculated, and only the other shares sampled
 }
@@ -120,13 +112,6 @@ type KeyTotals struct {
 	// BytesTotal counts each key's size once; BytesCopied once for each new copy.
 	BytesTotal  int64 `json:"bytes_total"`
 	BytesCopied int64 `json:"bytes_copied"`
-}
-
-// A Move is a key whose owners differ, with its owners on each side.
-type Move struct {
-	Key  string   `json:"key"`
-	From []string `json:"from"`
-	To   []string `json:"to"`
 }
 
 // A Warning names something that an operator would regret.

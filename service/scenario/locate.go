@@ -28,12 +28,11 @@ func NewLocate(c Compiler, side Side, compared *Side, v Variant) (l Locate, err 
 		l.Side, err = side.Vary(c, v)
 		return l, err
 	}
-	exclude := v.Exclude
-	v.Exclude = side.Excluding(exclude, compared.Lookup)
-	if l.Side, err = side.Vary(c, v); err != nil {
+	if l.Side, err = side.varyBeside(*compared, c, v); err != nil {
 		return l, err
 	}
-	second, err := compared.Vary(c, Variant{Replicas: v.Replicas, Exclude: compared.Excluding(exclude, side.Lookup)})
+	v.Algorithm, v.Options = "", nil // The compared side is asked where it has put the keys.
+	second, err := compared.varyBeside(side, c, v)
 	l.Compared = &second
 	return l, err
 }

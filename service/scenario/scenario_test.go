@@ -29,7 +29,8 @@ func TestAWhatIfCarriesNoVersion(t *testing.T) {
 		variant scenario.Variant
 		want    int64
 	}{
-		{scenario.Variant{Algorithm: "hrw", Replicas: 1}, 3},
+		{scenario.Variant{}, 3},
+		{scenario.Variant{Algorithm: "hrw", Replicas: 1}, 0},
 		{scenario.Variant{Algorithm: "ring"}, 0},
 		{scenario.Variant{Options: topology.Options{"hash_tag": "{}"}}, 0},
 		{scenario.Variant{Replicas: 2}, 0},

@@ -7,13 +7,11 @@
 package scenario
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
-	"example.com/berth/service/preview"
 )
 
 // A Side is a compiled topology and where it came from.
@@ -51,8 +49,8 @@ type Variant struct {
 	Algorithm string
 	Options   topology.Options
 	Replicas  int
-	// Exclude names nodes to treat as down.
-	Exclude []string
+	// Exclude and ExcludeZones name nodes and zones to treat as down.
+	Exclude, ExcludeZones []string
 }
 
 // Recompiles reports whether the variant needs new tables. Any other shares its base's.
@@ -66,7 +64,7 @@ func (v Variant) Over(t topology.Topology) (topology.Topology, error) {
 // A Compiler builds variants. A server's keeps them, and accounts for their memory.
 type Compiler interface {
 	// Vary gets a variant that changes something, in the same form whenever it
-	// means the same.
+	// means the same, and with its excluded zones spelled out as nodes.
 	Vary(base Side, v Variant) (*placement.Lookup, error)
 }
 
@@ -89,8 +87,15 @@ func (direct) Vary(base Side, v Variant) (*placement.Lookup, error) {
 	return lookup.With(v.Replicas, v.Exclude)
 }
 
-// Vary returns a variant of the side, or the side itself if v changes nothing.
-func (s Side) Vary(c Compiler, v Variant) (_ Side, err error) {
+// Vary returns a variant of the side.
+func (s Side) Vary(c Compiler, v Variant) (Side, error) { return s.varyBeside(s, c, v) }
+
+// varyBeside is Vary for one of two sides. What is excluded need only be on one of them.
+func (s Side) varyBeside(other Side, c Compiler, v Variant) (_ Side, err error) {
+	if v.Exclude, err = s.excluded(other, v); err != nil {
+		return s, err
+	}
+	s.WhatIf = s.WhatIf || v.Recompiles() || v.Replicas != 0 || len(v.Exclude) > 0
 	if v.Algorithm == s.Topology().Algorithm {
 		v.Algorithm = ""
 	}
@@ -100,23 +105,30 @@ func (s Side) Vary(c Compiler, v Variant) (_ Side, err error) {
 	if !v.Recompiles() && v.Replicas == 0 && len(v.Exclude) == 0 {
 		return s, nil
 	}
-	v.Exclude = slices.Compact(slices.Sorted(slices.Values(v.Exclude)))
+	v.Exclude, v.ExcludeZones = slices.Compact(slices.Sorted(slices.Values(v.Exclude))), nil
 	s.Lookup, err = c.Vary(s, v)
-	s.WhatIf = true
 	return s, err
 }
 
-// A Balance is the reply to a question of how evenly a side spreads keys.
-type Balance struct {
-	Set string `json:"set,omitzero"`
-	// Version is 0 unless the side is a stored version.
-	Version int64 `json:"version,omitzero"`
-	Stale   bool  `json:"stale,omitzero"`
-	preview.Balance
-}
-
-// Balance says what share of all possible keys each node and zone holds.
-func (s Side) Balance(ctx context.Context) (Balance, error) {
-	balance, err := preview.Measure(ctx, s.Lookup)
-	return Balance{s.Set, s.number(), s.Stale, balance}, err
+func (s Side) excluded(other Side, v Variant) ([]string, error) {
+	names := s.Excluding(v.Exclude, other.Lookup)
+	if len(v.ExcludeZones) == 0 {
+		return names, nil
+	}
+	known := map[string]bool{}
+	for _, node := range slices.Concat(s.Topology().Nodes, other.Topology().Nodes) {
+		known[node.Zone] = node.Zone != ""
+	}
+	lost := map[string]bool{}
+	for _, zone := range v.ExcludeZones {
+		if lost[zone] = true; !known[zone] {
+			return nil, topology.Errorf("exclude_zone", "cannot exclude %.80q: no node is in a zone of that name", zone)
+		}
+	}
+	for _, node := range s.Topology().Nodes {
+		if lost[node.Zone] {
+			names = append(names, node.Name)
+		}
+	}
+	return names, nil
 }

@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/berthtest"
 	"example.com/berth/registry/testkit"
-	"example.com/berth/service/preview"
 	"example.com/berth/service/servicetest"
 )
 
@@ -58,7 +58,7 @@ func (p liveProxy) prove(t *testing.T, change liveChange) {
 	}
 
 	keysPath := writeLiveFile(t, filepath.Join(dir, "keys.txt"), strings.Join(change.keys, "\n"))
-	diff := berthJSON[preview.Diff](t, "diff", "--json", oldPath, newPath, "--keys", keysPath)
+	diff := berthJSON[api.Diff](t, "diff", "--json", oldPath, newPath, "--keys", keysPath)
 	if len(diff.Moves) != len(moved) {
 		t.Fatalf("berth predicted %d moves, and %d keys moved", len(diff.Moves), len(moved))
 	}

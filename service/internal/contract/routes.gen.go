@@ -19,6 +19,8 @@ type Handlers interface {
 	GetBackup(r *transport.Request) error
 	// Balance answers GET /balance.
 	Balance(r *transport.Request, params BalanceParams) error
+	// BalanceBatch answers POST /balance.
+	BalanceBatch(r *transport.Request, params BalanceBatchParams) error
 	// Diff answers GET /diff.
 	Diff(r *transport.Request, params DiffParams) error
 	// DiffBatch answers POST /diff.
@@ -33,6 +35,10 @@ type Handlers interface {
 	GetMetrics(r *transport.Request) error
 	// GetContract answers GET /openapi.yaml.
 	GetContract(r *transport.Request) error
+	// Outages answers GET /outages.
+	Outages(r *transport.Request, params OutagesParams) error
+	// OutagesBatch answers POST /outages.
+	OutagesBatch(r *transport.Request, params OutagesBatchParams) error
 	// GetReadiness answers GET /readyz.
 	GetReadiness(r *transport.Request) error
 	// ListSets answers GET /sets.
@@ -72,10 +78,28 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 			if err := cmp.Or(
 				bindQuery(r, "set", true, &params.Set),
 				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "replicas", false, &params.Replicas),
+				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 			); err != nil {
 				return err
 			}
 			return h.Balance(r, params)
+		},
+		"POST /balance": func(r *transport.Request, op *operation) error {
+			var params BalanceBatchParams
+			if err := cmp.Or(
+				bindQuery(r, "set", true, &params.Set),
+				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "replicas", false, &params.Replicas),
+				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
+				bindQuery(r, "encoding", false, &params.Encoding),
+				bindQuery(r, "sizes", false, &params.Sizes),
+			); err != nil {
+				return err
+			}
+			return h.BalanceBatch(r, params)
 		},
 		"GET /diff": func(r *transport.Request, op *operation) error {
 			var params DiffParams
@@ -84,6 +108,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "from", false, &params.From),
 				bindQuery(r, "to", false, &params.To),
 				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 				bindQuery(r, "algorithm", false, &params.Algorithm),
 				bindQuery(r, "limit", false, &params.Limit),
 			); err != nil {
@@ -100,6 +125,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "from", false, &params.From),
 				bindQuery(r, "to", false, &params.To),
 				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 				bindQuery(r, "algorithm", false, &params.Algorithm),
 				bindQuery(r, "limit", false, &params.Limit),
 			); err != nil {
@@ -121,6 +147,36 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 		},
 		"GET /openapi.yaml": func(r *transport.Request, op *operation) error {
 			return h.GetContract(r)
+		},
+		"GET /outages": func(r *transport.Request, op *operation) error {
+			var params OutagesParams
+			if err := cmp.Or(
+				bindQuery(r, "set", true, &params.Set),
+				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "replicas", false, &params.Replicas),
+				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
+				bindQuery(r, "by", false, &params.By),
+			); err != nil {
+				return err
+			}
+			return h.Outages(r, params)
+		},
+		"POST /outages": func(r *transport.Request, op *operation) error {
+			var params OutagesBatchParams
+			if err := cmp.Or(
+				bindQuery(r, "set", true, &params.Set),
+				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "replicas", false, &params.Replicas),
+				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
+				bindQuery(r, "by", false, &params.By),
+				bindQuery(r, "encoding", false, &params.Encoding),
+				bindQuery(r, "sizes", false, &params.Sizes),
+			); err != nil {
+				return err
+			}
+			return h.OutagesBatch(r, params)
 		},
 		"GET /readyz": func(r *transport.Request, op *operation) error {
 			return h.GetReadiness(r)

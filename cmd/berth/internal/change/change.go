@@ -19,6 +19,7 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // Options hold what a command line says about a change. Each command takes some of them.
@@ -32,6 +33,9 @@ type Options struct {
 	Expect *int64
 	// Budget is the largest share that may move.
 	Budget *float64
+	// Capacity, unless 0, is what a node can hold: afterwards or, with Peak, while it has the copies of both sides.
+	Capacity scenario.Capacity
+	Peak     bool
 	// FailOn lists the warnings that stop the change.
 	FailOn  []preview.WarningCode
 	Comment string

@@ -37,7 +37,7 @@ func Plan(ctx context.Context, con *console.Console, o Options, set, file string
 }
 
 // Diff reports what moves between two REFs, with the excluded nodes down in the second.
-func Diff(ctx context.Context, con *console.Console, o Options, from, to string, exclude []string) error {
+func Diff(ctx context.Context, con *console.Console, o Options, from, to string, exclude ref.Exclusions) error {
 	if err := checkFiles(con, o, from, to); err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func Diff(ctx context.Context, con *console.Console, o Options, from, to string,
 	if err != nil {
 		return err
 	}
-	if sides[1].Side, err = sides[1].Vary(scenario.Direct, scenario.Variant{Exclude: exclude}); err != nil {
+	if sides[1].Side, err = sides[1].Vary(scenario.Direct, exclude.Variant()); err != nil {
 		return err
 	}
 	c := &change{Options: o, con: con, before: sides[0], after: sides[1]}
@@ -65,12 +65,12 @@ func Diff(ctx context.Context, con *console.Console, o Options, from, to string,
 func checkFiles(con *console.Console, o Options, inputs ...string) error {
 	inputs = append(inputs, o.Keys.Path)
 	switch {
-	case o.Keys.Path == "" && (o.Keys != console.KeyFile{} || o.Moves != ""):
-		return exit.Usagef("--moves, --sizes, --distinct and --base64 need --keys FILE")
+	case o.Keys.Path == "" && o.Moves != "":
+		return exit.Usagef("--moves needs --keys FILE")
 	case o.Moves == "-":
 		return exit.Usagef("--moves needs a file; --json prints the moves")
 	}
-	if err := cmp.Or(files.CheckOutput("--moves", o.Moves, inputs), files.CheckOutput("--markdown-file", con.MarkdownFile, append(inputs, o.Moves))); err != nil {
+	if err := cmp.Or(o.Keys.Check(o.Capacity > 0), files.CheckOutput("--moves", o.Moves, inputs), files.CheckOutput("--markdown-file", con.MarkdownFile, append(inputs, o.Moves))); err != nil {
 		return err
 	}
 	return files.OneStdin(inputs...)
@@ -79,7 +79,8 @@ func checkFiles(con *console.Console, o Options, inputs ...string) error {
 // planJSON is the API's diff with the revision, if any, to give --expect.
 type planJSON struct {
 	scenario.Diff
-	Revision int64 `json:"revision,omitzero"`
+	Revision int64         `json:"revision,omitzero"`
+	Fit      *scenario.Fit `json:"capacity,omitzero"`
 }
 
 // report prints the plan as the command's result, and then checks it.
@@ -87,13 +88,13 @@ func (c *change) report(ctx context.Context) (diff scenario.Diff, err error) {
 	if c.con.JSON && c.Keys.Path != "" && c.Moves == "" {
 		err = render.JSONWithList(c.con.Out, "moves", func(w io.Writer) (any, error) {
 			diff, err = c.count(ctx, w)
-			return planJSON{diff, c.revision}, err
+			return planJSON{diff, c.revision, c.fit(diff)}, err
 		})
 		if err == nil {
 			err = c.con.SaveMarkdown(c.plan(diff).Page())
 		}
 	} else if diff, err = c.measure(ctx); err == nil {
-		err = c.con.Print(planJSON{diff, c.revision}, c.plan(diff).Page())
+		err = c.con.Print(planJSON{diff, c.revision, c.fit(diff)}, c.plan(diff).Page())
 	}
 	if err != nil {
 		return diff, err
@@ -114,15 +115,15 @@ func (c *change) review(ctx context.Context) (render.Plan, error) {
 	return plan, c.check(diff)
 }
 
-// check refuses a change that is over the budget, or has a warning that was to stop it.
+// check refuses a change that is over the budget or the capacity, or has a warning that was to stop it.
 func (c *change) check(diff scenario.Diff) error {
 	for _, warning := range diff.Warnings {
 		if slices.Contains(c.FailOn, warning.Code) {
 			return exit.Errorf(exit.Refused, "--fail-on %s: %s", warning.Code, warning.Message)
 		}
 	}
-	if c.Budget == nil {
-		return nil
+	if err := exit.UnlessFits(c.fit(diff)); err != nil || c.Budget == nil {
+		return err
 	}
 	switch err := diff.Within(*c.Budget); {
 	case err == nil:
@@ -132,6 +133,14 @@ func (c *change) check(diff scenario.Diff) error {
 	default:
 		return exit.WithHint(err, "make the change in smaller steps, or raise --max-moved")
 	}
+}
+
+// fit returns nil without a capacity.
+func (c *change) fit(diff scenario.Diff) *scenario.Fit {
+	if c.Capacity == 0 {
+		return nil
+	}
+	return c.Capacity.OfChange(c.sides(), diff, c.Peak)
 }
 
 func (c *change) sides() scenario.Change {
@@ -184,6 +193,6 @@ func (c *change) flows() int {
 func (c *change) plan(diff scenario.Diff) render.Plan {
 	return render.Plan{
 		From: c.sides().Before.Label, Revision: c.revision, To: c.after.Label,
-		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, All: c.con.All,
+		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, Fit: c.fit(diff), All: c.con.All,
 	}
 }

@@ -44,3 +44,14 @@ func (f KeyFile) Filter(keys keyio.Source) keyio.Source {
 	}
 	return keys
 }
+
+// Check refuses a form of keys without a file, and a capacity without sizes.
+func (f KeyFile) Check(capacity bool) error {
+	switch {
+	case f.Path == "" && f != KeyFile{}:
+		return exit.Usagef("--sizes, --distinct and --base64 need --keys FILE")
+	case capacity && !f.Sizes:
+		return exit.Usagef("--capacity needs the size of each key: give --keys FILE and --sizes")
+	}
+	return nil
+}

@@ -2,20 +2,105 @@ package inspect
 
 import (
 	"context"
+	"fmt"
 
 	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/files"
+	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/service/bulk"
+	"example.com/berth/service/keyio"
+	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
+// LoadOptions say whose load to measure, and on which keys.
+type LoadOptions struct {
+	Options
+	// Keys are counted in place of calculating shares.
+	Keys console.KeyFile
+	// Capacity is 0 unless nodes are held to one.
+	Capacity scenario.Capacity
+}
+
 // Balance prints how evenly a REF spreads keys.
-func Balance(ctx context.Context, con *console.Console, o Options, name string) error {
-	r, err := resolve(ctx, con, o, name)
+func Balance(ctx context.Context, con *console.Console, o LoadOptions, name string) error {
+	r, err := o.resolve(ctx, con, name)
 	if err != nil {
 		return err
 	}
-	balance, err := r.Balance(ctx)
+	var result struct {
+		scenario.Balance
+		Fit *scenario.Fit `json:"capacity,omitzero"`
+	}
+	if o.Keys.Path == "" {
+		result.Balance, err = r.Balance(ctx)
+	} else {
+		err = o.count(ctx, con, func(keys keyio.Source) (_ *preview.KeyCount, err error) {
+			result.Balance, err = bulk.Balance(ctx, r.Side, keys)
+			return result.Keys, err
+		})
+	}
 	if err != nil {
 		return err
 	}
-	return con.Print(balance, render.Balance(r.Label, r.Topology(), balance.Balance, con.All))
+	if o.Capacity > 0 {
+		result.Fit = o.Capacity.OfBalance(r.Side, result.Balance)
+	}
+	if err := con.Print(result, render.Balance(r.Label, r.Topology(), result.Balance.Balance, result.Fit, con.All)); err != nil {
+		return err
+	}
+	return exit.UnlessFits(result.Fit)
+}
+
+// Outages prints what the loss of each node or zone of a REF would do.
+func Outages(ctx context.Context, con *console.Console, o LoadOptions, name string, by preview.Unit) error {
+	r, err := o.resolve(ctx, con, name)
+	if err != nil {
+		return err
+	}
+	var result struct {
+		scenario.OutageReport
+		Fit *scenario.Fit `json:"capacity,omitzero"`
+	}
+	if o.Keys.Path == "" {
+		result.OutageReport, err = r.Outages(ctx, by)
+	} else {
+		err = o.count(ctx, con, func(keys keyio.Source) (_ *preview.KeyCount, err error) {
+			result.OutageReport, err = bulk.Outages(ctx, r.Side, by, keys)
+			return result.Keys, err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if o.Capacity > 0 {
+		result.Fit = o.Capacity.OfOutages(r.Side, result.OutageReport)
+	}
+	if err := con.Print(result, render.Outages(r.Label, r.Topology(), result.OutageReport.OutageReport, result.Fit, con.All)); err != nil {
+		return err
+	}
+	return exit.UnlessFits(result.Fit)
+}
+
+func (o LoadOptions) resolve(ctx context.Context, con *console.Console, name string) (*ref.Ref, error) {
+	if err := o.Keys.Check(o.Capacity > 0); err != nil {
+		return nil, err
+	}
+	if err := files.OneStdin(name, o.Keys.Path); err != nil {
+		return nil, err
+	}
+	return resolve(ctx, con, o.Options, name)
+}
+
+// count refuses a file without keys, which would fit anywhere.
+func (o LoadOptions) count(ctx context.Context, con *console.Console, use func(keyio.Source) (*preview.KeyCount, error)) error {
+	return con.ReadKeys(ctx, o.Keys, true, func(keys keyio.Source) error {
+		counted, err := use(keys)
+		if err == nil && counted.Total == 0 {
+			return fmt.Errorf("%s holds no keys", files.Label(o.Keys.Path))
+		}
+		return err
+	})
 }

@@ -22,9 +22,8 @@ import (
 
 // Options hold what a command line says about a question. Each command takes some of them.
 type Options struct {
-	Refs ref.Resolver
-	// Exclude names the nodes to treat as down.
-	Exclude []string
+	Refs    ref.Resolver
+	Exclude ref.Exclusions
 	// Compare is a second REF to locate keys in.
 	Compare string
 	Keys    console.KeyFile

@@ -113,11 +113,20 @@ func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...st
 
 // Variant returns what a question about the names varies. Where none is a file
 // for the Settings to fill in, they are a "what if", as the parameters of /locate are.
-func (r Resolver) Variant(exclude []string, names ...string) scenario.Variant {
-	if slices.ContainsFunc(names, IsFile) {
-		return scenario.Variant{Exclude: exclude}
+func (r Resolver) Variant(exclude Exclusions, names ...string) scenario.Variant {
+	v := exclude.Variant()
+	if !slices.ContainsFunc(names, IsFile) {
+		v.Algorithm, v.Options, v.Replicas = r.Settings.Algorithm, r.Settings.Options, r.Settings.Replicas
 	}
-	return scenario.Variant{Algorithm: r.Settings.Algorithm, Options: r.Settings.Options, Replicas: r.Settings.Replicas, Exclude: exclude}
+	return v
+}
+
+// Exclusions name the nodes and zones to treat as down.
+type Exclusions struct{ Nodes, Zones []string }
+
+// Variant returns the variant that does just that.
+func (e Exclusions) Variant() scenario.Variant {
+	return scenario.Variant{Exclude: e.Nodes, ExcludeZones: e.Zones}
 }
 
 // fetch returns the stored version that SET or SET@N names.

@@ -7,6 +7,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // A report is short however many nodes there are, unless all are asked for.
@@ -25,6 +26,7 @@ type Plan struct {
 	Revision      int64
 	Before, After topology.Topology
 	Diff          preview.Diff
+	Fit           *scenario.Fit // nil without a capacity
 	Budget        *float64
 	// All lists every node and flow, not only those that matter most.
 	All bool
@@ -35,6 +37,7 @@ func (p Plan) Page() *Page {
 	page := new(Page)
 	if !p.Diff.Changed {
 		page.paragraph(line{say(bold, "No changes."), say(normal, " "), name(normal, p.To), say(normal, " is the same as "), name(normal, p.From), say(normal, ".")})
+		page.fit(p.Fit, p.All)
 		return page
 	}
 	page.paragraph(p.title(), algorithm(p.After, p.Diff.Settings))
@@ -51,6 +54,7 @@ func (p Plan) Page() *Page {
 	default:
 		page.paragraph(p.verdict()...)
 	}
+	page.fit(p.Fit, p.All)
 	page.warnings(p.Diff.Warnings)
 	return page
 }
@@ -120,6 +124,9 @@ func method(m preview.Method, margin float64) line {
 	case preview.Analytic:
 		return line{say(dim, "Method: analytic, from the weights")}
 	}
+	if margin == 0 {
+		return line{say(dim, "Method: %s", m)}
+	}
 	return line{say(dim, "Method: %s, ±%s at 95%% confidence", m, preview.Percent(margin))}
 }
 
@@ -147,7 +154,7 @@ func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 	t := &table{columns: []column{{"node", false}, {"before", true}, {}, {"after", true}, {}, {"gains", true}, {"loses", true}}}
 	sized := p.Diff.Keys != nil && p.Diff.Keys.BytesTotal > 0
 	if sized {
-		t.columns = append(t.columns, column{"to copy", true}, column{"to drop", true})
+		t.columns = append(t.columns, column{"to copy", true}, column{"to drop", true}, column{"then holds", true})
 	}
 	largest := 0.0
 	for _, n := range nodes {
@@ -164,7 +171,7 @@ func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 			row[1], row[5] = nil, nil // Nothing was there before, so all of it is gain.
 		}
 		if sized {
-			row = append(row, cell(size(n.BytesGained)), cell(size(n.BytesLost)))
+			row = append(row, cell(size(n.BytesGained)), cell(size(n.BytesLost)), cell(size(n.BytesAfter)))
 		}
 		t.rows = append(t.rows, row)
 	}
