@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ var hrw = &engine.Algorithm{
 		Options:     []engine.Option{engine.HashTag},
 		Limits:      engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: topology.MaxNodes, MaxWeight: topology.MaxWeight, Down: true},
 	},
-	Build:      rendezvous.New,
+	Build:      func(_ context.Context, t topology.Topology) engine.Engine { return rendezvous.New(t) },
 	Rendezvous: true,
 	Ranked:     true,
 }

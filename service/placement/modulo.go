@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"context"
 	"crypto/md5"
 	"encoding/binary"
 	"hash/crc32"
@@ -50,7 +51,7 @@ type remainders struct {
 	space  string
 }
 
-func buildModulo(t topology.Topology) engine.Engine {
+func buildModulo(_ context.Context, t topology.Topology) engine.Engine {
 	live := engine.Live(t)
 	n := uint64(len(live))
 	hasher := keyhash.XXH64

@@ -9,6 +9,7 @@
 package placement
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -33,13 +34,20 @@ type Lookup struct {
 }
 
 // Compile checks a topology and builds its Lookup, which keeps no reference to t.
-func Compile(t topology.Topology) (*Lookup, error) {
+func Compile(t topology.Topology) (*Lookup, error) { return CompileContext(context.Background(), t) }
+
+// CompileContext is [Compile] that stops when ctx ends. The largest rings take seconds.
+func CompileContext(ctx context.Context, t topology.Topology) (*Lookup, error) {
 	t, algorithm, err := normalize(t)
 	if err != nil {
 		return nil, err
 	}
+	e, err := algorithm.New(ctx, t)
+	if err != nil {
+		return nil, err
+	}
 	spelled := sync.OnceValue(func() *spell.Names { return spell.NewNames(t.Nodes) })
-	return newLookup(algorithm, t, algorithm.Build(t), spelled), nil
+	return newLookup(algorithm, t, e, spelled), nil
 }
 
 func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, spelled func() *spell.Names) *Lookup {
@@ -51,6 +59,11 @@ func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine
 // With returns a Lookup that gives other replicas, unless that is 0, and treats
 // the excluded nodes as down. Owners keep their indexes.
 func (l *Lookup) With(replicas int, exclude []string) (*Lookup, error) {
+	return l.WithContext(context.Background(), replicas, exclude)
+}
+
+// WithContext is [Lookup.With] that stops when ctx ends.
+func (l *Lookup) WithContext(ctx context.Context, replicas int, exclude []string) (*Lookup, error) {
 	if during, ok := l.engine.(*reads); ok {
 		return during.with(replicas, exclude)
 	}
@@ -74,7 +87,11 @@ func (l *Lookup) With(replicas int, exclude []string) (*Lookup, error) {
 	if viewer, ok := l.engine.(engine.Viewer); ok {
 		return newLookup(l.algorithm, t, viewer.View(t), l.spelled), nil
 	}
-	return newLookup(l.algorithm, t, l.algorithm.Build(t), l.spelled), nil
+	e, err := l.algorithm.New(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return newLookup(l.algorithm, t, e, l.spelled), nil
 }
 
 func markDown(nodes []topology.Node, names []string) ([]topology.Node, error) {

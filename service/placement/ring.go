@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"context"
 	"crypto/md5"
 	"encoding/binary"
 	"math"
@@ -95,13 +96,13 @@ func fittingPoints(t topology.Topology) float64 {
 	}
 }
 
-func buildRing(t topology.Topology) engine.Engine {
+func buildRing(ctx context.Context, t topology.Topology) engine.Engine {
 	hasher := keyhash.XXH64
 	if t.Options.Text("hash") == "md5-int64" {
 		hasher = md5Int64
 	}
 	perWeight := t.Options.Number("points")
-	points := arcs.NewPoints(int(ringSize(t, perWeight)))
+	points := arcs.NewPoints(ctx, int(ringSize(t, perWeight)))
 	var label []byte
 	for _, i := range engine.ByName(t, engine.Live(t)) { // equal points then sort by name
 		node := t.Nodes[i]

@@ -62,3 +62,13 @@ func topologySize(t topology.Topology) int64 {
 	}
 	return int64(size)
 }
+
+// Cost returns about how much work a key takes, counted in nodes scored by a
+// rendezvous hash. A core does a few million in a millisecond.
+func (l *Lookup) Cost() int {
+	cost := 32 * l.width
+	if l.algorithm.Rendezvous {
+		cost += len(l.topology.Nodes) * min(l.width, 4)
+	}
+	return cost
+}

@@ -1,6 +1,11 @@
 package arcs
 
-import "math/bits"
+import (
+	"context"
+	"math/bits"
+
+	"example.com/berth/service/placement/internal/engine"
+)
 
 // Nobody is the node of a point whose keys have no fixed owner.
 const Nobody = 1<<16 - 1
@@ -10,23 +15,31 @@ const Nobody = 1<<16 - 1
 type Points struct {
 	Values []uint64
 	Nodes  []uint16 // indexes into the topology's nodes, or Nobody
+
+	ctx context.Context // of the build
 }
 
+// yieldPoints is how many points are listed or sorted between calls of [engine.Yield].
+const yieldPoints = 1 << 12
+
 // NewPoints returns an empty list with room for n points.
-func NewPoints(n int) *Points {
-	return &Points{make([]uint64, 0, n+window), make([]uint16, 0, n+window)}
+func NewPoints(ctx context.Context, n int) *Points {
+	return &Points{make([]uint64, 0, n+window), make([]uint16, 0, n+window), ctx}
 }
 
 // Add appends a point.
 func (p *Points) Add(value uint64, node int) {
 	p.Values = append(p.Values, value)
 	p.Nodes = append(p.Nodes, uint16(node))
+	if len(p.Values)%yieldPoints == 0 {
+		engine.Yield(p.ctx)
+	}
 }
 
 // Sort orders the points by value. Equal ones stay in the order added.
 func (p *Points) Sort() {
 	n := len(p.Values)
-	p.sortBelow(64, Points{make([]uint64, n), make([]uint16, n)})
+	p.sortBelow(64, Points{Values: make([]uint64, n), Nodes: make([]uint16, n)})
 }
 
 const (
@@ -41,6 +54,9 @@ func (p Points) sortBelow(lowBits int, spare Points) {
 	if n <= fewPoints || lowBits == 0 {
 		p.insertionSort()
 		return
+	}
+	if n >= yieldPoints/4 {
+		engine.Yield(p.ctx)
 	}
 	width := min(radixBits, bits.Len(uint(n)), lowBits)
 	shift, mask := lowBits-width, uint64(1)<<width-1
@@ -66,7 +82,7 @@ func (p Points) sortBelow(lowBits int, spare Points) {
 	}
 	start := int32(0)
 	for _, end := range next[:mask+1] {
-		Points{p.Values[start:end], p.Nodes[start:end]}.sortBelow(shift, spare)
+		Points{p.Values[start:end], p.Nodes[start:end], p.ctx}.sortBelow(shift, spare)
 		start = end
 	}
 }

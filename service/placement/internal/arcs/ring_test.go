@@ -28,7 +28,7 @@ func TestRingAgreesWithASearchOfStablySortedPoints(t *testing.T) {
 	for _, mask := range []uint64{math.MaxUint64, 0xffffffff << 32, 0xf00000000000000f, 0x3ffff, 0} {
 		for _, n := range []int{1, 2, 5, 25, 300, 5000} {
 			for _, flip := range []uint64{0, math.MaxUint64} {
-				points, want := NewPoints(n), make([]point, n)
+				points, want := NewPoints(t.Context(), n), make([]point, n)
 				hashes := []uint64{0, math.MaxUint64}
 				for i := range want {
 					value, node := r.Uint64()&mask^flip, r.IntN(50_000)

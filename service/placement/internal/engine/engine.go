@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -64,8 +65,9 @@ type Algorithm struct {
 	// Check refuses what Options and Limits cannot express. It must be cheap,
 	// and may be nil.
 	Check func(topology.Topology) error
-	// Build makes the engine for a topology that passed Check.
-	Build func(topology.Topology) Engine
+	// Build makes the engine for a topology that passed Check. If that is slow,
+	// it calls [Yield] along the way.
+	Build func(context.Context, topology.Topology) Engine
 	// Footprint returns the most bytes that Build holds at once. It may be nil
 	// when those are a few words for each node.
 	Footprint func(topology.Topology) int64

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"hash/crc32"
 	"slices"
 	"strconv"
@@ -26,8 +27,8 @@ func groupcacheSize(t topology.Topology) float64 {
 	return t.Options.Number("points") * float64(len(t.Nodes))
 }
 
-func buildGroupcache(t topology.Topology) engine.Engine {
-	points := arcs.NewPoints(int(groupcacheSize(t)))
+func buildGroupcache(ctx context.Context, t topology.Topology) engine.Engine {
+	points := arcs.NewPoints(ctx, int(groupcacheSize(t)))
 	var label []byte
 	for i, node := range slices.Backward(t.Nodes) { // of equal points, the last peer's wins
 		for j := range int64(t.Options.Number("points")) {

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"math"
 	"strconv"
 
@@ -38,7 +39,7 @@ func checkGRPC(t topology.Topology) error {
 	return checkTotalWeight(t)
 }
 
-func buildGRPC(t topology.Topology) engine.Engine {
+func buildGRPC(ctx context.Context, t topology.Topology) engine.Engine {
 	total, smallest := totalWeight(t), 1.0
 	all := make([]int32, len(t.Nodes))
 	for i, node := range t.Nodes {
@@ -47,7 +48,7 @@ func buildGRPC(t topology.Topology) engine.Engine {
 	least := min(t.Options.Number("min_ring_size"), grpcCap)
 	scale := min(math.Ceil(smallest*least)/smallest, t.Options.Number("max_ring_size"), grpcCap)
 
-	points, target := arcs.NewPoints(int(scale)+1), 0.0
+	points, target := arcs.NewPoints(ctx, int(scale)+1), 0.0
 	for _, i := range engine.ByName(t, all) {
 		node := t.Nodes[i]
 		target += float64(scale * (node.EffectiveWeight() / total)) // not fused, as on amd64

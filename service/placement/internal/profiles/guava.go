@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"errors"
 	"strconv"
 
@@ -41,7 +42,7 @@ func checkGuavaKey(options topology.Options, key string) error {
 	return nil
 }
 
-func buildGuava(t topology.Topology) engine.Engine {
+func buildGuava(_ context.Context, t topology.Topology) engine.Engine {
 	nodes, key := float64(len(t.Nodes)), t.Options.Text("key")
 	owner := func(key string) int32 { return jump(murmur3.StringSum64(key), nodes) }
 	if key == "uint64" {

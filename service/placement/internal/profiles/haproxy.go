@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,8 +82,8 @@ func haproxyIDs(t topology.Topology) []uint32 {
 	return ids
 }
 
-func buildHAProxy(t topology.Topology) engine.Engine {
-	points, ids := arcs.NewPoints(int(haproxySize(t))), haproxyIDs(t)
+func buildHAProxy(ctx context.Context, t topology.Topology) engine.Engine {
+	points, ids := arcs.NewPoints(ctx, int(haproxySize(t))), haproxyIDs(t)
 	for _, i := range engine.Live(t) {
 		for j := range haproxyPoints * uint32(t.Nodes[i].EffectiveWeight()) {
 			points.Add(wide(avalanche(ids[i]*haproxyPoints*haproxyMaxWeight+j)), int(i))

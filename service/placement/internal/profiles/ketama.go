@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"crypto/md5"
 	"encoding/binary"
 	"strconv"
@@ -47,12 +48,12 @@ func ketamaServers(t topology.Topology, label func(name string) string) []ketama
 
 // ketamaRing builds the ring that twemproxy and libmemcached share. Of equal
 // points, that of the earlier server wins.
-func ketamaRing(hasher keyhash.Hasher, servers []ketamaServer) *arcs.Ring {
+func ketamaRing(ctx context.Context, hasher keyhash.Hasher, servers []ketamaServer) *arcs.Ring {
 	var total uint64
 	for _, server := range servers {
 		total += server.weight
 	}
-	points := arcs.NewPoints((ketamaPoints + 1) * len(servers))
+	points := arcs.NewPoints(ctx, (ketamaPoints+1)*len(servers))
 	for _, server := range servers {
 		// The programs round each step to float32, which can cost a server a digest.
 		share := float32(server.weight) / float32(total)

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"math"
 	"strconv"
 	"strings"
@@ -15,8 +16,8 @@ var libmemcached = ketamaProfile(engine.Algorithm{
 		Description: "libmemcached's weighted ketama, as in PHP's Memcached and pylibmc. A name is host:port or a socket's path, and weight 0 counts as 1.",
 		Limits:      limits(0, math.MaxUint32),
 	},
-	Build: func(t topology.Topology) engine.Engine {
-		return ketamaRing(md5Hasher, ketamaServers(t, libmemcachedLabel))
+	Build: func(ctx context.Context, t topology.Topology) engine.Engine {
+		return ketamaRing(ctx, md5Hasher, ketamaServers(t, libmemcachedLabel))
 	},
 	Weight: atLeastOne,
 })

@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"encoding/binary"
 	"hash/crc32"
 	"strings"
@@ -26,8 +27,8 @@ var nginxConsistent = ringProfile(engine.Algorithm{
 
 func nginxSize(t topology.Topology) float64 { return nginxPoints * totalWeight(t) }
 
-func buildNginxConsistent(t topology.Topology) engine.Engine {
-	points := arcs.NewPoints(int(nginxSize(t)))
+func buildNginxConsistent(ctx context.Context, t topology.Topology) engine.Engine {
+	points := arcs.NewPoints(ctx, int(nginxSize(t)))
 	previous := make([]byte, 4)
 	for i, node := range t.Nodes {
 		host, port := nginxAddress(node.Name)

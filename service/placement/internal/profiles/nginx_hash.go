@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"hash/crc32"
 	"slices"
 	"strconv"
@@ -48,7 +49,7 @@ var nginxRetrySeeds = func() (seeds [nginxTries - 1]uint32) {
 // nginxSlots holds a node for each unit of weight, or NoOwner if the node is down.
 type nginxSlots []int32
 
-func buildNginxHash(t topology.Topology) engine.Engine {
+func buildNginxHash(_ context.Context, t topology.Topology) engine.Engine {
 	count := nginxSlotCount(t)
 	slots := make(nginxSlots, 0, count)
 	for i, node := range t.Nodes {

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"strconv"
@@ -55,7 +56,7 @@ func twemproxyLabel(options topology.Options) func(name string) string {
 	}
 }
 
-func buildTwemproxy(t topology.Topology) engine.Engine {
+func buildTwemproxy(ctx context.Context, t topology.Topology) engine.Engine {
 	servers := ketamaServers(t, twemproxyLabel(t.Options))
 	slices.SortFunc(servers, func(a, b ketamaServer) int {
 		return cmp.Or(cmp.Compare(len(a.label), len(b.label)), strings.Compare(a.label, b.label))
@@ -64,7 +65,7 @@ func buildTwemproxy(t topology.Topology) engine.Engine {
 	if t.Options.Text("hash") == "fnv1a_64" {
 		hasher = twemproxyFNV
 	}
-	ring := ketamaRing(hasher.WithTag(t.Options.Text(engine.HashTag.Name)), servers)
+	ring := ketamaRing(ctx, hasher.WithTag(t.Options.Text(engine.HashTag.Name)), servers)
 	// The empty key has hash 0, which lies in the first arc.
 	end, owner := make([]uint64, 1), make([]int32, 1)
 	ring.Read(0, end, owner)

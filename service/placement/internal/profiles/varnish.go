@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
@@ -59,8 +60,8 @@ func varnishSize(t topology.Topology) (size float64) {
 	return size
 }
 
-func buildVarnish(t topology.Topology) engine.Engine {
-	points := arcs.NewPoints(int(varnishSize(t)) + 1)
+func buildVarnish(ctx context.Context, t topology.Topology) engine.Engine {
+	points := arcs.NewPoints(ctx, int(varnishSize(t))+1)
 	for i, node := range t.Nodes {
 		label := []byte(node.Name)
 		for j := range int64(varnishPoints(t, node)) {
