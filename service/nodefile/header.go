@@ -6,8 +6,12 @@ import (
 	"strings"
 )
 
-// headerLines is how far down a file its header is looked for.
-const headerLines = 50
+const (
+	// headerLines is how far down a file its header is looked for.
+	headerLines = 50
+	// maxCells is the width of a spreadsheet. The CSV reader takes memory for each cell of a row.
+	maxCells = 16_384
+)
 
 // A header is the row of a table that names its columns.
 type header struct {
@@ -15,6 +19,10 @@ type header struct {
 	separator rune
 	columns   []string // each a field, "labels.NAME", ignored, or as it was typed
 	fields    int      // how many of the columns are fields of a node
+
+	// Of the weights so far:
+	doubtful  string // one such as 1.200, whose mark may set off thousands
+	otherMark bool   // one has the decimal mark that is not usual with this separator
 }
 
 // ignored is a column of notes for people.
@@ -25,6 +33,8 @@ var synonyms = map[string]string{
 	"note": ignored, "comment": ignored, "comments": ignored, "remarks": ignored, "description": ignored,
 }
 
+func isField(name string) bool { return fieldTypes[nodeType][name] != nil && name != "labels" }
+
 // column returns what a cell of a header stands for.
 func column(cell string) string {
 	if prefix, label, ok := strings.Cut(cell, "."); ok && strings.EqualFold(prefix, "labels") {
@@ -34,7 +44,7 @@ func column(cell string) string {
 	if synonym := synonyms[lower]; synonym != "" {
 		return synonym
 	}
-	if nodeFields[lower] != nil || lower == ignored {
+	if isField(lower) || lower == ignored {
 		return lower
 	}
 	return cell
@@ -49,7 +59,7 @@ func findHeader(lines []string) *header {
 			h := &header{line: i + 1, separator: separator}
 			for _, cell := range split(line, separator) {
 				h.columns = append(h.columns, column(cell))
-				if nodeFields[column(cell)] != nil {
+				if isField(column(cell)) {
 					h.fields++
 				}
 			}
@@ -68,8 +78,8 @@ func (h *header) check(above []string) error {
 	for _, name := range h.columns {
 		switch {
 		case name == "" || name == ignored:
-		case nodeFields[name] == nil && !strings.HasPrefix(name, "labels."):
-			return errorf(h.line, "unknown column %q; use name, weight, zone, address, down or id, labels.NAME to keep it, or notes to skip it", name)
+		case !isField(name) && !strings.HasPrefix(name, "labels."):
+			return errorf(h.line, "unknown column %.80q; use name, weight, zone, address, down or id, labels.NAME to keep it, or notes to skip it", name)
 		case seen[name]:
 			return errorf(h.line, "there are two %q columns", name)
 		}
@@ -108,17 +118,38 @@ func prose(text string) bool {
 func newCSVReader(text string, separator rune) *csv.Reader {
 	r := csv.NewReader(strings.NewReader(text))
 	r.Comma, r.Comment, r.FieldsPerRecord = separator, '#', -1
+	r.ReuseRecord = true
 	r.TrimLeadingSpace = separator != '\t' // It would take an empty cell's tab too.
 	return r
 }
 
 // split returns the cells of one line, or none if it is not a row.
 func split(line string, separator rune) []string {
+	if tooWide(line, separator) > 0 {
+		return nil
+	}
 	cells, err := newCSVReader(line, separator).Read()
 	if err != nil {
 		return nil
 	}
 	return trimmed(cells)
+}
+
+// tooWide returns the first line at which a row has too many cells, or 0.
+func tooWide(text string, separator rune) int {
+	number, cells, quotes := 0, 0, 0
+	for line := range strings.Lines(text) {
+		if number++; quotes%2 == 0 {
+			if cells = 1; line[0] == '#' {
+				continue
+			}
+		}
+		quotes += strings.Count(line, `"`)
+		if cells += strings.Count(line, string(separator)); cells > maxCells {
+			return number
+		}
+	}
+	return 0
 }
 
 func trimmed(cells []string) []string {

@@ -1,10 +1,9 @@
 // Package nodefile reads the files in which operators keep their nodes: YAML,
 // JSON, a table with a header, plain names, or another program's configuration.
 //
-// Each reader only turns its syntax into a draft, which is the JSON of the API
-// with a note of the line that each field came from. The one strict parser and
-// the algorithms' own checks then judge the draft, so a file and a request are
-// held to the same rules, and the notes turn their complaints into file and line.
+// Each reader only turns its syntax into values, and those become a draft in the
+// JSON of the API. The one strict parser and the algorithms' own checks then
+// judge the draft, so a file and a request are held to the same rules.
 package nodefile
 
 import (
@@ -16,8 +15,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
 
 	"example.com/berth/registry/bom"
 	"example.com/berth/registry/topology"
@@ -35,9 +32,7 @@ const (
 type File struct {
 	path  string
 	said  topology.Topology // only what the file says: no defaults
-	lines map[string]int    // by field, such as "nodes[2].weight"
-	// downUnsaid holds, by name, the index of each node that is called neither down nor up.
-	downUnsaid map[string]int
+	draft *draft            // empty for another program's configuration
 }
 
 // An Error is a fault in a node file.
@@ -76,7 +71,7 @@ type Source struct {
 
 // Read reads a node file from r, and touches no other file but through src.FS.
 func Read(r io.Reader, src Source) (*File, error) {
-	f := &File{path: src.Name, lines: map[string]int{}}
+	f := &File{path: src.Name, draft: &draft{}}
 	text, err := decode(r)
 	if err != nil {
 		return nil, f.locate(err)
@@ -112,47 +107,38 @@ func (f *File) parse(text string) error {
 			return errorf(number, "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as CSV UTF-8)")
 		}
 	}
-	draft, err := readerFor(f.path, text[:min(len(text), sniffBytes)])(text, f.lines)
+	d, err := readerFor(f.path, text[:min(len(text), sniffBytes)])(text)
 	if err != nil {
 		return err
 	}
-	if draft["nodes"] == nil {
-		draft["nodes"] = []any{}
-	}
-	encoded, err := json.Marshal(draft, json.Deterministic(true))
-	if err != nil {
-		return err
-	}
-	if f.said, err = topology.Parse(encoded); err != nil {
-		return err
-	}
-	f.downUnsaid = map[string]int{}
-	for i, node := range draft["nodes"].([]any) {
-		if node.(map[string]any)["down"] == nil {
-			f.downUnsaid[f.said.Nodes[i].Name] = i
-		}
-	}
-	return nil
+	f.draft = d
+	f.said, err = topology.Parse(d.json)
+	return err
 }
 
-// A reader turns one format into a draft, and notes each field's line in lines.
-type reader func(text string, lines map[string]int) (draft map[string]any, err error)
+// A reader turns one format into a draft.
+type reader func(text string) (*draft, error)
 
-var readers = map[string]reader{".yaml": readYAML, ".yml": readYAML, ".json": readJSON, ".csv": readTable, ".tsv": readTable}
+var readers = map[string]reader{
+	".yaml": readYAML, ".yml": readYAML, ".json": readJSON, ".jsonl": readJSON, ".ndjson": readJSON, ".csv": readTable, ".tsv": readTable,
+}
 
 var (
 	// A name such as [::1]:80 does not open a JSON list.
 	looksJSON = regexp.MustCompile(`^\s*(\{\s*["}]|\[\s*["{\]])`)
-	looksYAML = regexp.MustCompile(`(?m)^(---|[ \t]*- |(nodes|algorithm|replicas|options):(\s|$))`)
+	// quotedName is the first line that jq prints of a list of names, or a header of one column.
+	quotedName = regexp.MustCompile(`^"([^"\s]+)"\n`)
+	looksYAML  = regexp.MustCompile(`(?m)^(---|[ \t]*- |(nodes|algorithm|replicas|options|apiVersion):(\s|$))`)
 )
 
 // readerFor goes by the extension, or by the text where that says nothing, as
 // for a pipe.
 func readerFor(path, text string) reader {
+	name := quotedName.FindStringSubmatch(text)
 	switch read := readers[strings.ToLower(filepath.Ext(path))]; {
 	case read != nil:
 		return read
-	case looksJSON.MatchString(text):
+	case looksJSON.MatchString(text), name != nil && column(name[1]) != "name" && !heading.MatchString(name[1]):
 		return readJSON
 	case looksYAML.MatchString(text):
 		return readYAML
@@ -176,24 +162,7 @@ func (f *File) locate(err error) error {
 	}
 	line := 0
 	if bad, ok := errors.AsType[*topology.Error](err); ok {
-		for field := bad.Field; line == 0 && field != ""; field = field[:max(0, strings.LastIndexAny(field, ".["))] {
-			line = f.lines[field]
-		}
+		line = f.draft.lineOf(bad.Field)
 	}
 	return &Error{Path: f.path, Line: line, Err: err}
-}
-
-// nodeField names a node as topology.Error does.
-func nodeField(index int) string { return fmt.Sprintf("nodes[%d]", index) }
-
-var errTooMany = fmt.Errorf("the file is over the limit of %d nodes", topology.MaxNodes)
-
-// noteNode notes the line of a node. It refuses one too many at once, as the
-// file may be a long list of something else.
-func noteNode(lines map[string]int, index, line int) error {
-	if index == topology.MaxNodes {
-		return errorf(line, "%w", errTooMany)
-	}
-	lines[nodeField(index)] = line
-	return nil
 }

@@ -63,6 +63,10 @@ var samples = map[string][]sample{
 		{"n.yaml", "nodes:\n- name: 010\n  weight: 1.5\n- 1e3\n- {name: no, weight: 010, zone: null}\n"},
 		{"n", "---\noptions:\nnodes: [{name: 010, weight: +1.5}, 1e3, {name: no, weight: 1e1}]\n---\n"},
 		{"n.YML", "- &first {name: 010, weight: 1.5}\n- 1e3\n- {<<: *first, name: no, weight: 10}\n"},
+		{"n.jsonl", `{"name": "010", "weight": 1.5, "zone": null}` + "\n" + `{"name": "1e3", "weight": null, "labels": {"rack": null}}` + "\n" + `{"name": "no", "weight": 10}`},
+		{"-", "{\n  \"name\": \"010\",\n  \"weight\": 1.5\n}\n\"1e3\"\n{\"weight\": 10, \"labels\": null, \"name\": \"no\"}\n"},
+		{"n.json", `{"replicas": null, "options": null, "nodes": [{"name": "010", "weight": 1.5, "down": null}, "1e3", {"name": "no", "weight": 10}]}`},
+		{"n.yaml", "- &a {name: 010, weight: 1.5}\n- &b {name: 1e3, weight: ~}\n- {<<: [{weight: 10}, *a, *b], name: no}\n"},
 		{"n.csv", "name,weight\n010,1.5\n1e3,\nno,10"},
 		{"n.csv", "weight , name\n\"1,5\", 010\n1,\"1e3\"\n10,no,\n"},
 		{"n.csv", "sep=;\nCache nodes, May;\n;\nName;WEIGHT;Notes\n010;1,500;old\n;;\n1e3\n# gone;1\nno;10;\n"},
@@ -75,11 +79,14 @@ var samples = map[string][]sample{
 		{"n", "# The tier\n\n 010 \n1e3 # new\n\nno\nnull"},
 		{"n.csv", "Cache nodes\nName\n010\n1e3\nno\nnull\n"},
 		{"n.yaml", "nodes: [010, 1e3, no, null]"},
+		{"-", "\"010\"\n\"1e3\"\n\"no\"\n\"null\"\n"},
+		{"-", "\"Name\"\n\"010\"\n\"1e3\"\n\"no\"\n\"null\"\n"},
 	},
 	full: {
 		{"n.csv", "name,zone,address,down,Labels.Rack\na,1,a.test:80,TRUE,07\n\"b, c\",1,,no,\n"},
 		{"n.yaml", "nodes:\n- {name: a, zone: 1, address: 'a.test:80', down: yes, labels: {Rack: 07}}\n- {name: 'b, c', zone: 1}\n"},
 	},
+	`{"nodes": [{"name": "a"}]}`:                         {{"-", `{"name": "a"}`}},
 	`{"nodes": [{"name": "[::1]:80"}, {"name": "a#1"}]}`: {{"n", "[::1]:80\na#1\n"}},
 }
 
@@ -150,6 +157,24 @@ var faults = []struct{ path, text, want string }{
 	{"n.txt", "```\na\n```\n", "n.txt:1: \"```\" is not one plain name"},
 	{"n.txt", "a\nb=2\n", `n.txt:2: "b=2" is not one plain name`},
 	{"n.txt", "Servers\na\n", `n.txt:1: "Servers" may be a heading`},
+	{"n.tsv", "name\tweight\na\t1,5\nb\t1.200\n", `n.tsv:3: weight 1.200 is ambiguous`},
+	{"n.tsv", "name\tweight\nb\t1.200\na\t1,5\n", `n.tsv:3: weight 1.200 is ambiguous`},
+	{"n.csv", "name;weight\nb;1,200\na;1.5\n", `n.csv:3: weight 1,200 is ambiguous`},
+	{"n.txt", "[cache]\na.test\n[db]\nb.test\n", `n.txt:1: "[cache]" looks like a group or a range in an Ansible inventory`},
+	{"n.txt", "a.test\nweb[01:50].test\n", `n.txt:2: "web[01:50].test" looks like a group or a range`},
+	{"n.yaml", "- name: a\n- {{ host }}\n", `n.yaml:2: bad YAML: a list or a mapping stands where a name should`},
+	{"-", "{\"name\": \"a\"}\n{\"name\": null}\n", `-:2: nodes[1]: name is missing`},
+	{"-", "{\"name\": \"a\"}\n{\"name\": \"b\", \"weight\": -1}\n", `-:2: node "b": weight is -1`},
+	{"-", "{\"name\": \"a\"}\n{\"name\": \n", `-:3: bad JSON: unexpected EOF`},
+	{"n.json", `["a", null]`, `n.json:1: nodes[1]: name is missing`},
+	{"n.json", "", `n.json:1: there are no nodes`},
+	{"-", `{"apiVersion": "v1", "items": [], "kind": "List"}`, `-:1: this looks like the output of Kubernetes`},
+	{"-", "apiVersion: v1\nkind: Endpoints\n", `-:1: this looks like the output of Kubernetes`},
+	{"-", `[{"ID": "1", "Node": "a", "Datacenter": "dc1"}]`, `-:1: this looks like the output of Consul`},
+	{"-", `[{"Node": {"Node": "a", "Datacenter": "dc1"}, "Service": {}}]`, `-:1: this looks like the output of Consul`},
+	{"-", `{"ips": {"sensitive": false, "value": ["a"]}}`, `-:1: this looks like the output of Terraform`},
+	{"-", `{"nodes": {"sensitive": false, "value": ["a"]}}`, `-:1: this looks like the output of Terraform`},
+	{"-", `{"version": 4, "terraform_version": "1.9.0"}`, `-:1: this looks like the output of Terraform`},
 	{"n.txt", "a\nname\nb\n", `n.txt:1: this may be a node`},
 }
 
@@ -165,8 +190,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for text, want := range map[string]string{
 		"- {name: a, address: &big " + strings.Repeat("x", 1<<16) + "}\n" + strings.Repeat("- {name: b, address: *big}\n", 1100): "past 64 MiB",
-		"[" + strings.Repeat("\"a\",\n", topology.MaxNodes+1):                                                                    "n:50001: the file is over the limit of 50000 nodes",
-		"nodes:\n" + strings.Repeat("a: 1\n", 100):                                                                               "n:1: this mapping is over the limit",
+		"[" + strings.Repeat("\"a\",\n", topology.MaxNodes+1) + "1]":                                                             "n:50001: the file is over the limit of 50000 nodes",
+		"options: {" + numbered("o%d: 1,", 100) + "}\nnodes: [a]":                                                                "is over the limit of 64 entries",
 		strings.Repeat("a\n", topology.MaxNodes+1):                                                                               "n:50001: the file is over the limit of 50000 nodes",
 		"name\n" + strings.Repeat("a\n", topology.MaxNodes+1):                                                                    "n:50002: the file is over the limit of 50000 nodes",
 	} {
@@ -174,6 +199,14 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%.20q: got %v, want %q", text, err, want)
 		}
 	}
+}
+
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
 }
 
 func TestWhatAFileLeavesUnsaid(t *testing.T) {
@@ -207,12 +240,13 @@ func TestWhatAFileLeavesUnsaid(t *testing.T) {
 func TestANodeStaysDownUntilAFileSaysOtherwise(t *testing.T) {
 	base := normalized(t, `{"nodes": [{"name": "a"}, {"name": "b", "down": true}, {"name": "gone", "down": true}]}`)
 	for file, down := range map[sample]bool{
+		{"-", written(normalized(t, `{"nodes": [{"name": "a"}, {"name": "b"}]}`))}: true,
 		{"n.txt", "a\nb\n"}:                                                true,
 		{"n.csv", "name,down\na,no\nb,\n"}:                                 true,
 		{"n.csv", "name,down\na,\nb,no\n"}:                                 false,
 		{"n.yaml", "- a\n- {name: b, weight: 2}"}:                          true,
 		{"n.yaml", "- a\n- {name: b, down: false}"}:                        false,
-		{"n.json", `["a", {"name": "b"}]`}:                                 true,
+		{"n.json", `["a", {"name": "b", "down": null}]`}:                   true,
 		{"n.json", `["a", {"name": "b", "down": false}]`}:                  false,
 		{"n.conf", "upstream u { hash $uri; server a; server b; }"}:        false,
 		{"n.json", `{"checksum": "c", "topology": {"nodes": ["a", "b"]}}`}: false,
@@ -225,7 +259,7 @@ func TestANodeStaysDownUntilAFileSaysOtherwise(t *testing.T) {
 }
 
 func TestWrittenFilesReadBack(t *testing.T) {
-	base := normalized(t, `{"algorithm": "ring", "replicas": 2, "options": {"hash_tag": "{}"}, "nodes": [{"name": "x"}, {"name": "y"}, {"name": "up", "down": true}]}`)
+	base := normalized(t, `{"algorithm": "ring", "replicas": 2, "options": {"hash_tag": "{}"}, "nodes": [{"name": "x"}, {"name": "y"}]}`)
 	text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		"010", "1e3", "no", "null", "~", "<<", " a ", "a: b", "#", "a\r\nb", "\ta\n", "\n a", "\u2028", "\ufeff", "backend b\n server s 10.0.0.1",
 		"upstream u { server a; }", "a:", "-", ".inf", "0x1f", "1.2.3", "2001-01-01", "True", "\x7f\u0085", strings.Repeat("k", 1100),

@@ -38,10 +38,16 @@ func (f *File) Topology(given placement.Settings, base topology.Topology) (topol
 }
 
 func (f *File) nodesOver(base topology.Topology) []topology.Node {
-	nodes := slices.Clone(f.said.Nodes)
+	down := map[string]bool{}
 	for _, node := range base.Nodes {
-		if i, ok := f.downUnsaid[node.Name]; ok {
-			nodes[i].Down = node.Down
+		if node.Down {
+			down[node.Name] = true
+		}
+	}
+	nodes := slices.Clone(f.said.Nodes)
+	for i, says := range f.draft.saysDown {
+		if !says {
+			nodes[i].Down = down[nodes[i].Name]
 		}
 	}
 	return nodes
@@ -51,7 +57,7 @@ func (f *File) nodesOver(base topology.Topology) []topology.Node {
 // overrule it.
 func (f *File) Contradicts(s placement.Settings) error {
 	clash := func(field string, said, given any) error {
-		return &Error{f.path, f.lines[field], fmt.Errorf("the file sets %s to %v, so it cannot be given as %q", field, said, fmt.Sprint(given))}
+		return &Error{f.path, f.draft.lineOf(field), fmt.Errorf("the file sets %s to %v, so it cannot be given as %q", field, said, fmt.Sprint(given))}
 	}
 	if s.Algorithm != "" && f.said.Algorithm != "" && s.Algorithm != f.said.Algorithm {
 		return clash("algorithm", f.said.Algorithm, s.Algorithm)

@@ -11,92 +11,101 @@ import (
 )
 
 // readTable reads rows under a header or, where there is none, plain names.
-func readTable(text string, lines map[string]int) (map[string]any, error) {
+func readTable(text string) (*draft, error) {
 	top := strings.SplitN(text, "\n", headerLines+1)
 	h := findHeader(top)
 	if h == nil {
-		return readNames(text, lines)
+		return newDraft(value{kind: list, entries: func(visit visitor) error { return readNames(text, visit) }})
 	}
 	if err := h.check(top[:h.line-1]); err != nil {
 		return nil, err
 	}
-	var nodes []any
-	for r := newCSVReader(strings.Join(top[h.line:], "\n"), h.separator); ; {
+	body := strings.Join(top[h.line:], "\n")
+	if line := tooWide(body, h.separator); line > 0 {
+		return nil, errorf(h.line+line, "this row is over the limit of %d cells", maxCells)
+	}
+	return newDraft(value{kind: list, entries: func(visit visitor) error { return h.readRows(body, visit) }})
+}
+
+func (h *header) readRows(body string, visit visitor) error {
+	for r := newCSVReader(body, h.separator); ; {
 		cells, err := r.Read()
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, errorf(h.line+bad.StartLine, "bad CSV: %w", bad.Err)
+			return errorf(h.line+bad.StartLine, "bad CSV: %w", bad.Err)
 		}
 		if errors.Is(err, io.EOF) {
-			return map[string]any{"nodes": nodes}, nil
+			return nil
 		}
 		line, _ := r.FieldPos(0)
-		node, err := h.node(trimmed(cells))
+		fields, err := h.node(trimmed(cells))
 		if err != nil {
-			return nil, &Error{Line: h.line + line, Err: err}
+			return &Error{Line: h.line + line, Err: err}
 		}
-		if node == nil {
+		if fields == nil {
 			continue
 		}
-		if err := noteNode(lines, len(nodes), h.line+line); err != nil {
-			return nil, err
+		if err := visit("", mappingOf(h.line+line, fields...)); err != nil {
+			return err
 		}
-		nodes = append(nodes, node)
 	}
 }
 
 var totalRow = regexp.MustCompile(`(?i)^(grand |sub-?)?(totals?|sum):?$`)
 
 // node converts a row. It returns nil for an empty row or a repeat of the header.
-func (h *header) node(cells []string) (map[string]any, error) {
+func (h *header) node(cells []string) (fields []entry, err error) {
 	if slices.EqualFunc(cells, h.columns, func(cell, name string) bool { return column(cell) == name }) {
 		return nil, nil
 	}
-	node, labels := map[string]any{}, map[string]any{}
+	var labels []entry
+	name := ""
 	for i, cell := range cells {
-		if cell == "" {
+		switch {
+		case cell == "":
 			continue
-		}
-		if i >= len(h.columns) || h.columns[i] == "" {
-			return nil, fmt.Errorf("%q is in column %d, which has no heading; put quotes around a cell that holds %q", cell, i+1, h.separator)
-		}
-		switch name := h.columns[i]; {
-		case name == "weight":
-			weight, err := h.withPoint(cell)
-			if err != nil {
+		case i >= len(h.columns) || h.columns[i] == "":
+			return nil, fmt.Errorf("%.80q is in column %d, which has no heading; put quotes around a cell that holds %q", cell, i+1, h.separator)
+		case h.columns[i] == "name":
+			name = cell
+		case h.columns[i] == "weight":
+			if cell, err = h.withPoint(cell); err != nil {
 				return nil, err
 			}
-			node[name] = asNumber(weight)
-		case nodeFields[name] != nil:
-			node[name] = nodeFields[name](cell)
-		case name != ignored:
-			labels[strings.TrimPrefix(name, "labels.")] = cell
+		}
+		if label, ok := strings.CutPrefix(h.columns[i], "labels."); ok {
+			labels = append(labels, entry{label, value{kind: plain, text: cell}})
+		} else if h.columns[i] != ignored {
+			fields = append(fields, entry{h.columns[i], value{kind: plain, text: cell}})
 		}
 	}
-	if len(labels) > 0 {
-		node["labels"] = labels
+	if labels != nil {
+		fields = append(fields, entry{"labels", mappingOf(0, labels...)})
 	}
-	name, _ := node["name"].(string)
-	switch {
-	case len(node) == 0:
-		return nil, nil
-	case totalRow.MatchString(name), len(node) == 1 && name != "" && h.fields > 1 && prose(name):
-		return nil, fmt.Errorf("%q looks like a total or a remark, not a node; delete the row or put # before it", name)
+	if totalRow.MatchString(name) || len(fields) == 1 && name != "" && h.fields > 1 && prose(name) {
+		return nil, fmt.Errorf("%.80q looks like a total or a remark, not a node; delete the row or put # before it", name)
 	}
-	return node, nil
+	return fields, nil
 }
 
 var maybeThousands = regexp.MustCompile(`^[1-9]\d{0,2}[.,]\d{3}$`)
 
 // withPoint rewrites a decimal comma. Spreadsheets that use one separate cells
 // with semicolons, so 1,500 is one and a half only there, and 1.500 only elsewhere.
+// Neither is in a table whose weights use both marks.
 func (h *header) withPoint(number string) (string, error) {
 	pointed := strings.Replace(number, ",", ".", 1)
 	if !decimal.MatchString(pointed) {
-		return "", fmt.Errorf("weight %q is not a number such as 2 or 0.5", number)
+		return "", fmt.Errorf("weight %.80q is not a number such as 2 or 0.5", number)
 	}
-	if maybeThousands.MatchString(number) && strings.Contains(number, ",") != (h.separator == ';') {
+	usual := (number != pointed) == (h.separator == ';')
+	h.otherMark = h.otherMark || !usual && strings.Contains(pointed, ".")
+	if maybeThousands.MatchString(number) && (h.doubtful == "" || !usual) {
+		h.doubtful = number
+	}
+	if h.otherMark && h.doubtful != "" {
+		pointed = strings.Replace(h.doubtful, ",", ".", 1)
 		return "", fmt.Errorf("weight %s is ambiguous; write %s for the whole number, or %s0 for the fraction",
-			number, strings.Replace(pointed, ".", "", 1), pointed)
+			h.doubtful, strings.Replace(pointed, ".", "", 1), pointed)
 	}
 	return pointed, nil
 }
@@ -104,29 +113,36 @@ func (h *header) withPoint(number string) (string, error) {
 var (
 	comment = regexp.MustCompile(`(^|\s)#.*`)
 	heading = regexp.MustCompile(`(?i)^(names|nodes|hosts?|hostnames?|servers?)$`)
+	// inventory matches a group or a range of hosts as Ansible has them, and no IPv6 address.
+	inventory = regexp.MustCompile(`^\[[^:\]]+(:\w+)?\]$|\[\w+:\w+\]`)
 )
 
 // readNames reads one name a line. A line that may be something else is
 // refused, since as a name it would quietly take its share of the keys.
-func readNames(text string, lines map[string]int) (map[string]any, error) {
-	var nodes []any
-	number := 0
+func readNames(text string, visit visitor) error {
+	number, first := 0, true
 	for line := range strings.Lines(text) {
 		number++
-		name := strings.TrimSpace(comment.ReplaceAllString(line, ""))
+		name := strings.TrimSpace(line)
+		if strings.Contains(name, "#") {
+			name = strings.TrimSpace(comment.ReplaceAllString(name, ""))
+		}
 		switch {
 		case name == "":
 			continue
+		case inventory.MatchString(name):
+			return errorf(number, "%.80q looks like a group or a range in an Ansible inventory; list the hosts of one group, "+
+				"as `ansible GROUP --list-hosts | tail -n +2` does", name)
 		case prose(name) || strings.ContainsAny(name, ",;|=\t\""):
-			return nil, errorf(number, `%q is not one plain name, and the file has no header with a "name" column; `+
+			return errorf(number, `%.80q is not one plain name, and the file has no header with a "name" column; `+
 				`add one, such as "name,weight", or put # before a remark`, name)
-		case len(nodes) == 0 && heading.MatchString(name):
-			return nil, errorf(number, `%q may be a heading or a node; make the first line "name"`, name)
+		case first && heading.MatchString(name):
+			return errorf(number, `%q may be a heading or a node; make the first line "name"`, name)
 		}
-		if err := noteNode(lines, len(nodes), number); err != nil {
-			return nil, err
+		if err := visit("", value{line: number, kind: plain, text: name}); err != nil {
+			return err
 		}
-		nodes = append(nodes, map[string]any{"name": name})
+		first = false
 	}
-	return map[string]any{"nodes": nodes}, nil
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,28 +15,20 @@ import (
 	"example.com/berth/registry/topology"
 )
 
-// Write writes a normalized topology as YAML that reads back as the same one,
-// whatever it is read against. So it spells out what a file would otherwise
-// inherit: that there are no options, and that a node is not down.
+// Write writes a normalized topology as YAML that reads back as the same one.
+// It always has options, so that it inherits none. It says nothing of a node
+// that is up, so that a file kept from it never revives one that has since failed.
 func Write(w io.Writer, t topology.Topology) error {
-	type node struct {
-		topology.Node
-		Down bool `json:"down"`
-	}
-	spelled := struct {
-		topology.Topology
-		Nodes []node `json:"nodes"`
-	}{Topology: t}
 	if t.Options == nil {
-		spelled.Options = topology.Options{}
+		t.Options = topology.Options{}
 	}
-	for _, n := range t.Nodes {
-		if n.EffectiveWeight() == 1 {
-			n.Weight = nil
+	t.Nodes = slices.Clone(t.Nodes)
+	for i, node := range t.Nodes {
+		if node.EffectiveWeight() == 1 {
+			t.Nodes[i].Weight = nil
 		}
-		spelled.Nodes = append(spelled.Nodes, node{n, n.Down})
 	}
-	encoded, err := json.Marshal(spelled, json.Deterministic(true))
+	encoded, err := json.Marshal(t, json.Deterministic(true))
 	if err != nil {
 		return err
 	}
