@@ -7,6 +7,13 @@ import (
 )
 
 func readYAML(text string) (*draft, error) {
+	if d, err := readYAMLInParts(text, partBytes); err == nil {
+		return d, nil
+	}
+	return readWholeYAML(text)
+}
+
+func readWholeYAML(text string) (*draft, error) {
 	root, line, err := yamlfile.Parse(text)
 	switch {
 	case err != nil:
@@ -17,14 +24,22 @@ func readYAML(text string) (*draft, error) {
 	return newDraft(new(yamlReader).value(root))
 }
 
-// A yamlReader counts the entries that it visits, which aliases and merge keys can multiply.
-type yamlReader struct{ visited int }
+// A yamlReader turns the library's tree into values.
+type yamlReader struct {
+	visited      int // entries, which aliases and merge keys can multiply
+	skippedLines int // before the text that the tree is of
+
+	longLine int // where a list that is read in parts starts, until it is read
+	longList func(visitor) error
+}
 
 func (r *yamlReader) value(n *yaml.Node) value {
-	line := n.Line
+	line := r.skippedLines + n.Line
 	n = resolve(n)
 	v := value{line: line, kind: plain, text: n.Value}
 	switch {
+	case r.isLongList(n):
+		v.kind, v.entries = list, r.longList
 	case n.Kind == yaml.SequenceNode:
 		v.kind, v.entries = list, func(visit visitor) error { return r.items(n, visit) }
 	case n.Kind == yaml.MappingNode:
