@@ -38,13 +38,11 @@ func newNamedNodes(lookups []*placement.Lookup) *namedNodes {
 	return n
 }
 
-func (n *namedNodes) observe(first, compared []int32) {
-	for side, owners := range [][]int32{first, compared} {
-		named := n.named[side]
-		for _, owner := range owners {
-			if owner != placement.NoOwner && !named[owner].Load() {
-				named[owner].Store(true)
-			}
+func (n *namedNodes) observe(side int, owners []int32) {
+	named := n.named[side]
+	for _, owner := range owners {
+		if owner != placement.NoOwner && !named[owner].Load() {
+			named[owner].Store(true)
 		}
 	}
 }

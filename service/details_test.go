@@ -27,7 +27,7 @@ func TestDetailsAreWrittenAStringAtATime(t *testing.T) {
 		t.Fatal(err)
 	}
 	named := newNamedNodes([]*placement.Lookup{lookup})
-	named.observe([]int32{0}, nil)
+	named.observe(0, []int32{0})
 	var got writeSizes
 	if err := named.write(&got); err != nil || got.total < labels*size || got.largest > 2*size {
 		t.Errorf("wrote %d bytes, %d of them at once: %v", got.total, got.largest, err)

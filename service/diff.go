@@ -60,11 +60,11 @@ func (h *handlers) diff(r *transport.Request, params api.DiffParams, proposal []
 
 // writeCounted sends the moves as it finds them, so they come before the totals.
 func writeCounted(r *transport.Request, change scenario.Change, keys *requestKeys, flows int) error {
-	moves := bulk.Moves{Before: change.Before.Lookup, After: change.After.Lookup}
-	if err := keys.admit(r, moves.Footprint(&keys.List), moves.Before, moves.After); err != nil {
+	moves := bulk.Moves{Change: change}
+	if err := keys.admit(r, moves.Footprint(&keys.List), change.Before.Lookup, change.After.Lookup); err != nil {
 		return err
 	}
-	if err := keys.Check(moves.Before, moves.After); err != nil {
+	if err := keys.Check(change.Before.Lookup, change.After.Lookup); err != nil {
 		return err
 	}
 	r.Reply.Header()["Content-Type"] = jsonHeader

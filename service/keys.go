@@ -52,7 +52,7 @@ func (k *requestKeys) read(r *transport.Request, format keyio.Format) (fields ke
 	if k.body, err = r.ReadBody(k.body); err != nil {
 		return fields, err
 	}
-	if err := r.Lease.Take(keyio.ParseFootprint(k.body)); err != nil {
+	if err := r.Lease.Take(keyio.ParseFootprint(k.body, format)); err != nil {
 		return fields, err
 	}
 	switch {

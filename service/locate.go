@@ -88,12 +88,7 @@ func (h *handlers) locate(r *transport.Request, params *locateParams, keys *requ
 	if err != nil {
 		return err
 	}
-	results := bulk.Results{Lookup: question.Side.Lookup, TSV: tsv}
-	lookups := []*placement.Lookup{results.Lookup}
-	if question.Compared != nil {
-		results.Compared = question.Compared.Lookup
-		lookups = append(lookups, results.Compared)
-	}
+	results, lookups := bulk.Results{Question: &question, TSV: tsv}, question.Lookups()
 	var named *namedNodes
 	if params.details {
 		if err := r.Lease.Take(detailsFootprint(lookups)); err != nil {

@@ -11,12 +11,13 @@ import (
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // Moves counts what a change does to given keys, and writes those whose owners
 // differ.
 type Moves struct {
-	Before, After *placement.Lookup
+	scenario.Change
 	// Lines chooses the form for a file. Without it the moves are a JSON array
 	// of {"key": ..., "from": [...], "to": [...]}. With it they are one such
 	// object a line, which also has "copy" (the owners that are new to the key),
@@ -27,7 +28,10 @@ type Moves struct {
 // Count takes the keys of src through both lookups, and returns
 // the tally. It writes the moves to w, unless that is nil.
 func (m Moves) Count(ctx context.Context, w io.Writer, src keyio.Source) (*preview.Counter, error) {
-	counter := preview.NewCounter(m.Before, m.After)
+	counter, err := m.NewCounter()
+	if err != nil {
+		return nil, err
+	}
 	j := m.job()
 	j.start = func() work { return m.work(counter, w != nil) }
 	through := runArray
@@ -45,8 +49,7 @@ func (m Moves) Count(ctx context.Context, w io.Writer, src keyio.Source) (*previ
 func (m Moves) Footprint(list *keyio.List) int64 { return m.job().footprint(list) }
 
 func (m Moves) job() job {
-	before, after := newSide(m.Before), newSide(m.After)
-	perKey := len(`,{"key":"","from":[],"to":[]}`) + before.bytesPerKey() + after.bytesPerKey()
+	perKey := len(`,{"key":"","from":[],"to":[]}`) + ownersBytes(m.Before.Lookup) + ownersBytes(m.After.Lookup)
 	if m.Lines {
 		perKey *= 2
 	}
@@ -59,7 +62,7 @@ func (m Moves) work(counter *preview.Counter, write bool) work {
 	if write {
 		w.before, w.after, moved = m.Before.Spelled(), m.After.Spelled(), w.appendItem
 		if m.Lines {
-			w.was, w.is = preview.Machines(m.Before, m.After)
+			w.was, w.is = preview.Machines(m.Before.Lookup, m.After.Lookup)
 			moved = w.appendLine
 		}
 	}
@@ -100,9 +103,21 @@ func (w *moveWriter) appendLine(i int, from, to []int32) {
 }
 
 func (w *moveWriter) appendFields(out []byte, i int, from, to []int32) []byte {
-	out = w.batch.appendKey(append(out, `{"key":"`...), i)
+	key := w.batch.Spans[i]
+	out = jsonLayout.appendKey(append(out, `{"key":"`...), w.batch.Text[key.Start:key.End], w.batch.Plain)
 	out = appendArray(append(out, `","from":`...), w.before, from)
 	return appendArray(append(out, `,"to":`...), w.after, to)
+}
+
+// appendArray appends the names of owners as a JSON array.
+func appendArray(out []byte, names *spell.Names, owners []int32) []byte {
+	start := len(out)
+	for _, owner := range owners {
+		if owner != placement.NoOwner {
+			out = append(append(out, ','), names.JSON.At(owner)...)
+		}
+	}
+	return closeArray(out, start)
 }
 
 // appendAbsent appends those of owners whose machine is that of none of others,

@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"example.com/berth/service/keyio"
+	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
 type move struct {
@@ -20,6 +22,10 @@ type move struct {
 	Copy []string `json:"copy"`
 	Drop []string `json:"drop"`
 	Size int      `json:"size"`
+}
+
+func change(before, after *placement.Lookup) scenario.Change {
+	return scenario.Change{Before: scenario.Side{Lookup: before}, After: scenario.Side{Lookup: after}}
 }
 
 func except(names, others []string) []string {
@@ -41,7 +47,7 @@ func TestMovesAgreeWithLocatingEachKey(t *testing.T) {
 	}
 
 	for _, want := range [][]move{lines, items} {
-		moves := Moves{Before: before, After: after, Lines: want[0].Copy != nil}
+		moves := Moves{Change: change(before, after), Lines: want[0].Copy != nil}
 		var out bytes.Buffer
 		counter, err := moves.Count(t.Context(), &out, keyio.NewReader(strings.NewReader(text.String()), keyio.Format{Sizes: true}))
 		if err != nil {
@@ -65,7 +71,7 @@ func TestMovesOfNothing(t *testing.T) {
 	lookup := compile(t, 1, "a", "b")
 	for _, text := range []string{"", "a\nb\n"} {
 		var out bytes.Buffer
-		_, err := Moves{Before: lookup, After: lookup}.Count(t.Context(), &out, stream(text))
+		_, err := Moves{Change: change(lookup, lookup)}.Count(t.Context(), &out, stream(text))
 		if err != nil || out.String() != "[]" {
 			t.Errorf("%q: got %q, %v", text, &out, err)
 		}

@@ -3,11 +3,10 @@ package bulk
 import (
 	"context"
 	"io"
-	"slices"
 
-	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
 // Results writes the owners of keys.
@@ -17,16 +16,16 @@ import (
 // cell that is empty, holds a control character, starts with a quote or would be
 // a formula in a spreadsheet is written as a JSON string; all others stand as
 // they are. A key with no fixed owner has an empty list, or empty columns.
+//
+// A comparison adds the field "compared", or further columns. A rollout adds the
+// field "also" to the keys that have such owners. In text it adds an empty column,
+// and then columns for those; each list has as many as the wider side needs.
 type Results struct {
-	Lookup *placement.Lookup
-	// Compared, if set, gives each key a second list of owners: the field
-	// "compared", or further columns.
-	Compared *placement.Lookup
+	Question *scenario.Locate
 	TSV      bool
-	// Observe, if set, is shown each batch's owners, from several goroutines.
-	Observe func(owners, compared []int32)
-
-	first, second side // filled in on first use, after which the fields must not change
+	// Observe, if set, is shown each batch's owners in each of the question's
+	// Lookups, from several goroutines.
+	Observe func(side int, owners []int32)
 }
 
 // Write locates the keys of src and writes their results to w.
@@ -47,7 +46,6 @@ func (r *Results) Append(out []byte, list *keyio.List) (_ []byte, err error) {
 	start, limit := len(out), r.job().batchLimit()
 	for last := false; !last && err == nil; {
 		last = list.Next(&w.batch.Batch, limit) != nil
-		w.used = max(w.used, len(w.batch.Keys))
 		out, err = r.work(out, &w.batch)
 	}
 	if r.TSV || err != nil {
@@ -61,121 +59,50 @@ func (r *Results) Append(out []byte, list *keyio.List) (_ []byte, err error) {
 func (r *Results) Footprint(list *keyio.List) int64 { return r.job().footprint(list) }
 
 func (r *Results) job() job {
-	if r.first.lookup == nil {
-		r.first, r.second = newSide(r.Lookup), newSide(r.Compared)
+	j := job{bytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`)}
+	for _, lookup := range r.Question.Lookups() {
+		j.bytesPerKey += ownersBytes(lookup)
 	}
-	return job{bytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`) + r.first.bytesPerKey() + r.second.bytesPerKey()}
+	if r.Question.Shift != nil { // Its lists have more places than owners, and it keeps some keys aside.
+		j.bytesPerKey += 2*max(r.Question.Shift.From.Width(), r.Question.Shift.To.Width())*5 + 32
+	}
+	return j
+}
+
+// ownersBytes returns the most that a key's owners take, as numbers and as text.
+func ownersBytes(lookup *placement.Lookup) int {
+	return lookup.Width() * (4 + len(",") + lookup.Spelled().Longest)
 }
 
 func (r *Results) work(out []byte, b *batch) ([]byte, error) {
-	first, second := r.first, r.second
-	split, end := len(b.Keys)*first.width, len(b.Keys)*(first.width+second.width)
-	b.owners = slices.Grow(b.owners[:0], end)
-	first.owners, second.owners = b.owners[:split], b.owners[split:end]
-	if err := first.locate(b.Keys); err != nil {
-		return out, err
+	if len(b.Keys) == 0 {
+		return out, nil
 	}
-	if err := second.locate(b.Keys); err != nil {
-		return out, err
-	}
-	if r.Observe != nil {
-		r.Observe(first.owners, second.owners)
-	}
-	if r.TSV {
-		return appendRows(out, b, &first, &second), nil
-	}
-	return appendResults(out, b, &first, &second), nil
-}
-
-func appendResults(out []byte, b *batch, first, second *side) []byte {
-	for i := range b.Keys {
-		out = b.appendKey(append(out, `,{"key":"`...), i)
-		out = appendArray(append(out, `","nodes":`...), first.names, first.of(i))
-		if second.lookup != nil {
-			out = appendArray(append(out, `,"compared":`...), second.names, second.of(i))
+	lookups := r.Question.Lookups()
+	for side, lookup := range lookups {
+		if err := lookup.CheckKeys(b.Keys); err != nil {
+			return out, err
 		}
-		out = append(out, '}')
+		b.owners[side] = resize(b.owners[side], len(b.Keys)*lookup.Width())
+		lookup.Locate(b.owners[side], b.Keys)
+		if r.Observe != nil {
+			r.Observe(side, b.owners[side])
+		}
 	}
-	return out
-}
 
-func appendRows(out []byte, b *batch, first, second *side) []byte {
-	for i := range b.Keys {
-		out = appendCells(b.appendKeyCell(out, i), first.names, first.of(i))
-		out = append(appendCells(out, second.names, second.of(i)), '\n')
+	f := &jsonLayout
+	if r.TSV {
+		f = &tsvLayout
 	}
-	return out
-}
-
-// A side is one lookup, and its owners for the batch in hand. The zero side
-// gives every key no owners.
-type side struct {
-	lookup *placement.Lookup
-	names  *spell.Names
-	width  int
-	owners []int32
-}
-
-func newSide(lookup *placement.Lookup) side {
-	if lookup == nil {
-		return side{}
+	f.addKeys(b)
+	if shift := r.Question.Shift; shift != nil {
+		b.route(shift, b.Keys, b.owners[0], b.owners[1])
+		f.addList(b, nodes, b.nodes, shift.From, shift.To)
+		f.addList(b, also, b.also, shift.From, shift.To)
+	} else {
+		for side, lookup := range lookups {
+			f.addList(b, nodes+side, b.owners[side], lookup, lookup)
+		}
 	}
-	return side{lookup: lookup, names: lookup.Spelled(), width: lookup.Width()}
-}
-
-func (s *side) bytesPerKey() int {
-	if s.lookup == nil {
-		return 0
-	}
-	return s.width * (s.names.Longest + 5)
-}
-
-func (s *side) locate(keys []string) error {
-	if s.lookup == nil {
-		return nil
-	}
-	if err := s.lookup.CheckKeys(keys); err != nil {
-		return err
-	}
-	s.lookup.Locate(s.owners, keys)
-	return nil
-}
-
-func (s *side) of(key int) []int32 { return s.owners[key*s.width:][:s.width] }
-
-// runArray is run for a job that writes a comma before each item. It makes a
-// JSON array of them.
-func runArray(ctx context.Context, w io.Writer, src keyio.Source, j job) error {
-	array := opener{w: w, first: '['}
-	if err := run(ctx, &array, src, j); err != nil {
-		return err
-	}
-	end := "[]"
-	if array.opened {
-		end = "]"
-	}
-	_, err := io.WriteString(w, end)
-	return err
-}
-
-// OpenWith returns a writer to w that puts first in place of its first byte. With
-// a comma, it joins a JSON object's fields to those that w already has.
-func OpenWith(w io.Writer, first byte) io.Writer { return &opener{w: w, first: first} }
-
-type opener struct {
-	w      io.Writer
-	first  byte
-	opened bool
-}
-
-func (o *opener) Write(p []byte) (int, error) {
-	if o.opened || len(p) == 0 {
-		return o.w.Write(p)
-	}
-	o.opened = true
-	if _, err := o.w.Write([]byte{o.first}); err != nil {
-		return 0, err
-	}
-	n, err := o.w.Write(p[1:])
-	return n + 1, err
+	return f.appendResults(out, b, r.job().bytesPerKey), nil
 }

@@ -15,6 +15,7 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/scenario"
 )
 
 func compile(t testing.TB, replicas int, names ...string) *placement.Lookup {
@@ -28,6 +29,14 @@ func compile(t testing.TB, replicas int, names ...string) *placement.Lookup {
 		t.Fatal(err)
 	}
 	return lookup
+}
+
+func ask(lookup, compared *placement.Lookup) *scenario.Locate {
+	question := &scenario.Locate{Side: scenario.Side{Lookup: lookup}}
+	if compared != nil {
+		question.Compared = &scenario.Side{Lookup: compared}
+	}
+	return question
 }
 
 func listOf(t testing.TB, format keyio.Format, keys ...string) *keyio.List {
@@ -68,9 +77,9 @@ func checkResults(t *testing.T, results Results, format keyio.Format, keys []str
 		if format.Base64 {
 			spelled[i] = base64.StdEncoding.EncodeToString([]byte(key))
 		}
-		r := result{Key: spelled[i], Nodes: results.Lookup.Nodes(key)}
-		if results.Compared != nil {
-			r.Compared = results.Compared.Nodes(key)
+		r := result{Key: spelled[i], Nodes: results.Question.Side.Nodes(key)}
+		if results.Question.Compared != nil {
+			r.Compared = results.Question.Compared.Nodes(key)
 		}
 		want, wantRows = append(want, r), append(wantRows, slices.Concat([]string{r.Key}, r.Nodes, r.Compared))
 	}
@@ -115,7 +124,7 @@ func TestResultsOfManyBatches(t *testing.T) {
 		keys[i*7] = strings.Repeat("k", i)
 	}
 	one, two := compile(t, 1, "a", `"b`, "=c", strings.Repeat("d", 255)), compile(t, 2, "a", "中", `c\`)
-	for _, results := range []Results{{Lookup: one}, {Lookup: two}, {Lookup: one, Compared: two}} {
+	for _, results := range []Results{{Question: ask(one, nil)}, {Question: ask(two, nil)}, {Question: ask(one, two)}} {
 		checkResults(t, results, keyio.Format{}, nil)
 		checkResults(t, results, keyio.Format{}, keys)
 		checkResults(t, results, keyio.Format{Base64: true}, keys)
@@ -123,7 +132,7 @@ func TestResultsOfManyBatches(t *testing.T) {
 }
 
 func TestCellsStayText(t *testing.T) {
-	results := Results{Lookup: compile(t, 1, "a"), TSV: true}
+	results := Results{Question: ask(compile(t, 1, "a"), nil), TSV: true}
 	for key, want := range map[string]string{
 		`C:\dir "x" é`:  `C:\dir "x" é`,
 		"-12.5":         "-12.5",
@@ -145,7 +154,7 @@ func FuzzResults(f *testing.F) {
 	for _, key := range []string{"user:42", "", "\"\\\x00\x7f\u0085\u00a0中</script>", "=1", "\xfb\xef\xbe\x01"} {
 		f.Add(key)
 	}
-	results := Results{Lookup: compile(f, 1, "a", "b", "c")}
+	results := Results{Question: ask(compile(f, 1, "a", "b", "c"), nil)}
 	f.Fuzz(func(t *testing.T, key string) {
 		if len(key) > keyio.MaxKeyBytes {
 			t.Skip("over the limit")
@@ -164,7 +173,7 @@ func TestFootprintCoversTheResults(t *testing.T) {
 		listOf(t, keyio.Format{}, strings.Repeat("\x00", 5000), ""),
 		listOf(t, keyio.Format{Base64: true}, strings.Repeat("AAAA", 5000)),
 	} {
-		for _, results := range []Results{{Lookup: wide, Compared: wide}, {Lookup: wide, TSV: true}} {
+		for _, results := range []Results{{Question: ask(wide, wide)}, {Question: ask(wide, nil), TSV: true}} {
 			if size, footprint := len(written(t, results, list)), results.Footprint(list); int64(size) > footprint {
 				t.Errorf("%d bytes of results have a footprint of %d", size, footprint)
 			}

@@ -7,9 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"sync"
 
+	"example.com/berth/service/internal/cpu"
+	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/keyio"
 )
 
@@ -24,15 +25,15 @@ const (
 	maxWorkers = 32
 )
 
-// cores is shared by every long run in the process. With at most one batch in
-// work on each core, a short request never queues behind more than that,
-// however many long ones there are.
-var cores = make(chan struct{}, runtime.GOMAXPROCS(0))
-
-// A batch is a run of keys, and room for their owners.
+// A batch is a run of keys, and room for the makings of their results.
 type batch struct {
 	keyio.Batch
-	owners []int32
+	routing
+	owners    [2][]int32
+	places    []place
+	keys      [2]spell.Pieces
+	names     [kinds][2]spell.Pieces
+	respelled []byte
 }
 
 // A work handles one batch and appends what is to be written for it to out.
@@ -53,14 +54,14 @@ func (j job) batchLimit() int { return max(1, min(batchKeys, outputBytes/max(1, 
 // workers has one to spare, to keep the cores busy while another writes. There
 // are fewer when a single key's result is huge.
 func (j job) workers() int {
-	return max(1, min(cap(cores)+1, maxWorkers*outputBytes/max(outputBytes, j.bytesPerKey)))
+	return max(1, min(cpu.Cores+1, maxWorkers*outputBytes/max(outputBytes, j.bytesPerKey)))
 }
 
 // footprint returns the most memory that run takes for the keys of list.
 func (j job) footprint(list *keyio.List) int64 {
-	keys := min(list.Len(), j.workers()*j.batchLimit())
-	// Half as much again, for base64 and for the slack in a slice that has grown.
-	return (int64(keys)*int64(j.bytesPerKey+24) + int64(list.SpelledBytes(j.workers()))) * 3 / 2
+	// A worker's places take up to six results' worth, and its keys may be respelled.
+	keys := min(list.Len(), j.workers()*j.batchLimit()) + 6*min(list.Len(), j.workers())
+	return int64(keys)*int64(j.bytesPerKey+32)*5/4 + 2*int64(list.SpelledBytes(j.workers()))
 }
 
 // run takes every key of src through j and writes the output to w in the
@@ -101,8 +102,6 @@ type worker struct {
 	out    []byte
 	work   work
 	ticket int
-	alone  bool // the batch is the only one of its run
-	used   int  // the most keys that batch has held
 }
 
 var idleWorkers = sync.Pool{New: func() any { return new(worker) }}
@@ -117,7 +116,7 @@ func (p *pipeline) work() {
 		}
 		w.out = w.out[:0]
 		if err == nil && len(w.batch.Keys) > 0 {
-			err = w.handle()
+			err = w.handle(p.ctx)
 		}
 		if !p.write(w, err) {
 			return
@@ -138,8 +137,7 @@ func (p *pipeline) read(w *worker) (bool, error) {
 		err = p.src.Next(&w.batch.Batch, p.job.batchLimit())
 	}
 	p.drained = err != nil
-	w.ticket, w.alone = p.tickets, p.drained && p.tickets == 0
-	w.used = max(w.used, len(w.batch.Keys))
+	w.ticket = p.tickets
 	p.tickets++
 	if w.work == nil {
 		w.work = p.job.start()
@@ -154,22 +152,17 @@ func (p *pipeline) read(w *worker) (bool, error) {
 	return true, err
 }
 
-func (w *worker) handle() (err error) {
+func (w *worker) handle(ctx context.Context) (err error) {
 	// On a goroutine of the pipeline's own, a panic would end the whole process.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	if !w.alone {
-		cores <- struct{}{}
-		defer func() {
-			<-cores
-			runtime.Gosched() // let a waiting request in now, not at the end of the time slice
-		}()
-	}
-	w.out, err = w.work(w.out, &w.batch)
-	return err
+	return cpu.Run(ctx, func(context.Context) (err error) {
+		w.out, err = w.work(w.out, &w.batch)
+		return err
+	})
 }
 
 // write waits for w's turn, writes its output or records its error, and reports
@@ -194,9 +187,9 @@ func (p *pipeline) write(w *worker, err error) bool {
 
 // release returns w to the pool, holding on to no request and no outsize buffer.
 func (w *worker) release() {
-	clear(w.batch.Keys[:w.used])
-	w.batch.Keys, w.batch.Text, w.work, w.used = w.batch.Keys[:0], nil, nil, 0
-	if cap(w.out) <= 3*outputBytes {
+	w.batch.Release()
+	w.work, w.batch.keys[0].Text, w.batch.names = nil, nil, [kinds][2]spell.Pieces{}
+	if cap(w.out)+cap(w.batch.respelled) <= 3*outputBytes {
 		idleWorkers.Put(w)
 	}
 }

@@ -32,10 +32,11 @@ func BenchmarkResults(b *testing.B) {
 		name, suffix string
 		results      Results
 	}{
-		{"json", "", Results{Lookup: compile(b, 1, names...)}},
-		{"json-unicode", "é中", Results{Lookup: compile(b, 1, names...)}},
-		{"json-replicas", "", Results{Lookup: compile(b, 3, names...)}},
-		{"tsv", "", Results{Lookup: compile(b, 1, names...), TSV: true}},
+		{"json", "", Results{Question: ask(compile(b, 1, names...), nil)}},
+		{"json-unicode", "é中", Results{Question: ask(compile(b, 1, names...), nil)}},
+		{"json-replicas", "", Results{Question: ask(compile(b, 3, names...), nil)}},
+		{"json-rollout", "", Results{Question: shifting(b, compile(b, 1, names[:80]...), compile(b, 1, names...), 0.5)}},
+		{"tsv", "", Results{Question: ask(compile(b, 1, names...), nil), TSV: true}},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			var lists []*keyio.List

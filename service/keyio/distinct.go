@@ -47,17 +47,17 @@ func (d *distinct) Next(b *Batch, limit int) error {
 	for _, key := range b.Keys {
 		d.hashes = append(d.hashes, slot(maphash.String(d.seed, key))&^placeMask)
 	}
-	keys, starts, sizes := b.Keys[:0], b.Starts[:0], b.Sizes[:0]
+	keys, spans, sizes := b.Keys[:0], b.Spans[:0], b.Sizes[:0]
 	for i, key := range b.Keys {
 		if !d.add(key, d.hashes[i]) {
 			continue
 		}
-		keys, starts = append(keys, key), append(starts, b.Starts[i])
+		keys, spans = append(keys, key), append(spans, b.Spans[i])
 		if len(b.Sizes) > 0 {
 			sizes = append(sizes, b.Sizes[i])
 		}
 	}
-	b.Keys, b.Starts, b.Sizes = keys, starts, sizes
+	b.Keys, b.Spans, b.Sizes = keys, spans, sizes
 	return err
 }
 

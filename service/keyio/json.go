@@ -40,6 +40,8 @@ type jsonParser struct {
 	text   string // a view of list.data
 	at     int
 	fields Fields
+	// slowUntil is a little past the last escape. Up to there, another is likely.
+	slowUntil int
 }
 
 func (p *jsonParser) body() *Error {
@@ -51,6 +53,9 @@ func (p *jsonParser) body() *Error {
 	}
 	if p.skipSpace(); p.at < len(p.text) {
 		return p.expected("the end of the body")
+	}
+	if _, err := p.list.decodeBase64(); err != nil {
+		return err.inItem("keys", p.list.Len())
 	}
 	switch keys, sizes := p.list.Len(), len(p.list.sizes); {
 	case p.fields.Sizes && !p.fields.Keys:
@@ -84,10 +89,13 @@ func (p *jsonParser) sequence(open, end byte, what string, item func() *Error) *
 }
 
 func (p *jsonParser) field() *Error {
-	start, end, err := p.str("a field name in double quotes")
+	start := p.at
+	text, err := p.str(p.list.scratch[:0], "a field name in double quotes")
 	if err != nil {
 		return err
 	}
+	p.list.scratch = text
+	end := start + copy(p.list.data[start:], text)
 	if !p.eat(':') {
 		return p.expected("a colon")
 	}
@@ -115,21 +123,6 @@ func within(field string, err *Error) *Error {
 		err.Field = field
 	}
 	return err
-}
-
-// keys reads at least one key.
-func (p *jsonParser) keys() *Error {
-	if p.list.valid && !p.list.format.Base64 {
-		p.plainKeys()
-	}
-	start, end, err := p.str("a string")
-	if err == nil {
-		err = p.list.add(start, end)
-	}
-	if err != nil {
-		return err.inItem("keys", p.list.Len())
-	}
-	return nil
 }
 
 func (p *jsonParser) size() *Error {

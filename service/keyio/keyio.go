@@ -39,16 +39,26 @@ type Batch struct {
 	Keys  []string
 	Sizes []int64 // one for each key, or empty
 
-	// Base64 says that the keys arrived in base64.
-	Base64 bool
-	// Plain says that no key holds a byte that JSON or a cell would escape.
+	// Plain says that no key is spelled with a character that JSON or a cell would escape.
 	Plain bool
-	// Text holds the keys, each from its entry in Starts on. A writer copies
-	// faster from here, as it may take more than a key's own bytes.
-	Text   []byte
-	Starts []uint32
 
-	buffer []byte // backs Text when the source reuses its own buffer
+	// Text has each key at its place in Spans, spelled as it is written back: as
+	// itself, or in base64 if it came so.
+	Text  []byte
+	Spans []Span
+
+	// copies backs the keys and their spellings when the source reuses its memory.
+	copies [2][]byte
+	used   int // the most keys held since the last Release
+}
+
+// A Span is where something lies in a text.
+type Span = struct{ Start, End uint32 }
+
+// Release lets go of the source's memory, so that the batch can wait in a pool.
+func (b *Batch) Release() {
+	clear(b.Keys[:b.used])
+	b.Keys, b.Text, b.used = b.Keys[:0], nil, 0
 }
 
 // A Source hands out keys in order. It is not safe for concurrent use.

@@ -1,11 +1,11 @@
 package keyio
 
 import (
-	"encoding/base64"
 	"io"
 	"slices"
 	"strconv"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/placement"
@@ -15,13 +15,16 @@ import (
 const batchBytes = 128 << 10
 
 // A List is the keys of one request, all checked. It costs eight bytes a key
-// beside the body that it was parsed from, which it decodes in place and keeps
+// beside the body that it was parsed from, which it unescapes in place and keeps
 // using. The zero value is empty, and each Parse method starts afresh while
 // reusing the list's memory.
 type List struct {
 	data  []byte
-	spans []span
+	spans []Span // of each key's spelling in data
 	sizes []int64
+
+	decoded []byte // the keys, if they are spelled in base64
+	keys    []Span // in decoded
 
 	format    Format
 	valid     bool  // all of data is valid UTF-8, so no key needs checking
@@ -32,9 +35,6 @@ type List struct {
 	scratch   []byte
 }
 
-// A span is where a key lies in a List's data.
-type span struct{ start, end uint32 }
-
 // ParseArgs takes keys that came one by one, as in a query or on a command
 // line. Errors call them name[0], name[1] and so on.
 func (l *List) ParseArgs(name string, keys []string, format Format) error {
@@ -42,34 +42,43 @@ func (l *List) ParseArgs(name string, keys []string, format Format) error {
 	for _, key := range keys {
 		size += len(key)
 	}
-	l.reset(make([]byte, 0, size), format)
+	l.reset(make([]byte, 0, size+spell.Stride), format)
 	for i, key := range keys {
 		start := len(l.data)
 		l.data = append(l.data, key...)
-		l.plain = l.plain && spell.SkipPlain(key, 0) == len(key)
-		if !utf8.ValidString(key) {
+		l.plain = l.plain && spell.SkipPlain(l.data[start:], 0) == len(key)
+		if !utf8.Valid(l.data[start:]) {
 			return notUTF8().inItem(name, i)
 		}
 		if err := l.add(start, len(l.data)); err != nil {
 			return err.inItem(name, i)
 		}
 	}
+	if _, err := l.decodeBase64(); err != nil {
+		return err.inItem(name, l.Len())
+	}
 	return nil
 }
 
 // ParseFootprint returns about the most memory that parsing body takes.
-func ParseFootprint(body []byte) int64 {
+func ParseFootprint(body []byte, format Format) int64 {
 	// A key or a size costs eight bytes, and takes at least two to write.
-	return min(4*int64(len(body)), 2*8*MaxKeys) + DecodeFootprint(body)
+	size := min(4*int64(len(body)), 2*8*MaxKeys) + DecodeFootprint(body)
+	if format.Base64 {
+		size += int64(len(body)) + min(3*int64(len(body)), 8*MaxKeys)
+	}
+	return size
 }
 
 // Check refuses a list with a key that one of the lookups cannot place.
 func (l *List) Check(lookups ...*placement.Lookup) error {
 	var keys [64]string
-	for spans := range slices.Chunk(l.spans, len(keys)) {
-		for i, s := range spans {
-			keys[i] = view(l.data)[s.start:s.end]
-		}
+	text, all := l.data, l.spans
+	if l.format.Base64 {
+		text, all = l.decoded, l.keys
+	}
+	for spans := range slices.Chunk(all, len(keys)) {
+		point(keys[:], text, spans)
 		for _, lookup := range lookups {
 			if err := lookup.CheckKeys(keys[:len(spans)]); err != nil {
 				return err
@@ -94,44 +103,61 @@ func (l *List) SpelledBytes(batches int) int {
 
 // Next implements [Source].
 func (l *List) Next(b *Batch, limit int) error {
-	spans := l.take(b, limit)
-	b.point(l.data, 0, spans)
-	if l.next == len(l.spans) {
+	if l.take(b, limit, false); l.next == len(l.spans) {
 		return io.EOF
 	}
 	return nil
 }
 
-// take moves past one batch, fills in all of b but its keys, and returns where
-// those lie.
-func (l *List) take(b *Batch, limit int) []span {
+// take moves past one batch and fills in b, with copies if it must outlive the list's data.
+func (l *List) take(b *Batch, limit int, copies bool) {
 	spans := l.spans[l.next:min(l.next+limit, len(l.spans))]
-	for len(spans) > 1 && spans[len(spans)-1].start-spans[0].start > batchBytes {
+	for len(spans) > 1 && spans[len(spans)-1].Start-spans[0].Start > batchBytes {
 		spans = spans[:len(spans)/2]
 	}
-	b.Base64, b.Plain, b.Sizes = l.format.Base64, l.plain, b.Sizes[:0]
+	b.Plain, b.Sizes, b.used = l.plain, b.Sizes[:0], max(b.used, len(spans))
 	if len(l.sizes) > 0 {
 		b.Sizes = append(b.Sizes, l.sizes[l.next:][:len(spans)]...)
 	}
+	b.Text, b.Spans = l.data, append(b.Spans[:0], spans...)
+	if copies {
+		b.Text = cutOut(&b.copies[0], b.Text, b.Spans)
+	}
+	text, keys := b.Text, b.Spans
+	if l.format.Base64 {
+		if text, keys = l.decoded, l.keys[l.next:][:len(spans)]; copies {
+			text = cutOut(&b.copies[1], text, keys)
+		}
+	}
+	b.Keys = slices.Grow(b.Keys[:0], len(keys))[:len(keys)]
+	point(b.Keys, text, keys)
 	l.next += len(spans)
-	return spans
 }
 
-// point makes the batch's keys views of text, which starts at offset base of
-// the data that the spans refer to.
-func (b *Batch) point(text []byte, base uint32, spans []span) {
-	keys := slices.Grow(b.Keys[:0], len(spans))[:len(spans)]
-	starts := slices.Grow(b.Starts[:0], len(spans))[:len(spans)]
-	for i, s := range spans {
-		keys[i], starts[i] = view(text)[s.start-base:s.end-base], s.start-base
+// cutOut copies the part of text that spans cover, and makes them refer to the copy.
+func cutOut(buffer *[]byte, text []byte, spans []Span) []byte {
+	if len(spans) == 0 {
+		return nil
 	}
-	b.Keys, b.Text, b.Starts = keys, text, starts
+	base := spans[0].Start
+	*buffer = slices.Grow(append((*buffer)[:0], text[base:spans[len(spans)-1].End]...), spell.Stride)
+	for i, s := range spans {
+		spans[i] = Span{s.Start - base, s.End - base}
+	}
+	return *buffer
+}
+
+// point makes keys views of text.
+func point(keys []string, text []byte, spans []Span) {
+	for i, s := range spans {
+		keys[i] = view(text)[s.Start:s.End]
+	}
 }
 
 func (l *List) reset(data []byte, format Format) {
 	l.data, l.spans, l.sizes = data, l.spans[:0], l.sizes[:0]
 	l.format, l.valid, l.plain, l.totalSize, l.next = format, utf8.Valid(data), true, 0, 0
-	l.scan = scanner{text: view(data), room: l.scan.room}
+	l.scan = scanner{text: data, room: l.scan.room}
 }
 
 // expect makes room for n keys at once, so that growing leaves no garbage.
@@ -142,34 +168,11 @@ func (l *List) add(start, end int) *Error {
 	if len(l.spans) == MaxKeys {
 		return tooMany()
 	}
-	if l.format.Base64 {
-		n, err := l.decodeBase64(l.data[start:end])
-		if err != nil {
-			return err
-		}
-		end = start + n
-	}
-	if end-start > MaxKeyBytes {
+	if end-start > MaxKeyBytes && (!l.format.Base64 || end-start > maxBase64Bytes) {
 		return tooLong()
 	}
-	l.spans = append(l.spans, span{uint32(start), uint32(end)})
+	l.spans = append(l.spans, Span{uint32(start), uint32(end)})
 	return nil
-}
-
-var strictBase64 = base64.StdEncoding.Strict()
-
-// decodeBase64 decodes key in place. Only the one canonical spelling is taken,
-// so that a key is written back exactly as it came.
-func (l *List) decodeBase64(key []byte) (int, *Error) {
-	if len(key) > strictBase64.EncodedLen(MaxKeyBytes) {
-		return 0, tooLong()
-	}
-	decoded, err := strictBase64.AppendDecode(l.scratch[:0], key)
-	if err != nil || strictBase64.EncodedLen(len(decoded)) != len(key) {
-		return 0, fault(nil, "%s is not base64; use the standard alphabet, with + and /, and keep the = padding", excerpt(view(key)))
-	}
-	l.scratch = decoded
-	return copy(key, decoded), nil
 }
 
 func (l *List) addSize(digits string) *Error {

@@ -15,7 +15,7 @@ const (
 // plain. Searching from each key's start would cost a mispredicted branch for
 // each key; listing a whole window first does not.
 type scanner struct {
-	text    string
+	text    []byte
 	scanned int      // the end of the window
 	marks   []uint32 // those of the window that have not been passed
 	room    []uint32
@@ -40,6 +40,12 @@ func (s *scanner) from(i int) []uint32 {
 	}
 }
 
+// after is from for a caller that has passed all of the window's marks.
+func (s *scanner) after(i int) []uint32 {
+	s.marks = nil
+	return s.from(i)
+}
+
 // next is spell.SkipPlain for the scanner's text.
 func (s *scanner) next(i int) int {
 	if marks := s.from(i); len(marks) > 0 {
@@ -49,7 +55,7 @@ func (s *scanner) next(i int) int {
 }
 
 // findMarksGo writes the marks of text from start on to marks, and counts them.
-func findMarksGo(marks []uint32, text string, start int) int {
+func findMarksGo(marks []uint32, text []byte, start int) int {
 	n := 0
 	for i := spell.SkipPlain(text, start); i < len(text); i = spell.SkipPlain(text, i+1) {
 		marks[n] = uint32(i)

@@ -4,4 +4,4 @@ package keyio
 
 const hasAVX2 = false
 
-func findMarks(marks []uint32, text string, start int) int { return findMarksGo(marks, text, start) }
+func findMarks(marks []uint32, text []byte, start int) int { return findMarksGo(marks, text, start) }

@@ -17,7 +17,7 @@ func TestMarksWithAVX2(t *testing.T) {
 	checkMarks(t, findMarks)
 }
 
-func checkMarks(t *testing.T, find func([]uint32, string, int) int) {
+func checkMarks(t *testing.T, find func([]uint32, []byte, int) int) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3000 {
 		text, density := make([]byte, random.IntN(300)), random.Float64()
@@ -34,7 +34,7 @@ func checkMarks(t *testing.T, find func([]uint32, string, int) int) {
 			}
 		}
 		marks := make([]uint32, len(text)-start+markSlack)
-		if got := marks[:find(marks, string(text), start)]; !slices.Equal(got, want) {
+		if got := marks[:find(marks, text, start)]; !slices.Equal(got, want) {
 			t.Fatalf("%q from %d: got %v, want %v", text, start, got, want)
 		}
 	}

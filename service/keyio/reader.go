@@ -35,15 +35,10 @@ func (r *Reader) Next(b *Batch, limit int) error {
 	for r.block.next == r.block.Len() && r.err == nil {
 		r.err = r.readBlock()
 	}
-	spans := r.block.take(b, limit)
-	if len(spans) == 0 {
-		b.Keys = b.Keys[:0]
+	// Other goroutines work on the batch while the buffer is refilled.
+	if r.block.take(b, limit, true); len(b.Keys) == 0 {
 		return r.err
 	}
-	// Other goroutines work on the batch while the buffer is refilled.
-	base := spans[0].start
-	b.buffer = append(b.buffer[:0], r.buffer[base:spans[len(spans)-1].end]...)
-	b.point(b.buffer, base, spans)
 	if r.block.next == r.block.Len() && errors.Is(r.err, io.EOF) {
 		return io.EOF
 	}

@@ -1,6 +1,7 @@
 package keyio_test
 
 import (
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -37,12 +38,20 @@ func BenchmarkParse(b *testing.B) {
 		{"json-spaced", `{"keys": ["`, `", "`, `"]}`, "", parseJSON},
 		{"json-unicode", `{"keys":["`, `","`, `"]}`, "é中", parseJSON},
 		{"json-escaped", `{"keys":["`, `","`, `"]}`, `\u00e9\"`, parseJSON},
+		{"json-accent", `{"keys": ["`, `", "`, `"]}`, `\u00e9x`, parseJSON},
+		{"json-base64", `{"keys":["`, `","`, `"]}`, "base64", func(body []byte) error {
+			_, err := list.ParseJSON(body, keyio.Format{Base64: true})
+			return err
+		}},
 		{"text", "", "\n", "\n", "", parseText},
 		{"text-crlf", "", "\r\n", "\r\n", "", parseText},
 	} {
 		b.Run(test.name, func(b *testing.B) {
 			var bodies []string
 			for _, keys := range variedKeys(test.suffix) {
+				for i := 0; test.suffix == "base64" && i < len(keys); i++ {
+					keys[i] = base64.StdEncoding.EncodeToString([]byte(strings.TrimSuffix(keys[i], "base64")))
+				}
 				bodies = append(bodies, test.open+strings.Join(keys, test.between)+test.end)
 			}
 			var body []byte

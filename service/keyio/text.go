@@ -54,6 +54,16 @@ func checkDecoded(text string) *Error {
 
 // parseLines adds the keys of l.data, which ends at the end of a line.
 func (l *List) parseLines(state *textState) error {
+	first := state.line + 1
+	err := l.splitLines(state)
+	if bad, err := l.decodeBase64(); err != nil {
+		before := view(l.data[:bad.Start])
+		return err.onLine(first + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n"))
+	}
+	return err
+}
+
+func (l *List) splitLines(state *textState) error {
 	text := view(l.data)
 	lines := max(bytes.Count(l.data, []byte{'\n'}), bytes.Count(l.data, []byte{'\r'})) + 1
 	l.expect(lines)
@@ -61,7 +71,7 @@ func (l *List) parseLines(state *textState) error {
 		l.sizes = slices.Grow(l.sizes, min(lines, MaxKeys))
 	}
 	// Only such lines can be taken on trust once their ends are known.
-	simple := l.format == Format{} && l.valid && (!state.utf16 || checkDecoded(text) == nil)
+	simple := !l.format.Sizes && l.valid && (!state.utf16 || checkDecoded(text) == nil)
 	for start := 0; ; {
 		if simple {
 			start = l.plainLines(start, state)
@@ -99,7 +109,7 @@ func (l *List) plainLines(start int, state *textState) int {
 			}
 			marks = marks[1:]
 		}
-		spans = append(spans, span{uint32(start), uint32(end)})
+		spans = append(spans, Span{uint32(start), uint32(end)})
 		start = int(marks[0]) + 1
 	}
 	state.line += len(spans) - len(l.spans)

@@ -68,6 +68,23 @@ func (s *Shift) Shifted(shifted []bool, keys []string) {
 	}
 }
 
+// Differing returns the places of the keys whose owners differ, given all that
+// [Lookup.Locate] wrote on each side. It reuses the memory of places.
+func (s *Shift) Differing(places []int, from, to []int32) []int {
+	width, was, is := s.From.width, s.From.Topology().Nodes, s.To.Topology().Nodes
+	places = places[:0]
+	for key := range len(from) / width {
+		same := width == s.To.width
+		for i := key * width; same && i < (key+1)*width; i++ {
+			same = from[i] != NoOwner && to[i] != NoOwner && was[from[i]].Name == is[to[i]].Name || from[i]&to[i] == NoOwner
+		}
+		if !same {
+			places = append(places, key)
+		}
+	}
+	return places
+}
+
 // Sides returns the side that a key is read from, and the other.
 func (s *Shift) Sides(shifted bool) (reads, other *Lookup) {
 	if shifted {

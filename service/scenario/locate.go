@@ -37,6 +37,17 @@ func NewLocate(c Compiler, side Side, compared *Side, v Variant) (l Locate, err 
 	return l, err
 }
 
+// Lookups returns all that the question asks: Side's, and then any other.
+func (l *Locate) Lookups() []*placement.Lookup {
+	switch {
+	case l.Shift != nil:
+		return []*placement.Lookup{l.Shift.From, l.Shift.To}
+	case l.Compared != nil:
+		return []*placement.Lookup{l.Side.Lookup, l.Compared.Lookup}
+	}
+	return []*placement.Lookup{l.Side.Lookup}
+}
+
 // A Head is what a reply says beside its results. Set, Version and Checksum name
 // the stored version that was asked, whatever the variant.
 type Head struct {

@@ -1,6 +1,9 @@
 package spell
 
-import "math/bits"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // IsPlain reports whether c is none of a quote, a backslash, a control character
 // and the 0xC2 that opens the C1 controls in UTF-8. Nearly all keys are plain
@@ -10,10 +13,10 @@ func IsPlain(c byte) bool { return c >= ' ' && c != '"' && c != '\\' && c != 0x7
 
 // SkipPlain returns the index of the first byte at or after i that is not
 // plain, or len(s). It tests eight bytes at a time.
-func SkipPlain(s string, i int) int {
+func SkipPlain(s []byte, i int) int {
 	const ones = 0x0101010101010101
 	for ; i+8 <= len(s); i += 8 {
-		w := word(s[i : i+8])
+		w := binary.LittleEndian.Uint64(s[i:])
 		// Each term sets the top bit of the bytes that it names. A borrow can
 		// disturb only the bytes after a true match.
 		controlOrQuote := (w ^ 0x02*ones) - 0x21*ones
@@ -28,10 +31,4 @@ func SkipPlain(s string, i int) int {
 		i++
 	}
 	return i
-}
-
-// word compiles to one little-endian load.
-func word(s string) uint64 {
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }

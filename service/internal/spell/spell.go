@@ -3,7 +3,7 @@
 package spell
 
 import (
-	"strings"
+	"bytes"
 	"unicode"
 )
 
@@ -12,7 +12,7 @@ const hexDigits = "0123456789abcdef"
 // AppendEscaped appends s, which is valid UTF-8, as the inside of a JSON string.
 // Beyond what JSON demands it escapes DEL and the C1 controls, which a terminal
 // would act on.
-func AppendEscaped(out []byte, s string) []byte {
+func AppendEscaped(out, s []byte) []byte {
 	for {
 		i := SkipPlain(s, 0)
 		if out = append(out, s[:i]...); i == len(s) {
@@ -29,6 +29,9 @@ func AppendEscaped(out []byte, s string) []byte {
 	}
 }
 
+// Escapes reports whether AppendEscaped changes r.
+func Escapes(r rune) bool { return r < 0xA0 && (r < ' ' || r >= 0x7F || r == '"' || r == '\\') }
+
 func appendEscape(out []byte, c byte) []byte {
 	switch c {
 	case '"', '\\':
@@ -43,36 +46,34 @@ func appendEscape(out []byte, c byte) []byte {
 	return append(out, '\\', 'u', '0', '0', hexDigits[c>>4], hexDigits[c&15])
 }
 
-// AppendString appends s, which is valid UTF-8, as a JSON string.
-func AppendString(out []byte, s string) []byte {
+// appendString appends s, which is valid UTF-8, as a JSON string.
+func appendString(out, s []byte) []byte {
 	return append(AppendEscaped(append(out, '"'), s), '"')
 }
 
 // AppendCell appends s as a cell of tab-separated text: as it is where that is
 // safe, otherwise as a JSON string. plain promises that s is plain.
-func AppendCell(out []byte, s string, plain bool) []byte {
+func AppendCell(out, s []byte, plain bool) []byte {
 	switch {
 	case isFormula(s):
 		// A spreadsheet strips the quotes, so the sign itself has to go.
 		out = appendEscape(append(out, '"'), s[0])
 		return append(AppendEscaped(out, s[1:]), '"')
-	case s == "" || !plain && (s[0] == '"' || strings.ContainsFunc(s[SkipPlain(s, 0):], unicode.IsControl)):
-		return AppendString(out, s)
+	case len(s) == 0 || !plain && (s[0] == '"' || bytes.ContainsFunc(s[SkipPlain(s, 0):], unicode.IsControl)):
+		return appendString(out, s)
 	}
 	return append(out, s...)
 }
 
-// NeedsQuotes reports whether a plain cell needs quotes.
-func NeedsQuotes(cell []byte) bool {
-	return len(cell) == 0 || formulaSigns[cell[0]] && isFormula(string(cell))
-}
+// MayNeedQuotes is a quick test of a plain cell.
+func MayNeedQuotes(cell []byte) bool { return len(cell) == 0 || formulaSigns[cell[0]] }
 
 var formulaSigns = [256]bool{'=': true, '@': true, '+': true, '-': true}
 
 // isFormula reports whether a spreadsheet would run s. A signed number is safe.
-func isFormula(s string) bool {
+func isFormula(s []byte) bool {
 	if len(s) < 2 || !formulaSigns[s[0]] {
 		return false
 	}
-	return s[0] == '=' || s[0] == '@' || strings.Trim(s[1:], "0123456789.") != ""
+	return s[0] == '=' || s[0] == '@' || len(bytes.Trim(s[1:], "0123456789.")) > 0
 }

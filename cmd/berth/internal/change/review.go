@@ -167,7 +167,7 @@ func (c *change) measure(ctx context.Context) (diff scenario.Diff, err error) {
 
 // count locates the keys on both sides, and writes those that move to w, if any.
 func (c *change) count(ctx context.Context, w io.Writer) (diff scenario.Diff, err error) {
-	moves := bulk.Moves{Before: c.before.Lookup, After: c.after.Lookup, Lines: c.Moves != ""}
+	moves := bulk.Moves{Change: c.sides(), Lines: c.Moves != ""}
 	printing := w != nil && !moves.Lines && render.IsTerminal(c.con.Out)
 	err = c.con.ReadKeys(ctx, c.Keys, !printing, func(keys keyio.Source) error {
 		counter, err := moves.Count(ctx, w, keys)

@@ -75,18 +75,15 @@ func newLocate(ctx context.Context, con *console.Console, o Options, name string
 }
 
 func writeOwners(ctx context.Context, con *console.Console, question *scenario.Locate, keys keyio.Source) error {
-	results := bulk.Results{Lookup: question.Side.Lookup, TSV: !con.JSON}
-	if question.Compared != nil {
-		results.Compared = question.Compared.Lookup
-	}
+	results := bulk.Results{Question: question, TSV: !con.JSON}
 	if con.JSON {
 		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
 			return question.Head(), results.Write(ctx, w, keys)
 		})
 	}
 	var unowned atomic.Bool
-	results.Observe = func(owners, compared []int32) {
-		if slices.Contains(owners, placement.NoOwner) || slices.Contains(compared, placement.NoOwner) {
+	results.Observe = func(_ int, owners []int32) {
+		if slices.Contains(owners, placement.NoOwner) {
 			unowned.Store(true)
 		}
 	}

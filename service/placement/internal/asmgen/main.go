@@ -1,4 +1,4 @@
-// Asmgen writes the assembly of the packages keyhash, rendezvous and keyio.
+// Asmgen writes the assembly of the packages keyhash, rendezvous, keyio and bulk.
 // It is a module of its own, so that avo stays out of Berth's go.mod.
 // Run it through go generate in any of them.
 //
@@ -30,10 +30,12 @@ func main() {
 		laneBits()
 		neon.rendezvous()
 		defer translate(flag.Lookup("out").Value.String())
+	case "bulk":
+		fill()
 	case "keyio":
 		findMarks()
 	default:
-		log.Fatal("name the package to generate: keyhash, rendezvous or keyio; or neon")
+		log.Fatal("name the package to generate: keyhash, rendezvous, keyio or bulk; or neon")
 	}
 	Generate()
 }
