@@ -18,7 +18,7 @@ import (
 func (l *Lookup) Checksum() string { return l.checksum() }
 
 func (l *Lookup) sum() string {
-	t, hash := l.topology, sha256.New()
+	t, hash := l.Topology(), sha256.New()
 	writeFields(hash, t.Algorithm, t.Replicas, len(t.Options))
 	for _, name := range slices.Sorted(maps.Keys(t.Options)) {
 		writeFields(hash, name, t.Options[name])

@@ -28,8 +28,8 @@ func (l *Lookup) Heirs() *Heirs {
 	if !ok || !l.algorithm.Ranked {
 		return nil
 	}
-	h := &Heirs{base: l, plan: spread.NewPlan(l.topology)}
-	live, zones := len(engine.Live(l.topology)), h.plan.Zones[1:]
+	h := &Heirs{base: l, plan: spread.NewPlan(l.Topology())}
+	live, zones := len(engine.Live(l.Topology())), h.plan.Zones[1:]
 	add := func(t topology.Topology, depth int) {
 		t.Replicas = min(depth, live)
 		h.depths = append(h.depths, t.Replicas)
@@ -37,9 +37,9 @@ func (l *Lookup) Heirs() *Heirs {
 	}
 	switch rounds := len(h.plan.Rounds) - 1; {
 	case len(zones) == 1 || len(zones) == live:
-		add(l.topology, l.width+1)
+		add(l.Topology(), l.width+1)
 	case l.width == 1 || l.width%len(zones) != 0 || slices.ContainsFunc(zones, func(zone []int32) bool { return len(zone) < rounds }):
-		flat := l.topology
+		flat := l.Topology()
 		flat.Nodes = slices.Clone(flat.Nodes)
 		for i := range flat.Nodes {
 			flat.Nodes[i].Zone = ""
@@ -48,7 +48,7 @@ func (l *Lookup) Heirs() *Heirs {
 			add(flat, depth)
 		}
 	default: // Every zone holds as many copies, so the next round has every heir.
-		add(l.topology, l.width+len(zones))
+		add(l.Topology(), l.width+len(zones))
 	}
 	return h
 }

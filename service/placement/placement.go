@@ -9,6 +9,7 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -27,10 +28,32 @@ const NoOwner = engine.NoOwner
 type Lookup struct {
 	engine    engine.Engine
 	width     int
-	topology  topology.Topology
 	algorithm *engine.Algorithm
-	checksum  func() string
-	spelled   func() *spell.Names
+	// settings is the topology, except that excluded nodes may not be marked down.
+	// Marking copies every node, which would cost a ring more than its lookups.
+	settings topology.Topology
+	topology func() topology.Topology
+	checksum func() string
+	names    *names
+}
+
+// names is what a Lookup and its variants share. Each part is made on first use.
+type names struct {
+	spelled func() *spell.Names
+	indexes func() map[string]int32
+}
+
+func newNames(nodes []topology.Node) *names {
+	return &names{
+		spelled: sync.OnceValue(func() *spell.Names { return spell.NewNames(nodes) }),
+		indexes: sync.OnceValue(func() map[string]int32 {
+			indexes := make(map[string]int32, len(nodes))
+			for i := range nodes {
+				indexes[nodes[i].Name] = int32(i)
+			}
+			return indexes
+		}),
+	}
 }
 
 // Compile checks a topology and builds its Lookup, which keeps no reference to t.
@@ -46,13 +69,12 @@ func CompileContext(ctx context.Context, t topology.Topology) (*Lookup, error) {
 	if err != nil {
 		return nil, err
 	}
-	spelled := sync.OnceValue(func() *spell.Names { return spell.NewNames(t.Nodes) })
-	return newLookup(algorithm, t, e, spelled), nil
+	return newLookup(algorithm, t, e, newNames(t.Nodes)), nil
 }
 
-func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, spelled func() *spell.Names) *Lookup {
-	l := &Lookup{engine: e, width: engine.Width(t), topology: t, algorithm: algorithm, spelled: spelled}
-	l.checksum = sync.OnceValue(l.sum)
+func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, names *names) *Lookup {
+	l := &Lookup{engine: e, width: engine.Width(t), algorithm: algorithm, settings: t, names: names}
+	l.topology, l.checksum = func() topology.Topology { return t }, sync.OnceValue(l.sum)
 	return l
 }
 
@@ -67,54 +89,63 @@ func (l *Lookup) WithContext(ctx context.Context, replicas int, exclude []string
 	if during, ok := l.engine.(*reads); ok {
 		return during.with(replicas, exclude)
 	}
-	t := l.topology
 	if replicas < 0 {
 		return nil, topology.Errorf("replicas", "replicas is %d; it must be at least 1", replicas)
 	}
-	if replicas > 0 {
-		t.Replicas = replicas
+	down := make([]int32, len(exclude))
+	for i, name := range exclude {
+		var known bool
+		if down[i], known = l.names.indexes()[name]; !known {
+			return nil, topology.Errorf("exclude", "cannot exclude %.80q: there is no node of that name", name)
+		}
 	}
-	if t.Replicas == l.topology.Replicas && len(exclude) == 0 {
-		return l, nil
+	t := l.Topology()
+	if replicas == 0 || replicas == t.Replicas {
+		if view := l.without(down); view != nil {
+			return view, nil
+		}
 	}
-	var err error
-	if t.Nodes, err = markDown(t.Nodes, exclude); err != nil {
-		return nil, err
-	}
+	t.Replicas = cmp.Or(replicas, t.Replicas)
+	t = markDown(t, down)
 	if err := check(l.algorithm, t); err != nil {
 		return nil, err
 	}
 	if viewer, ok := l.engine.(engine.Viewer); ok {
-		return newLookup(l.algorithm, t, viewer.View(t), l.spelled), nil
+		return newLookup(l.algorithm, t, viewer.View(t), l.names), nil
 	}
 	e, err := l.algorithm.New(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	return newLookup(l.algorithm, t, e, l.spelled), nil
+	return newLookup(l.algorithm, t, e, l.names), nil
 }
 
-func markDown(nodes []topology.Node, names []string) ([]topology.Node, error) {
-	if len(names) == 0 {
-		return nodes, nil
+// without is With where it needs no visit to every node, and otherwise nil.
+func (l *Lookup) without(down []int32) *Lookup {
+	if len(down) == 0 {
+		return l
 	}
-	unmet := make(map[string]bool, len(names))
-	for _, name := range names {
-		unmet[name] = true
+	excluder, ok := l.engine.(engine.Excluder)
+	if !ok {
+		return nil
 	}
-	nodes = slices.Clone(nodes)
-	for i, node := range nodes {
-		if unmet[node.Name] {
-			nodes[i].Down = true
-			delete(unmet, node.Name)
-		}
+	view, t := *l, l.Topology()
+	if view.engine = excluder.Without(down); view.engine == nil {
+		return nil
 	}
-	for _, name := range names {
-		if unmet[name] {
-			return nil, topology.Errorf("exclude", "cannot exclude %.80q: there is no node of that name", name)
-		}
+	view.topology = sync.OnceValue(func() topology.Topology { return markDown(t, down) })
+	view.checksum = sync.OnceValue(view.sum)
+	return &view
+}
+
+func markDown(t topology.Topology, down []int32) topology.Topology {
+	if len(down) > 0 {
+		t.Nodes = slices.Clone(t.Nodes)
 	}
-	return nodes, nil
+	for _, i := range down {
+		t.Nodes[i].Down = true
+	}
+	return t
 }
 
 // Locate writes the owners of each key, [Lookup.Width] of them and the first
@@ -140,14 +171,14 @@ func (l *Lookup) Names(owners []int32) []string {
 	names := make([]string, 0, len(owners))
 	for _, owner := range owners {
 		if owner != NoOwner {
-			names = append(names, l.topology.Nodes[owner].Name)
+			names = append(names, l.settings.Nodes[owner].Name)
 		}
 	}
 	return names
 }
 
 // Spelled returns the names as package bulk writes them, quoted once and for all.
-func (l *Lookup) Spelled() *spell.Names { return l.spelled() }
+func (l *Lookup) Spelled() *spell.Names { return l.names.spelled() }
 
 // CheckKeys refuses keys that the algorithm cannot place, to which Locate gives
 // [NoOwner]. Most algorithms take every key.
@@ -156,7 +187,7 @@ func (l *Lookup) CheckKeys(keys []string) error {
 		return nil
 	}
 	for _, key := range keys {
-		if err := l.algorithm.CheckKey(l.topology.Options, key); err != nil {
+		if err := l.algorithm.CheckKey(l.settings.Options, key); err != nil {
 			return topology.Errorf("keys", "key %.80q: %v", key, err)
 		}
 	}
@@ -168,8 +199,8 @@ func (l *Lookup) Width() int { return l.width }
 
 // Degraded reports whether so many nodes are down that keys have fewer owners
 // than the replicas asked for.
-func (l *Lookup) Degraded() bool { return l.width < l.topology.Replicas }
+func (l *Lookup) Degraded() bool { return l.width < l.settings.Replicas }
 
 // Topology returns the normalized topology, in which excluded nodes are down.
 // The caller must not change it.
-func (l *Lookup) Topology() topology.Topology { return l.topology }
+func (l *Lookup) Topology() topology.Topology { return l.topology() }

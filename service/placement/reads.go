@@ -6,22 +6,17 @@ import (
 	"sync"
 
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/internal/spell"
 )
 
 // Reads returns a Lookup that gives each key the owners to read it from. Its
 // topology and checksum are From's, with the nodes that only To has at the end.
 // Where the sides' widths differ, [NoOwner] fills the places that are left over.
 func (s *Shift) Reads() *Lookup {
-	t := s.From.topology
+	t := s.From.Topology()
 	t.Nodes = slices.Clip(t.Nodes)
-	indexes := make(map[string]int32, len(t.Nodes))
-	for i, node := range t.Nodes {
-		indexes[node.Name] = int32(i)
-	}
 	e := &reads{Shift: s, width: max(s.From.width, s.To.width), merged: []int32{NoOwner}}
-	for _, node := range s.To.topology.Nodes {
-		index, shared := indexes[node.Name]
+	for _, node := range s.To.Topology().Nodes {
+		index, shared := s.From.names.indexes()[node.Name]
 		if !shared {
 			index, t.Nodes = int32(len(t.Nodes)), append(t.Nodes, node)
 		}
@@ -34,15 +29,16 @@ func (s *Shift) Reads() *Lookup {
 			return errors.Join(s.From.checkKey(key), s.To.checkKey(key))
 		}
 	}
-	spelled := sync.OnceValue(func() *spell.Names { return spell.NewNames(t.Nodes) })
-	return &Lookup{engine: e, width: e.width, topology: t, algorithm: &algorithm, checksum: s.From.checksum, spelled: spelled}
+	l := newLookup(&algorithm, t, e, newNames(t.Nodes))
+	l.width, l.checksum = e.width, s.From.checksum
+	return l
 }
 
 func (l *Lookup) checkKey(key string) error {
 	if l.algorithm.CheckKey == nil {
 		return nil
 	}
-	return l.algorithm.CheckKey(l.topology.Options, key)
+	return l.algorithm.CheckKey(l.settings.Options, key)
 }
 
 // With is [Lookup.With] for both sides. An excluded node need only be on one.
@@ -62,23 +58,11 @@ func (s *Shift) With(replicas int, exclude []string) (*Shift, error) {
 // lookup: all but those that only the other has. A name that neither has stays,
 // for [Lookup.With] to refuse.
 func (l *Lookup) Excluding(names []string, other *Lookup) []string {
-	if len(names) == 0 {
-		return nil
-	}
-	foreign := make(map[string]bool, len(names))
-	for _, name := range names {
-		foreign[name] = false
-	}
-	mark := func(nodes []topology.Node, value bool) {
-		for i := range nodes {
-			if _, asked := foreign[nodes[i].Name]; asked {
-				foreign[nodes[i].Name] = value
-			}
-		}
-	}
-	mark(other.topology.Nodes, true)
-	mark(l.topology.Nodes, false)
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return foreign[name] })
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, here := l.names.indexes()[name]
+		_, there := other.names.indexes()[name]
+		return there && !here
+	})
 }
 
 // reads is the engine of [Shift.Reads].

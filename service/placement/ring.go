@@ -31,7 +31,7 @@ var ring = &engine.Algorithm{
 	Check:     checkRing,
 	Build:     buildRing,
 	Ranked:    true,
-	Footprint: func(t topology.Topology) int64 { return arcs.Footprint(int(ringSize(t, t.Options.Number("points")))) },
+	Footprint: ringFootprint,
 }
 
 // md5Int64 is the last 8 bytes of MD5. A ring may read them as unsigned: that
@@ -51,6 +51,11 @@ func ringSize(t topology.Topology, points float64) (size float64) {
 		size += pointCount(node, points)
 	}
 	return size
+}
+
+func ringFootprint(t topology.Topology) int64 {
+	points := ringSize(t, t.Options.Number("points"))
+	return arcs.Footprint(int(points)) + int64(points)*arcs.KnownBytes(engine.Width(t))
 }
 
 func checkRing(t topology.Topology) error {
@@ -114,5 +119,5 @@ func buildRing(ctx context.Context, t topology.Topology) engine.Engine {
 		}
 	}
 	points.Sort()
-	return arcs.NewWalk(arcs.New(hasher.WithTag(t.Options.Text(engine.HashTag.Name)), points), t)
+	return arcs.NewWalk(ctx, arcs.New(hasher.WithTag(t.Options.Text(engine.HashTag.Name)), points), t)
 }

@@ -53,16 +53,16 @@ type Slots struct {
 
 // Shape returns the lookup's shape.
 func (l *Lookup) Shape() Shape {
-	s := Shape{Weights: make([]float64, len(l.topology.Nodes)), ByAddress: l.algorithm.ByAddress, Rendezvous: l.algorithm.Rendezvous}
-	s.HashTag = hashTag(l.algorithm, l.topology)
-	for i, node := range l.topology.Nodes {
+	s := Shape{Weights: make([]float64, len(l.Topology().Nodes)), ByAddress: l.algorithm.ByAddress, Rendezvous: l.algorithm.Rendezvous}
+	s.HashTag = hashTag(l.algorithm, l.Topology())
+	for i, node := range l.Topology().Nodes {
 		if !node.Down {
 			s.Weights[i] = weight(l.algorithm, node)
 		}
 	}
-	s.Bunches = l.algorithm.Bunches != nil && l.algorithm.Bunches(l.topology.Options)
+	s.Bunches = l.algorithm.Bunches != nil && l.algorithm.Bunches(l.Topology().Options)
 	if l.algorithm.KeyPart != nil {
-		s.KeyPart = l.algorithm.KeyPart(l.topology.Options)
+		s.KeyPart = l.algorithm.KeyPart(l.Topology().Options)
 	}
 	switch e := l.engine.(type) {
 	case engine.Arcs:
@@ -74,4 +74,4 @@ func (l *Lookup) Shape() Shape {
 }
 
 // HashTag returns the two characters that mark the part of a key to hash, or "".
-func (l *Lookup) HashTag() string { return hashTag(l.algorithm, l.topology) }
+func (l *Lookup) HashTag() string { return hashTag(l.algorithm, l.Topology()) }

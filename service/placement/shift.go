@@ -22,7 +22,7 @@ type Shift struct {
 
 // NewShift refuses sides with two different hash tags, which give a key no one position.
 func NewShift(from, to *Lookup, progress float64) (*Shift, error) {
-	was, is := from.HashTag(), to.HashTag()
+	was, is := hashTag(from.algorithm, from.settings), hashTag(to.algorithm, to.settings)
 	if was != "" && is != "" && was != is {
 		return nil, topology.Errorf("options.hash_tag", "a rollout cannot change the hash tag from %s to %s; take it away in one rollout, and add the other in a second", was, is)
 	}
@@ -71,7 +71,7 @@ func (s *Shift) Shifted(shifted []bool, keys []string) {
 // Differing returns the places of the keys whose owners differ, given all that
 // [Lookup.Locate] wrote on each side. It reuses the memory of places.
 func (s *Shift) Differing(places []int, from, to []int32) []int {
-	width, was, is := s.From.width, s.From.Topology().Nodes, s.To.Topology().Nodes
+	width, was, is := s.From.width, s.From.settings.Nodes, s.To.settings.Nodes
 	places = places[:0]
 	for key := range len(from) / width {
 		same := width == s.To.width
@@ -98,7 +98,7 @@ func (s *Shift) Sides(shifted bool) (reads, other *Lookup) {
 func (s *Shift) Also(dst, reads, others []int32, shifted bool) []int32 {
 	own, other := s.Sides(shifted)
 	isRead := func(name string) bool {
-		return slices.ContainsFunc(reads, func(owner int32) bool { return owner != NoOwner && own.topology.Nodes[owner].Name == name })
+		return slices.ContainsFunc(reads, func(owner int32) bool { return owner != NoOwner && own.settings.Nodes[owner].Name == name })
 	}
 	if len(reads) > 64 { // Comparing every pair would take too long.
 		names := own.Names(reads)
@@ -109,7 +109,7 @@ func (s *Shift) Also(dst, reads, others []int32, shifted bool) []int32 {
 		}
 	}
 	for _, owner := range others {
-		if owner != NoOwner && !isRead(other.topology.Nodes[owner].Name) {
+		if owner != NoOwner && !isRead(other.settings.Nodes[owner].Name) {
 			dst = append(dst, owner)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 // Estimates of what Go holds beside the text itself.
 const (
 	nodeBytes    = 96  // a topology.Node and its weight
-	spelledBytes = 56  // its name's two spellings
+	spelledBytes = 64  // its name's spellings and index
 	tableBytes   = 160 // an engine's words for one node
 	labelsBytes  = 272 // an empty map
 	labelBytes   = 64
@@ -27,19 +27,19 @@ func Footprint(t topology.Topology) int64 {
 
 // WithFootprint is [Footprint] for [Lookup.With].
 func (l *Lookup) WithFootprint(replicas int, exclude []string) int64 {
-	if (replicas == 0 || replicas == l.topology.Replicas) && len(exclude) == 0 {
+	if (replicas == 0 || replicas == l.Topology().Replicas) && len(exclude) == 0 {
 		return 0
 	}
-	nodes := int64(len(l.topology.Nodes))
+	nodes := int64(len(l.Topology().Nodes))
 	if _, ok := l.engine.(engine.Viewer); ok {
 		return nodes * (nodeBytes + tableBytes)
 	}
-	return nodes*nodeBytes + buildFootprint(l.algorithm, l.topology)
+	return nodes*nodeBytes + buildFootprint(l.algorithm, l.Topology())
 }
 
 // Size estimates the bytes that the Lookup holds. One made by [Lookup.With] may
 // also keep its parent's tables alive, which only the parent counts.
-func (l *Lookup) Size() int64 { return topologySize(l.topology) + l.engine.Size() }
+func (l *Lookup) Size() int64 { return topologySize(l.Topology()) + l.engine.Size() }
 
 func buildFootprint(algorithm *engine.Algorithm, t topology.Topology) int64 {
 	size := int64(len(t.Nodes)) * tableBytes
@@ -68,7 +68,7 @@ func topologySize(t topology.Topology) int64 {
 func (l *Lookup) Cost() int {
 	cost := 32 * l.width
 	if l.algorithm.Rendezvous {
-		cost += len(l.topology.Nodes) * min(l.width, 4)
+		cost += len(l.Topology().Nodes) * min(l.width, 4)
 	}
 	return cost
 }

@@ -105,6 +105,17 @@ func TestEnginesAgreeWithThePlainRules(t *testing.T) {
 					t.Fatal(err)
 				}
 				agreeWithPlain(t, view, keys)
+
+				// One node after another, with the same replicas, takes a shorter way.
+				for i, name := range exclude[:min(len(exclude), 4)] {
+					if lookup, err = lookup.With(0, []string{name, exclude[i/2]}); err != nil {
+						t.Fatal(err)
+					}
+					agreeWithPlain(t, lookup, keys)
+					if got, want := lookup.Checksum(), compile(t, lookup.Topology()).Checksum(); got != want {
+						t.Errorf("without %q, the checksum is %s, want %s", exclude[:i+1], got, want)
+					}
+				}
 			})
 		}
 	}

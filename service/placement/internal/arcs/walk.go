@@ -1,6 +1,7 @@
 package arcs
 
 import (
+	"context"
 	"math"
 	"slices"
 	"sync"
@@ -16,16 +17,54 @@ type Walk struct {
 	*Ring
 	// own lists each node's points. Only a long walk needs it, so the first one
 	// builds it, for every view of the ring.
-	own     func() [][]uint32
-	plan    *spread.Plan
+	own  func() [][]uint32
+	plan *spread.Plan
+	// known lists the later owners of every arc of the ring's first Walk, if they are
+	// few. Where a walk ends is too hard for the CPU to guess.
+	known   []uint16
 	view    bool // the ring is another Walk's, and may hold nodes that are not live
 	walkers sync.Pool
 }
 
 // NewWalk returns the engine for a ring that holds the points of t's live nodes.
-func NewWalk(ring *Ring, t topology.Topology) *Walk {
+func NewWalk(ctx context.Context, ring *Ring, t topology.Topology) *Walk {
 	own := sync.OnceValue(func() [][]uint32 { return ring.pointsByNode(len(t.Nodes)) })
-	return &Walk{Ring: ring, own: own, plan: spread.NewPlan(t)}
+	w := &Walk{Ring: ring, own: own, plan: spread.NewPlan(t)}
+	width := w.plan.Width
+	if KnownBytes(width) == 0 {
+		return w
+	}
+	known, ends, owners := make([]uint16, 0, w.Len()*(width-1)), make([]uint64, batch), make([]int32, batch*width)
+	for first := 0; first < w.Len(); first += batch {
+		engine.Yield(ctx)
+		n := min(batch, w.Len()-first)
+		w.Read(first, ends[:n], owners)
+		for arc := range n {
+			for _, owner := range owners[arc*width:][1:width] {
+				known = append(known, uint16(owner))
+			}
+		}
+	}
+	w.known = known
+	return w
+}
+
+// KnownBytes returns what a Walk holds for each point, beside its ring, to give so many owners.
+func KnownBytes(width int) int64 {
+	if width > 5 {
+		return 0
+	}
+	return 2 * int64(width-1)
+}
+
+// Without returns the engine with some nodes down, in a time that hardly grows
+// with the ring. It returns nil if that would change the rounds.
+func (w *Walk) Without(nodes []int32) engine.Engine {
+	plan := w.plan.Without(nodes)
+	if plan == nil {
+		return nil
+	}
+	return &Walk{Ring: w.Ring, own: w.own, plan: plan, known: w.known, view: true}
 }
 
 // View returns the engine for other replicas, or with more nodes down.
@@ -52,7 +91,7 @@ func (r *Ring) pointsByNode(nodes int) [][]uint32 {
 func (w *Walk) Size() int64 {
 	size := 64 * int64(len(w.plan.ZoneOf))
 	if !w.view {
-		size += w.Ring.Size() + 4*int64(w.n)
+		size += w.Ring.Size() + 4*int64(w.n) + 2*int64(len(w.known))
 	}
 	return size
 }
@@ -73,9 +112,7 @@ func (w *Walk) Locate(owners []int32, keys []string) {
 		n := min(batch, len(keys))
 		w.hasher.SumAll(walker.hashes[:n], keys[:n])
 		w.find(walker.points[:], owners, walker.hashes[:n])
-		for i, point := range walker.points[:n] {
-			walker.choose(owners[i*width:][:width], int(point))
-		}
+		walker.chooseAll(owners[:n*width], walker.points[:n])
 		owners, keys = owners[n*width:], keys[n:]
 	}
 	w.walkers.Put(walker)
@@ -84,8 +121,10 @@ func (w *Walk) Locate(owners []int32, keys []string) {
 // Owner returns a key's first owner.
 func (w *Walk) Owner(key string) int32 {
 	point := w.findOne(w.hasher.Sum(key))
-	if node := w.node(point); w.plan.ZoneOf[node] != 0 {
-		return node
+	for next := point; next <= min(point+shortWalk, w.n); next++ {
+		if node := w.node(next); w.plan.ZoneOf[node] != 0 {
+			return node
+		}
 	}
 	walker := w.walker()
 	defer w.walkers.Put(walker)
@@ -102,13 +141,23 @@ func (w *Walk) Read(first int, ends []uint64, owners []int32) {
 	walker, width := w.walker(), w.plan.Width
 	for i := range slices.Backward(ends) {
 		ends[i] = w.value(first + i)
-		if i == len(ends)-1 {
+		switch {
+		case w.known != nil && !w.view:
+			w.recall(owners[i*width:][:width], first+i)
+		case i == len(ends)-1:
 			walker.pick(owners[i*width:][:width], first+i)
-		} else {
+		default:
 			walker.stepBack(owners[i*width:][:width], first+i)
 		}
 	}
 	w.walkers.Put(walker)
+}
+
+func (w *Walk) recall(owners []int32, point int) {
+	owners[0], owners = w.node(point), owners[1:]
+	for place, owner := range w.known[point*len(owners):][:len(owners)] {
+		owners[place] = int32(owner)
+	}
 }
 
 // A walker is the scratch space of one goroutine.
@@ -134,6 +183,25 @@ func (w *Walk) walker() *walker {
 
 // shortWalk is the number of steps, beyond one an owner, that most walks stay within.
 const shortWalk = 32
+
+func (w *walker) chooseAll(owners []int32, points []uint32) {
+	width := w.plan.Width
+	if w.known == nil {
+		for i, point := range points {
+			w.choose(owners[i*width:][:width], int(point))
+		}
+		return
+	}
+	for i, point := range points {
+		w.recall(owners[i*width:][:width], int(point))
+	}
+	// Only a key that has lost an owner gets others.
+	for i := 0; w.view && i < len(owners); i++ {
+		if w.plan.ZoneOf[owners[i]] == 0 {
+			w.choose(owners[i-i%width:][:width], int(points[i/width]))
+		}
+	}
+}
 
 func (w *walker) choose(owners []int32, point int) {
 	if !w.plan.OneRound() || !w.firstOfEachZone(owners, point) {

@@ -35,6 +35,12 @@ type Viewer interface {
 	View(t topology.Topology) Engine
 }
 
+// An Excluder is a Viewer that can often take a few nodes down in next to no time.
+type Excluder interface {
+	// Without returns an engine of the same width with those nodes down, or else nil.
+	Without(nodes []int32) Engine
+}
+
 // Arcs is an Engine that is a ring. placement.Arcs explains its methods.
 type Arcs interface {
 	Space() string

@@ -25,6 +25,8 @@ type Plan struct {
 	Zones [][]int32
 	// Rounds gives where each round starts among the owners, and lastly Width.
 	Rounds []int32
+
+	down int // how many nodes Without has taken out
 }
 
 // NewPlan plans for the live nodes of a topology.
@@ -61,6 +63,26 @@ func zones(t topology.Topology, live []int32) [][]int32 {
 		zones[zone] = append(zones[zone], node)
 	}
 	return zones
+}
+
+// Without returns the plan with some nodes down, or nil if their zones get so
+// small that the rounds might change. Zones still lists those nodes, but no Picker takes them.
+func (p *Plan) Without(nodes []int32) *Plan {
+	view := *p
+	view.ZoneOf = slices.Clone(p.ZoneOf)
+	for _, node := range nodes {
+		view.ZoneOf[node] = 0
+	}
+	view.down += len(nodes)
+	if p.OneRound() && len(p.Zones)-1-view.down >= p.Width {
+		return &view
+	}
+	for _, node := range nodes {
+		if len(p.Zones[p.ZoneOf[node]])-view.down < len(p.Rounds)-1 {
+			return nil
+		}
+	}
+	return &view
 }
 
 // OneRound reports whether every owner comes from a different zone.
