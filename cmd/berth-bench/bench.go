@@ -10,9 +10,9 @@ import (
 
 // A bench is one run.
 type bench struct {
-	only     *regexp.Regexp // nil means every row
-	markdown bool
-	quick    bool // suites should then keep to small inputs
+	only  *regexp.Regexp // nil means every row
+	docs  bool           // only the rows of docs/performance.md, as it has them
+	quick bool           // suites should then keep to small inputs
 
 	out     io.Writer
 	printed int
@@ -23,6 +23,7 @@ type row struct {
 	name   string // "hrw, equal weights"
 	detail string // "100 nodes, batch 1,000"
 	unit   string // what a contestant's run counts: "key", "request"
+	doc    bool   // docs/performance.md has the row
 
 	// A row has at most one of these targets.
 	speedup float64 // at least this many times as fast as the peer
@@ -44,7 +45,9 @@ const (
 	mostTurns   = 60
 )
 
-func (b *bench) wants(r row) bool { return b.only == nil || b.only.MatchString(r.name+" "+r.detail) }
+func (b *bench) wants(r row) bool {
+	return (r.doc || !b.docs) && (b.only == nil || b.only.MatchString(r.name+" "+r.detail))
+}
 
 // race times Berth against a peer, or alone if the peer is the zero value.
 // It calls setup only if the row was chosen.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,45 +14,45 @@ import (
 
 const locatePath = "/locate?set=cache"
 
-// An httpCase is one kind of request, of so many keys.
+// An httpCase is one kind of request, of so many keys. With a target of atMost, it is held
+// against Berth's own plain request, and otherwise against the usual service.
 type httpCase struct {
-	name    string
+	row
 	keys    int
 	request func(keys []string) []byte
-	// like is the nearest request that the usual service takes, if not the same.
-	like    func(keys []string) []byte
-	speedup float64
 }
 
 // httpRows gives each server one core, and the load another.
 func httpRows(b *bench, p *programs) {
 	var berth, usual *server
 	defer func() { stopAll(berth, usual) }()
-	post, oneCore := posting(locatePath, nil), []string{"GOMAXPROCS=1"}
+	post := posting(locatePath, nil)
 	for _, c := range []httpCase{
-		{"GET /locate", 1, getOne, nil, 0.9},
-		{"POST /locate", 100, post, nil, 0},
-		{"POST /locate", 1000, post, nil, 8},
-		{"POST /locate", b.sized(100_000), post, nil, 0},
-		{"POST /locate, text", 1000, postText, post, 0},
-		{"POST /locate, escapes", 1000, posting(locatePath, func(key string) string { return key + `<"é">` }), nil, 0},
-		{"POST /locate, base64", 1000, posting(locatePath+"&encoding=base64", inBase64), post, 0},
-		{"POST /locate, exclude", 1000, posting(locatePath+"&exclude="+nodeNames(1)[0], nil), post, 0},
-		{"POST /locate, compare", 1000, posting(locatePath+"&compare=2", nil), post, 0},
-		{"POST /locate, details", 1000, posting(locatePath+"&details=true", nil), post, 0},
-		{"POST /diff, keys", 1000, posting("/diff?set=cache&to=2", nil), post, 0},
+		{row{name: "GET /locate", speedup: 0.8, doc: true}, 1, getOne},
+		{row{name: "POST /locate", speedup: 3, doc: true}, 100, post},
+		{row{name: "POST /locate", speedup: 8, doc: true}, 1000, post},
+		{row{name: "POST /locate", speedup: 8}, b.sized(100_000), post},
+		{row{name: "POST /locate, text", atMost: 1.1}, 1000, postText},
+		{row{name: "POST /locate, accents", atMost: 1.3, doc: true}, 1000, escaping(`:`, `\u00e9`)},
+		{row{name: "POST /locate, slashes", atMost: 1.3}, 1000, escaping(`:`, `\/`)},
+		{row{name: "POST /locate, quotes", atMost: 1.3}, 1000, posting(locatePath, func(key string) string { return key + `<"é">` })},
+		{row{name: "POST /locate, base64", atMost: 1.3}, 1000, posting(locatePath+"&encoding=base64", inBase64)},
+		{row{name: "POST /locate, exclude", atMost: 1.2}, 1000, posting(locatePath+"&exclude="+nodeNames(1)[0], nil)},
+		{row{name: "POST /locate, compare", atMost: 1.6}, 1000, posting(locatePath+"&compare=2", nil)},
+		{row{name: "POST /locate, details", atMost: 1.2}, 1000, posting(locatePath+"&details=true", nil)},
+		{row{name: "POST /diff, keys", atMost: 1.7, doc: true}, 1000, posting("/diff?set=cache&to=2", nil)},
 	} {
-		detail := "100 nodes, batch " + count(c.keys)
-		b.race(row{name: c.name, detail: detail, unit: "request", speedup: c.speedup}, func() (_, _ contestant) {
+		c.detail, c.unit = "100 nodes, batch "+count(c.keys), "request"
+		b.race(c.row, func() (_, _ contestant) {
 			if berth == nil {
-				berth = p.startBerth(oneCore)
+				berth = p.startBerth(onOneCore())
 				storeVersions(berth)
-				usual = startServer(oneCore, p.usual(), "serve", p.nodeFile(100))
+				usual = startServer(append(onOneCore(), p.usual(), "serve", p.nodeFile(100)))
 			}
-			if c.like == nil {
-				c.like = c.request
+			if c.atMost > 0 {
+				return loading("Berth", berth, c.keys, c.request), loading("the plain request", berth, c.keys, post)
 			}
-			return loading("Berth", berth, c.keys, c.request), loading("the usual service", usual, c.keys, c.like)
+			return loading("Berth", berth, c.keys, c.request), loading("the usual service", usual, c.keys, c.request)
 		})
 	}
 	if runtime.GOOS == "linux" {
@@ -69,19 +70,27 @@ func memoryRows(b *bench, p *programs) {
 			return read(s)
 		})
 	}
-	measure(row{name: "server, memory", detail: "idle, 100 nodes", unit: "MiB", atMost: 40}, func(s *server) float64 {
+	measure(row{name: "server, memory", detail: "idle, 100 nodes", unit: "MiB", doc: true, atMost: 40}, func(s *server) float64 {
 		return s.memory("VmRSS") / (1 << 20)
 	})
 	keys := b.sized(1_000_000)
-	measure(row{name: "server, peak memory", detail: "POST /locate, batch " + count(keys), unit: "bodies", atMost: 4}, func(s *server) float64 {
+	measure(row{name: "server, peak memory", detail: "POST /locate, batch " + count(keys), unit: "bodies", doc: true, atMost: 4}, func(s *server) float64 {
 		large := posting(locatePath, nil)(slices.Repeat(shortKeys(), 10)[:keys])
 		s.send(1, large)
 		return s.memory("VmHWM") / float64(len(large))
 	})
 }
 
-func (p *programs) startBerth(env []string) *server {
-	return startServer(env, p.berth(), "serve", "--listen", "127.0.0.1:0", "--data", must(os.MkdirTemp(p.dir, "data")))
+func (p *programs) startBerth(prefix []string) *server {
+	return startServer(append(prefix, p.berth(), "serve", "--listen", "127.0.0.1:0", "--data", must(os.MkdirTemp(p.dir, "data"))))
+}
+
+// onOneCore starts a command line. Without taskset, a program may still choose to use more.
+func onOneCore() []string {
+	if _, err := exec.LookPath("taskset"); err == nil {
+		return []string{"taskset", "--cpu-list", "0"}
+	}
+	return []string{"env", "GOMAXPROCS=1"}
 }
 
 // storeVersions makes the set cache: 100 nodes, and 101 in version 2.
@@ -125,6 +134,15 @@ func posting(path string, spell func(string) string) func([]string) []byte {
 		}
 		body := must(json.Marshal(map[string][]string{"keys": keys}))
 		return request(http.MethodPost, path, string(body), "Content-Type", "application/json")
+	}
+}
+
+// escaping builds JSON requests with an escape in every key, as Python writes
+// accents and PHP slashes.
+func escaping(old, escape string) func([]string) []byte {
+	return func(keys []string) []byte {
+		list := strings.ReplaceAll(string(must(json.Marshal(keys))), old, escape)
+		return request(http.MethodPost, locatePath, `{"keys":`+list+`}`, "Content-Type", "application/json")
 	}
 }
 

@@ -37,9 +37,9 @@ const connections = 32
 var listening = regexp.MustCompile(`listening.*http://([0-9.:]+)`)
 
 // startServer waits until the server has logged its address.
-func startServer(env []string, binary string, args ...string) *server {
-	s := &server{cmd: exec.Command(binary, args...)}
-	s.cmd.Env = append([]string{}, env...) // not the caller's, whose BERTH_* are for another server
+func startServer(command []string) *server {
+	s := &server{cmd: exec.Command(command[0], command[1:]...)}
+	s.cmd.Env = []string{} // not the caller's, whose BERTH_* are for another server
 	log := bufio.NewScanner(must(s.cmd.StderrPipe()))
 	check(s.cmd.Start())
 	var last string

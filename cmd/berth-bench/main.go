@@ -1,7 +1,7 @@
 // Berth-bench runs Berth and its peers on the same keys in one run, and prints the ratios beside
-// their targets. It is a module of its own, so that the peers stay out of Berth's go.mod:
+// any targets. It is a module of its own, so that the peers stay out of Berth's go.mod:
 //
-//	go run -C cmd/berth-bench . [-rows REGEXP] [-markdown] [-quick]
+//	go run -C cmd/berth-bench . [-rows REGEXP] [-docs] [-quick]
 //
 // To add rows, write a function that calls [bench.race] or [bench.figure], and list it in suites.
 package main
@@ -16,11 +16,14 @@ import (
 
 var suites = []func(*bench){
 	hrwRows,
+	boundRows,
 	ringRows,
 	replicaRows,
-	diffRows,
 	profileRows,
 	otherRows,
+	previewRows,
+	rolloutRows,
+	readerRows,
 	programRows,
 	storeRows,
 }
@@ -31,7 +34,7 @@ func main() {
 		b.only, err = regexp.Compile(text)
 		return err
 	})
-	flag.BoolVar(&b.markdown, "markdown", false, "print the table as docs/performance.md has it")
+	flag.BoolVar(&b.docs, "docs", false, "print just the table of docs/performance.md")
 	flag.BoolVar(&b.quick, "quick", false, "run small rows once, to show that they work; the figures mean nothing")
 	flag.Parse()
 	if flag.NArg() > 0 {

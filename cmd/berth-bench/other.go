@@ -20,11 +20,11 @@ func otherRows(b *bench) {
 	}
 
 	large := b.sized(10_000)
-	b.race(row{name: "ring, compile", detail: count(large) + " nodes, 160 points", unit: "ring"}, func() (_, _ contestant) {
+	b.race(row{name: "ring, compile", detail: count(large) + " nodes, 160 points", unit: "ring", doc: true}, func() (_, _ contestant) {
 		t := cluster("ring", large)
 		return once("Berth", func() { compile(t) }), once("groupcache", func() { newGroupcache(large) })
 	})
-	b.figure(row{name: "ring, memory", detail: count(large) + " nodes, 160 points", unit: "B/point", atMost: 16}, func() float64 {
+	b.figure(row{name: "ring, memory", detail: count(large) + " nodes, 160 points", unit: "B/point", doc: true, atMost: 16}, func() float64 {
 		t := cluster("ring", large)
 		before := heapInUse()
 		lookup := compile(t)
@@ -37,7 +37,11 @@ func otherRows(b *bench) {
 
 // excludeRow pays for a new view of the topology with every batch, as a request does.
 func excludeRow(b *bench, algorithm string, n int) {
-	b.race(usual.row(algorithm+", exclude one node", n), func() (_, _ contestant) {
+	r := usual.row(algorithm+", exclude one node", n)
+	if algorithm == "ring" {
+		r.atMost = 1.5
+	}
+	b.race(r, func() (_, _ contestant) {
 		lookup, excluded := compile(cluster(algorithm, n)), nodeNames(1)
 		next, owners := windows(shortKeys(), usualBatch), make([]int32, usualBatch)
 		return contestant{run: func() int {

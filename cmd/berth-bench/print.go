@@ -20,7 +20,7 @@ func (b *bench) printRace(r row, ours float64, peer string, theirs float64) {
 	if peer != "" {
 		l.peer, l.peerTime, l.ratio = peer, duration(theirs), figure(theirs/ours)+"x"
 	}
-	if peer != "" && r.speedup == 0 && (r.atMost > 0 || ours > theirs) {
+	if peer != "" && (r.atMost > 0 || ours > theirs) {
 		l.ratio = figure(ours/theirs) + "x the time"
 	}
 	switch {
@@ -45,18 +45,19 @@ func (b *bench) print(l line) {
 		fmt.Fprintf(b.out, "%s, %d cores, %s, %s/%s, %s kernels.\n\n", strings.TrimSpace(cpuid.CPU.BrandName),
 			runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, placement.Kernels())
 		b.printLine(line{"Row", "Case", "Berth", "Against", "Its time", "Ratio", "Target"})
-		if b.markdown {
-			fmt.Fprintln(b.out, "|---|---|--:|---|--:|--:|---|")
+		if b.docs {
+			fmt.Fprintln(b.out, "|---|---|--:|---|--:|--:|")
 		}
 	}
 	b.printLine(l)
 }
 
 func (b *bench) printLine(l line) {
-	format := "%-28s %-40s %16s  %-22s %9s %15s  %s"
-	if b.markdown {
-		format = "| %s | %s | %s | %s | %s | %s | %s |"
+	if b.docs {
+		fmt.Fprintf(b.out, "| %s | %s | %s | %s | %s | %s |\n", l.name, l.detail, l.berth, l.peer, l.peerTime, l.ratio)
+		return
 	}
+	const format = "%-30s %-42s %16s  %-24s %9s %15s  %s"
 	fmt.Fprintln(b.out, strings.TrimSpace(fmt.Sprintf(format, l.name, l.detail, l.berth, l.peer, l.peerTime, l.ratio, l.target)))
 }
 

@@ -7,10 +7,11 @@ import (
 	"github.com/golang/groupcache/consistenthash"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
 )
 
-// profileRows times every profile: against the library that it imitates, against
-// a slow key hash alone, or else against groupcache as the usual ring.
+// profileRows times every algorithm against groupcache, as the usual ring, and some
+// profiles against the library that they imitate or against their slow key hash alone.
 func profileRows(b *bench) {
 	defer oneCore()()
 	long, hundred := shape{batch: usualBatch, long: true}, b.sized(100)
@@ -24,7 +25,7 @@ func profileRows(b *bench) {
 	} {
 		against := func(s shape, n int) {
 			r := s.row(c.algorithm, n)
-			r.speedup = 2
+			r.doc, r.speedup = c.algorithm == "nginx-consistent" && s == usual, 2
 			b.race(r, func() (_, _ contestant) { return s.berth(cluster(c.algorithm, n)), c.peer(n, s.keys()) })
 		}
 		against(usual, hundred)
@@ -32,9 +33,16 @@ func profileRows(b *bench) {
 		against(shape{batch: 100}, b.sized(10_000)) // a larger batch would outlast its turn
 	}
 
-	for _, algorithm := range []string{"nginx-hash", "haproxy-consistent", "twemproxy-ketama", "grpc-ringhash", "guava-jump"} {
-		b.race(usual.row(algorithm, hundred), func() (_, _ contestant) {
-			return usual.berth(cluster(algorithm, hundred)), stockGroupcache(160)(hundred, shortKeys())
+	for _, algorithm := range placement.Algorithms() {
+		for _, s := range []shape{usual, long} {
+			b.race(s.row(algorithm.Name+", by default", hundred), func() (_, _ contestant) {
+				return s.berth(cluster(algorithm.Name, hundred)), stockGroupcache(160)(hundred, s.keys())
+			})
+		}
+		n := b.sized(1000)
+		b.race(row{name: algorithm.Name + ", compile", detail: count(n) + " nodes", unit: "topology"}, func() (_, _ contestant) {
+			t := cluster(algorithm.Name, n)
+			return once("Berth", func() { compile(t) }), contestant{}
 		})
 	}
 

@@ -1,4 +1,5 @@
-// Asmgen writes the assembly of the packages keyhash, rendezvous, keyio and bulk.
+// Asmgen writes the assembly of the packages keyhash, rendezvous, keyio and bulk,
+// and of berth-bench.
 // It is a module of its own, so that avo stays out of Berth's go.mod.
 // Run it through go generate in any of them.
 //
@@ -30,12 +31,18 @@ func main() {
 		laneBits()
 		neon.rendezvous()
 		defer translate(flag.Lookup("out").Value.String())
+	case "bounds":
+		avx2.bounds()
+		avx512.bounds()
+	case "neon-bounds":
+		neon.bounds()
+		defer translate(flag.Lookup("out").Value.String())
 	case "bulk":
 		fill()
 	case "keyio":
 		findMarks()
 	default:
-		log.Fatal("name the package to generate: keyhash, rendezvous, keyio or bulk; or neon")
+		log.Fatal("name what to generate: keyhash, rendezvous, neon, keyio, bulk, bounds or neon-bounds")
 	}
 	Generate()
 }
