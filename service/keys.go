@@ -1,10 +1,13 @@
 package service
 
 import (
+	"context"
 	"regexp"
 	"sync"
 
 	"example.com/berth/api"
+	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/keyio"
@@ -55,6 +58,13 @@ func (k *requestKeys) read(r *transport.Request, format keyio.Format) (fields ke
 	if err := r.Lease.Take(keyio.ParseFootprint(k.body, format)); err != nil {
 		return fields, err
 	}
+	if len(k.body) <= admission.Free { // Taking a turn would cost as much.
+		return k.parse(isText, format)
+	}
+	return cpu.Get(r.Context(), func(context.Context) (keyio.Fields, error) { return k.parse(isText, format) })
+}
+
+func (k *requestKeys) parse(isText bool, format keyio.Format) (fields keyio.Fields, _ error) {
 	switch {
 	case isText && isOurJSON(k.body):
 		return fields, problem.Invalid("", "the body is JSON, but its Content-Type says text; send it as application/json")
@@ -68,7 +78,8 @@ func (k *requestKeys) read(r *transport.Request, format keyio.Format) (fields ke
 	return k.ParseJSON(k.body, format)
 }
 
-// admit checks the limit on owners, and takes the memory that writing the reply needs.
+// admit checks the limit on owners, takes the memory that writing the reply
+// needs, and announces the work.
 func (k *requestKeys) admit(r *transport.Request, footprint int64, lookups ...*placement.Lookup) error {
 	width := 0
 	for _, lookup := range lookups {
@@ -78,5 +89,15 @@ func (k *requestKeys) admit(r *transport.Request, footprint int64, lookups ...*p
 		return problem.New(api.TooLarge, "keys", "%d keys with %d owners each are over the limit of 10,000,000 owners; send at most %d keys at once",
 			k.Len(), width, MaxOwners/width)
 	}
-	return r.Lease.Take(footprint)
+	if err := r.Lease.Take(footprint); err != nil {
+		return err
+	}
+	return r.Lease.Expect(k.cost(lookups))
+}
+
+func (k *requestKeys) cost(lookups []*placement.Lookup) (cost int64) {
+	for _, lookup := range lookups {
+		cost += int64(k.Len()) * int64(lookup.Cost())
+	}
+	return cost
 }

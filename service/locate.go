@@ -135,12 +135,15 @@ func (h *handlers) resolveLocate(lease *admission.Lease, params *locateParams) (
 	return scenario.NewLocate(h.catalog.Compiler(lease), side, compared, params.variant)
 }
 
+// appendCost is the most work that is done at once, without a turn: a fraction of a millisecond.
+const appendCost = 1 << 21
+
 func writeResults(r *transport.Request, results *bulk.Results, keys *requestKeys, lookups []*placement.Lookup) (err error) {
 	footprint := results.Footprint(&keys.List)
 	if err := keys.admit(r, footprint, lookups...); err != nil {
 		return err
 	}
-	if footprint <= transport.MaxAppend {
+	if footprint <= transport.MaxAppend && keys.cost(lookups) <= appendCost {
 		out := r.Reply.Buffer()
 		*out, err = results.Append(*out, &keys.List)
 		return err

@@ -9,6 +9,7 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/service/internal/access"
+	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/contract"
 	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
@@ -21,6 +22,9 @@ func (h *handlers) router() http.Handler {
 		return server.Handler(route.ID, func(r *transport.Request) error {
 			if err := h.gate.Require(r.Request, route.Role); err != nil {
 				return err
+			}
+			if route.Role == access.Writer {
+				r.Lease.Priority = admission.Write
 			}
 			return route.Handle(r)
 		})

@@ -12,7 +12,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/dustin/go-humanize"
 
@@ -63,9 +65,9 @@ func IsLoopback(host string) bool { return access.IsLoopback(host) }
 
 // A Server is the http.Handler of the API.
 type Server struct {
-	router  http.Handler
-	catalog *catalog.Catalog
-	drain   context.CancelFunc
+	router http.Handler
+	h      *handlers
+	drain  context.CancelFunc
 }
 
 // handlers has a method for each operation of the contract.
@@ -78,6 +80,7 @@ type handlers struct {
 	log      *slog.Logger
 	watchers chan struct{} // holds one for each waiting watcher
 	backups  chan struct{} // and one for the running backup
+	unready  atomic.Bool
 	stopping context.Context
 }
 
@@ -96,11 +99,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		return nil, errors.New("the read token is the same as the write token, so its holders could write")
 	}
 
-	// What these shares leave is for the program itself. By default, two of the
-	// largest rings fit side by side, as a migration needs.
-	part := config.Memory / 32
-	versions, small, large, watchers := 9*part, part, 12*part, 8*part
-	compiled, err := catalog.Open(ctx, config.Registry, versions, config.Log)
+	// By default, two of the largest rings fit side by side, as a migration needs.
+	// The rest is for the program itself and its garbage.
+	versions, rest := config.Memory/32*9, config.Memory/8+16<<20
+	budget := admission.NewBudget(config.Memory - versions - rest)
+	compiled, err := catalog.Open(ctx, config.Registry, versions, budget, config.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -108,27 +111,45 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	h := &handlers{
 		registry: config.Registry,
 		catalog:  compiled,
-		budget:   admission.NewBudget(small, large),
+		budget:   budget,
 		gate:     access.NewGate(config.Access.WriteToken, config.Access.ReadToken, config.Access.AnyHost),
 		metrics:  metrics.New(),
 		log:      config.Log,
-		watchers: make(chan struct{}, watchers/watcherBytes),
+		watchers: make(chan struct{}, budget.MaxConnections()/8*7),
 		backups:  make(chan struct{}, 1),
 		stopping: stopping,
 	}
 	h.addGauges()
-	return &Server{router: h.router(), catalog: compiled, drain: drain}, nil
+	return &Server{router: h.router(), h: h, drain: drain}, nil
 }
 
 // ServeHTTP implements http.Handler.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.router.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if s.h.unready.Load() {
+		w.Header().Set("Connection", "close") // so that the next request goes to another server
+	}
+	s.router.ServeHTTP(w, r)
+}
 
-// Drain begins a clean stop: /readyz answers 503, and waiting watchers get
-// their replies. Other requests are served as before.
-func (s *Server) Drain() { s.drain() }
+// Limit returns a listener for an http.Server of s, which keeps connections and
+// their headers within [Config].Memory. It sets the server's ConnState. TLS goes
+// on top of it.
+func (s *Server) Limit(server *http.Server, l net.Listener) net.Listener {
+	return s.h.budget.Limit(server, l)
+}
+
+// Unready has /readyz answer 503 and connections close after their replies, so
+// that callers go elsewhere. All other requests are served as before.
+func (s *Server) Unready() { s.h.unready.Store(true) }
+
+// Drain is Unready, and also sends waiting watchers their replies.
+func (s *Server) Drain() {
+	s.Unready()
+	s.drain()
+}
 
 // Close stops following the registry, which it leaves open.
 func (s *Server) Close() {
 	s.Drain()
-	s.catalog.Close()
+	s.h.catalog.Close()
 }

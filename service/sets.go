@@ -11,11 +11,7 @@ import (
 	"example.com/berth/service/internal/transport"
 )
 
-const (
-	defaultPageSize = 100
-	// watcherBytes is what a waiting watcher holds: two goroutines and their buffers.
-	watcherBytes = 24 << 10
-)
+const defaultPageSize = 100
 
 func (h *handlers) ListSets(r *transport.Request, params api.ListSetsParams) error {
 	sets, next, err := h.registry.Sets(r.Context(), valueOr(params.After, ""), valueOr(params.Limit, defaultPageSize))

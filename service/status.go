@@ -20,7 +20,7 @@ func (h *handlers) GetHealth(r *transport.Request) error {
 // GetReadiness calls a stale replica ready: an outage of the store makes all of
 // them stale, and their lookups must go on.
 func (h *handlers) GetReadiness(r *transport.Request) error {
-	if h.stopping.Err() != nil {
+	if h.unready.Load() {
 		return errStopping
 	}
 	return r.JSON(http.StatusOK, api.Status{Status: "ok", Stale: h.catalog.Stale()})

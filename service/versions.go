@@ -11,6 +11,7 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/internal/transport"
 )
 
@@ -47,7 +48,7 @@ func parseTopology(lease *admission.Lease, text []byte) (topology.Topology, erro
 	if err := lease.Take(catalog.DecodeFootprint(int64(len(text)), nodes)); err != nil {
 		return topology.Topology{}, err
 	}
-	return topology.Parse(text)
+	return cpu.Get(lease.Context(), func(context.Context) (topology.Topology, error) { return topology.Parse(text) })
 }
 
 func (h *handlers) GetActiveVersion(r *transport.Request, set string) error {

@@ -3,6 +3,7 @@ package bulk
 import (
 	"context"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
@@ -24,11 +25,11 @@ func Outages(ctx context.Context, side scenario.Side, by preview.Unit, keys keyi
 	if err != nil {
 		return r, err
 	}
-	if err := each(ctx, side, keys, func(b *batch) error { return counter.Add(ctx, b.Keys, b.Sizes) }); err != nil {
+	if err := each(ctx, side, keys, func(b *batch) error { return counter.Add(b.ctx, b.Keys, b.Sizes) }); err != nil {
 		return r, err
 	}
 	r.Origin = side.Origin()
-	r.OutageReport, err = counter.Report(ctx)
+	r.OutageReport, err = cpu.Get(ctx, counter.Report)
 	return r, err
 }
 
@@ -40,5 +41,5 @@ func each(ctx context.Context, side scenario.Side, keys keyio.Source, use func(*
 		}
 		return out, use(b)
 	}
-	return run(ctx, nil, keys, job{start: func() work { return count }, bytesPerKey: 8 * side.Width()})
+	return run(ctx, nil, keys, job{start: func() work { return count }, bytesPerKey: 8 * side.Width(), cost: side.Cost()})
 }

@@ -20,6 +20,8 @@ const (
 	batchKeys = 4096
 	// outputBytes bounds what a batch writes beside its keys, if it has two.
 	outputBytes = 256 << 10
+	// batchCost keeps a batch to a few milliseconds, as others wait for its turn to end.
+	batchCost = 1 << 23
 	// maxWorkers is past the point where reading and writing, which take turns,
 	// set the pace.
 	maxWorkers = 32
@@ -28,6 +30,7 @@ const (
 // A batch is a run of keys, and room for the makings of their results.
 type batch struct {
 	keyio.Batch
+	ctx context.Context // of the turn in which it is handled
 	routing
 	owners    [2][]int32
 	places    []place
@@ -47,9 +50,13 @@ type job struct {
 	// bytesPerKey is the most memory that a key's result takes, the key itself
 	// aside. Batches shrink as it grows.
 	bytesPerKey int
+	// cost is the [placement.Lookup.Cost] of a key, with which they shrink too.
+	cost int
 }
 
-func (j job) batchLimit() int { return max(1, min(batchKeys, outputBytes/max(1, j.bytesPerKey))) }
+func (j job) batchLimit() int {
+	return max(1, min(batchKeys, outputBytes/max(1, j.bytesPerKey), batchCost/max(1, j.cost)))
+}
 
 // workers has one to spare, to keep the cores busy while another writes. There
 // are fewer when a single key's result is huge.
@@ -159,7 +166,8 @@ func (w *worker) handle(ctx context.Context) (err error) {
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	return cpu.Run(ctx, func(context.Context) (err error) {
+	return cpu.Run(ctx, func(ctx context.Context) (err error) {
+		w.batch.ctx = ctx
 		w.out, err = w.work(w.out, &w.batch)
 		return err
 	})
@@ -188,6 +196,7 @@ func (p *pipeline) write(w *worker, err error) bool {
 // release returns w to the pool, holding on to no request and no outsize buffer.
 func (w *worker) release() {
 	w.batch.Release()
+	w.batch.ctx = nil
 	w.work, w.batch.keys[0].Text, w.batch.names = nil, nil, [kinds][2]spell.Pieces{}
 	if cap(w.out)+cap(w.batch.respelled) <= 3*outputBytes {
 		idleWorkers.Put(w)

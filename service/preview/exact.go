@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/placement"
 )
 
@@ -31,7 +32,7 @@ func sweep(ctx context.Context, p *pair, before, after placement.Arcs) (*tally, 
 // sweepBetween moves both cursors on to stop, and tallies the hashes from start.
 func (t *tally) sweepBetween(ctx context.Context, a, b *cursor, start, stop uint64) error {
 	for start < stop {
-		if err := ctx.Err(); err != nil {
+		if err := cpu.Yield(ctx); err != nil {
 			return err
 		}
 		a.refill()

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"example.com/berth/service/internal/cpu"
 )
 
 // A class is the live nodes of one zone and one weight, which a race cannot tell apart.
@@ -63,7 +65,7 @@ func inclusion(ctx context.Context, classes []class, width int) ([]float64, erro
 		shares[i] = step * c.weight * t / math.Expm1(step)
 	}
 	nodes, zones := newGroups(len(classes), rounds+1), newGroups(len(sizes), extra)
-	for ; t*lightest < 32 && ctx.Err() == nil; t *= math.Exp(step) {
+	for ; t*lightest < 32 && cpu.Yield(ctx) == nil; t *= math.Exp(step) {
 		// A zone's nodes of the whole rounds are owners. Its next is too, if fewer
 		// than extra other zones have got as far.
 		for z := range sizes {
@@ -81,7 +83,7 @@ func inclusion(ctx context.Context, classes []class, width int) ([]float64, erro
 			}
 		}
 	}
-	return shares, ctx.Err()
+	return shares, cpu.Yield(ctx)
 }
 
 // zonesOf returns where each zone starts among the classes, and lastly their end; and its nodes.

@@ -75,19 +75,19 @@ func newTrial(lookup *placement.Lookup, by Unit) (*trial, error) {
 		t.losses = append(t.losses, loss{name, lost[name]})
 	}
 	if len(t.losses) > 1 { // Some algorithms have no down state.
-		if _, err := t.without(t.losses[0]); err != nil {
+		if _, err := t.without(context.Background(), t.losses[0]); err != nil {
 			return nil, err
 		}
 	}
 	return t, nil
 }
 
-func (t *trial) without(l loss) (*placement.Lookup, error) {
+func (t *trial) without(ctx context.Context, l loss) (*placement.Lookup, error) {
 	names := make([]string, len(l.numbers))
 	for i, number := range l.numbers {
 		names[i] = t.names[number]
 	}
-	return t.after.With(0, names)
+	return t.after.WithContext(ctx, 0, names)
 }
 
 // TryOutages tries each outage on all possible keys. Under Berth's own
@@ -116,7 +116,7 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageR
 func (t *trial) compareEach(ctx context.Context) (OutageReport, error) {
 	method := Exact
 	outages, err := t.each(func(l loss) (Outage, error) {
-		after, err := t.without(l)
+		after, err := t.without(ctx, l)
 		if err != nil {
 			return Outage{}, err
 		}

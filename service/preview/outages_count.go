@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/placement"
 )
 
@@ -54,7 +55,7 @@ func (c *OutageCounter) addBatch(ctx context.Context, keys []string, sizes []int
 	if c.heirs != nil {
 		c.heirs.Locate(heirs, owners, keys)
 	}
-	c.mu.Lock()
+	cpu.Lock(ctx, &c.mu)
 	defer c.mu.Unlock()
 	c.totals.Total += int64(len(keys))
 	for i, key := range keys {
@@ -103,13 +104,13 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 		if len(keys) == 0 || len(l.numbers) == len(c.alive) {
 			break
 		}
-		view, err := c.without(l)
+		view, err := c.without(ctx, l)
 		if err != nil {
 			return err
 		}
 		owners := make([]int32, c.batch()*view.Width())
 		for first := 0; first < len(keys); first += c.batch() {
-			if err := ctx.Err(); err != nil {
+			if err := cpu.Yield(ctx); err != nil {
 				return err
 			}
 			batch := keys[first:min(first+c.batch(), len(keys))]
@@ -125,7 +126,7 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 
 // Report reports on the keys so far.
 func (c *OutageCounter) Report(ctx context.Context) (OutageReport, error) {
-	c.mu.Lock()
+	cpu.Lock(ctx, &c.mu)
 	defer c.mu.Unlock()
 	if err := c.flush(ctx); err != nil {
 		return OutageReport{}, err
@@ -140,7 +141,7 @@ func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (OutageReport
 	l, width := newLedger(t), t.width()
 	arcs, next, start := newCursor(t.after.shape.Arcs, width, t.batch()), make([]int32, t.batch()*width), uint64(0)
 	for arcs.read < arcs.arcs.Len() {
-		if err := ctx.Err(); err != nil {
+		if err := cpu.Yield(ctx); err != nil {
 			return OutageReport{}, err
 		}
 		first := arcs.read
@@ -161,7 +162,7 @@ func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (OutageReport
 // nodes hold beforehand is calculated all the same.
 func (t *trial) sample(ctx context.Context) (OutageReport, error) {
 	c := t.newCounter()
-	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(keys []string) { _ = c.Add(ctx, keys, nil) }) // With heirs, it cannot fail.
+	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(ctx context.Context, keys []string) { _ = c.Add(ctx, keys, nil) }) // With heirs, it cannot fail.
 	if err != nil {
 		return OutageReport{}, err
 	}

@@ -2,13 +2,11 @@ package preview
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"example.com/berth/service/internal/cpu"
 )
 
 const maxSample = 1 << 20
@@ -19,32 +17,23 @@ func sampleSize(p *pair) int {
 }
 
 // eachSample gives use a fixed series of keys, a batch at a time and on every core.
-func eachSample(ctx context.Context, p *pair, size int, use func(keys []string)) error {
+func eachSample(ctx context.Context, p *pair, size int, use func(context.Context, []string)) error {
 	batches := int64(max(1, size/p.batch()))
 	var taken atomic.Int64
-	var workers errgroup.Group
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() (err error) {
-			defer func() { // On this goroutine, a panic would end the whole process.
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("panic while sampling: %v", cause)
-				}
-			}()
-			s := newSampler(p)
-			for batch := taken.Add(1); batch <= batches && ctx.Err() == nil; batch = taken.Add(1) {
-				use(s.batch(uint64(batch)))
-				runtime.Gosched() // short requests go first
-			}
-			return ctx.Err()
-		})
-	}
-	return workers.Wait()
+	return cpu.Parallel(ctx, func(ctx context.Context) (err error) {
+		s := newSampler(p)
+		for batch := taken.Add(1); batch <= batches && err == nil; batch = taken.Add(1) {
+			use(ctx, s.batch(uint64(batch)))
+			err = cpu.Yield(ctx)
+		}
+		return err
+	})
 }
 
 // sample counts a sample. If some key may move, the result never reads as none.
 func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
 	counter := newCounter(p, Sampled)
-	if err := eachSample(ctx, p, sampleSize(p), func(keys []string) { counter.Add(keys, nil, nil) }); err != nil {
+	if err := eachSample(ctx, p, sampleSize(p), func(_ context.Context, keys []string) { counter.Add(keys, nil, nil) }); err != nil {
 		return nil, err
 	}
 	t := counter.tally

@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/placement"
 )
 
@@ -30,11 +31,11 @@ func tallySlots(ctx context.Context, p *pair, before, after *placement.Slots) (*
 		// Over one period, two slots meet once if they leave the same remainder
 		// by the greatest common divisor, and otherwise never.
 		divisor := gcd(n, m)
-		for remainder := 0; remainder < divisor && ctx.Err() == nil; remainder++ {
+		for remainder := 0; remainder < divisor && cpu.Yield(ctx) == nil; remainder++ {
 			c.add(before.Owners[remainder:], after.Owners[remainder:], divisor)
 		}
 	}
-	return t, ctx.Err()
+	return t, cpu.Yield(ctx)
 }
 
 func gcd(a, b int) int {

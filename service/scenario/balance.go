@@ -3,6 +3,7 @@ package scenario
 import (
 	"context"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/preview"
 )
 
@@ -25,7 +26,7 @@ type Balance struct {
 
 // Balance says what share of all possible keys each node and zone holds.
 func (s Side) Balance(ctx context.Context) (Balance, error) {
-	balance, err := preview.Measure(ctx, s.Lookup)
+	balance, err := cpu.Get(ctx, func(ctx context.Context) (preview.Balance, error) { return preview.Measure(ctx, s.Lookup) })
 	return Balance{s.Origin(), balance}, err
 }
 
@@ -37,6 +38,6 @@ type OutageReport struct {
 
 // Outages tries the loss of each node or zone on all possible keys.
 func (s Side) Outages(ctx context.Context, by preview.Unit) (OutageReport, error) {
-	report, err := preview.TryOutages(ctx, s.Lookup, by)
+	report, err := cpu.Get(ctx, func(ctx context.Context) (preview.OutageReport, error) { return preview.TryOutages(ctx, s.Lookup, by) })
 	return OutageReport{s.Origin(), report}, err
 }

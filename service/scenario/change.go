@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/preview"
 )
 
@@ -41,11 +42,12 @@ type Move struct {
 
 // Diff says what moves over all possible keys, listing at most so many flows.
 func (c Change) Diff(ctx context.Context, flows int) (Diff, error) {
-	if c.Before.Lookup == nil {
-		diff, err := preview.Creation(ctx, c.After.Lookup)
-		return c.attribute(diff), err
-	}
-	diff, err := cmp.Or(c.Range, preview.Everything).Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
+	diff, err := cpu.Get(ctx, func(ctx context.Context) (preview.Diff, error) {
+		if c.Before.Lookup == nil {
+			return preview.Creation(ctx, c.After.Lookup)
+		}
+		return cmp.Or(c.Range, preview.Everything).Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
+	})
 	return c.attribute(diff), err
 }
 

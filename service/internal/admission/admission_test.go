@@ -3,6 +3,7 @@ package admission_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,10 +23,24 @@ func take(t *testing.T, budget *admission.Budget, n int64) *admission.Lease {
 	return &lease
 }
 
+// A budget of 100 MiB has shares of 2 MiB, so large reads get 80 MiB, and one alone 78.
+func newBudget() *admission.Budget { return admission.NewBudget(100 * mib) }
+
+// fill takes leases of n bytes until the next is refused.
+func fill(t *testing.T, budget *admission.Budget, n int64) (leases []*admission.Lease) {
+	for {
+		lease := budget.Lease(t.Context())
+		if lease.Take(n) != nil {
+			return leases
+		}
+		leases = append(leases, &lease)
+	}
+}
+
 func TestARequestWaitsBrieflyForMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := admission.NewBudget(4*mib, 100*mib)
-		first := take(t, budget, 100*mib)
+		budget := newBudget()
+		first := take(t, budget, 75*mib)
 		second, start := budget.Lease(t.Context()), time.Now()
 		if err := second.Take(10 * mib); !errors.Is(err, admission.ErrBusy) || time.Since(start) != 2*time.Second {
 			t.Errorf("got %v after %v, want ErrBusy after 2s", err, time.Since(start))
@@ -38,56 +53,116 @@ func TestARequestWaitsBrieflyForMemory(t *testing.T) {
 }
 
 func TestWhatCannotFitIsRefusedAtOnce(t *testing.T) {
-	lease := take(t, admission.NewBudget(4*mib, 100*mib), 60*mib)
-	if err := lease.Take(41 * mib); !errors.Is(err, admission.ErrTooLarge) {
-		t.Errorf("got %v, want ErrTooLarge", err)
-	}
+	lease := take(t, newBudget(), 60*mib)
 	// A request that waited for its own memory would be told to try again, for ever.
-	err := lease.Borrow(30*mib, func() error { return lease.Borrow(11*mib, func() error { return nil }) })
-	if !errors.Is(err, admission.ErrTooLarge) {
-		t.Errorf("within a loan got %v, want ErrTooLarge", err)
-	}
-}
-
-func TestLargeRequestsDoNotStarveSmallOnes(t *testing.T) {
-	budget := admission.NewBudget(2*mib, 100*mib)
-	take(t, budget, 100*mib)
-	take(t, budget, 2*mib)
-	take(t, budget, 32<<10)
-	if got := budget.Used(); got != 102*mib {
-		t.Errorf("%d bytes are in use", got)
-	}
-}
-
-func TestRequestsThatGrowLargeLeaveTheSmallPool(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		budget := admission.NewBudget(2*mib, 100*mib)
-		if err := take(t, budget, 2*mib).Take(98 * mib); err != nil {
-			t.Fatal(err)
+	for _, err := range []error{
+		lease.Take(19 * mib),
+		lease.TakePart(1, 19*mib),
+		lease.Borrow(10*mib, func() error { return lease.Borrow(9*mib, func() error { return nil }) }),
+	} {
+		if !errors.Is(err, admission.ErrTooLarge) {
+			t.Errorf("got %v, want ErrTooLarge", err)
 		}
-		next, start := take(t, budget, 2*mib), time.Now()
-		if err := next.Take(10 * mib); !errors.Is(err, admission.ErrBusy) || time.Since(start) > 0 {
-			t.Errorf("holding the whole small pool, it got %v after %v, want ErrBusy at once", err, time.Since(start))
+	}
+}
+
+func TestNoFloodShutsOutSmallerRequestsOrWrites(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBudget()
+		for size := int64(8 * mib); size > admission.Free; size /= 2 {
+			if len(fill(t, budget, size)) == 0 {
+				t.Errorf("beside floods of all larger sizes, no request of %d bytes gets in", size)
+			}
+			write, start := budget.Lease(t.Context()), time.Now()
+			write.Priority = admission.Write
+			if err := write.Take(size); err != nil || time.Since(start) > 0 {
+				t.Errorf("a write of %d bytes got %v after %v", size, err, time.Since(start))
+			}
+			write.Release()
+		}
+		take(t, budget, admission.Free)
+		if budget.Used() > 100*mib {
+			t.Errorf("%d bytes are in use", budget.Used())
 		}
 	})
 }
 
-func TestNewcomersLeaveRoomForHoldersToFinish(t *testing.T) {
+func TestALargeWriteGoesBeforeLargeReads(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := admission.NewBudget(4*mib, 100*mib)
-		holder, newcomer := take(t, budget, 50*mib), budget.Lease(t.Context())
-		if err := newcomer.Take(50 * mib); !errors.Is(err, admission.ErrBusy) {
-			t.Errorf("the newcomer got %v, want ErrBusy", err)
+		budget := newBudget()
+		reads, write := fill(t, budget, 10*mib), budget.Lease(t.Context())
+		write.Priority = admission.Write
+		done := make(chan error, 1)
+		go func() { done <- write.Take(60 * mib) }()
+		for _, read := range reads[:5] {
+			synctest.Wait()
+			read.Release()
+			if len(fill(t, budget, 10*mib)) > 0 {
+				t.Fatal("a read took what the write waits for")
+			}
 		}
-		if err := holder.Take(50 * mib); err != nil {
-			t.Errorf("the holder got %v", err)
+		if err := <-done; err != nil {
+			t.Error(err)
 		}
+	})
+}
+
+func TestRequiredWorkIsNeverRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBudget()
+		lease := budget.Lease(t.Context())
+		lease.Priority = admission.Required
+		if err := lease.Take(200 * mib); err != nil || budget.Used() != 200*mib {
+			t.Errorf("got %v with %d bytes in use", err, budget.Used())
+		}
+	})
+}
+
+func TestLongWorkIsRefusedBeforeItFillsThePool(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBudget()
+		var waiting sync.WaitGroup
+		for range 1000 {
+			waiting.Go(func() {
+				lease := budget.Lease(t.Context())
+				if lease.Take(100<<10) == nil && lease.Expect(1<<30) != nil {
+					lease.Release()
+				}
+			})
+			synctest.Wait()
+		}
+		start := time.Now()
+		if take(t, budget, 3*mib); time.Since(start) > 0 {
+			t.Errorf("a small request waited %v", time.Since(start))
+		}
+		waiting.Wait()
+	})
+}
+
+func TestUploadsThatTogetherDoNotFitAllFinish(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBudget()
+		var uploads sync.WaitGroup
+		for range 20 {
+			uploads.Go(func() {
+				lease := budget.Lease(t.Context())
+				defer lease.Release()
+				for left := int64(29); left >= 0; left-- {
+					if err := lease.TakePart(mib, left*mib); err != nil {
+						t.Errorf("with %d MiB to go: %v", left, err)
+						return
+					}
+					time.Sleep(time.Millisecond)
+				}
+			})
+		}
+		uploads.Wait()
 	})
 }
 
 func TestWaitingEndsWhenTheCallerLeaves(t *testing.T) {
-	budget := admission.NewBudget(4*mib, 100*mib)
-	take(t, budget, 100*mib)
+	budget := newBudget()
+	take(t, budget, 75*mib)
 	ctx, leave := context.WithCancel(t.Context())
 	leave()
 	lease := budget.Lease(ctx)
@@ -97,7 +172,7 @@ func TestWaitingEndsWhenTheCallerLeaves(t *testing.T) {
 }
 
 func TestEverythingIsGivenBack(t *testing.T) {
-	budget := admission.NewBudget(4*mib, 100*mib)
+	budget := newBudget()
 	lease, cleaned := take(t, budget, mib), 0
 	lease.OnRelease(func() { cleaned++ })
 	var during int64

@@ -22,14 +22,16 @@ import (
 // A Catalog is safe for concurrent use.
 type Catalog struct {
 	registry *registry.Registry
+	budget   *admission.Budget
 	cache    *cache
 	log      *slog.Logger
 	stop     func()
 
 	snapshots  sync.Map // a set's name to its *Snapshot
 	publishing sync.Mutex
-	activeSize atomic.Int64 // of all active versions
-	drafts     sync.Map     // each *placement.Lookup that is being stored
+	promised   map[*promise]struct{} // guarded by publishing
+	activeSize atomic.Int64          // of all active versions
+	drafts     sync.Map              // each *placement.Lookup that is being stored
 	stale      atomic.Bool
 }
 
@@ -38,7 +40,12 @@ type Catalog struct {
 type Snapshot struct {
 	Set     registry.Set
 	Version *Version
+
+	heardOf atomic.Int64 // the newest revision that was slow to be published
 }
+
+// Behind reports whether a newer revision is still being compiled.
+func (s *Snapshot) Behind() bool { return s.heardOf.Load() > s.Set.Revision }
 
 // olderThan reports whether the snapshot comes before set.
 func (s *Snapshot) olderThan(set registry.Set) bool {
@@ -46,16 +53,18 @@ func (s *Snapshot) olderThan(set registry.Set) bool {
 }
 
 // Open compiles every active version, and follows the registry until Close.
-// Compiled versions, the active ones included, get limit bytes.
-func Open(ctx context.Context, r *registry.Registry, limit int64, log *slog.Logger) (*Catalog, error) {
-	c := &Catalog{registry: r, cache: newCache(limit), log: log}
+// Compiled versions, the active ones included, get limit bytes. Compiling them
+// comes out of the budget.
+func Open(ctx context.Context, r *registry.Registry, limit int64, budget *admission.Budget, log *slog.Logger) (*Catalog, error) {
+	c := &Catalog{registry: r, budget: budget, cache: newCache(limit), log: log, promised: map[*promise]struct{}{}}
 	following, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	updates := &updater{Catalog: c, started: make(chan error, 1)}
+	updates := &updater{Catalog: c, ctx: following, started: make(chan error, 1), pending: map[string]registry.Set{}}
 	var running sync.WaitGroup
 	running.Go(func() { r.Watch(following, updates) })
 	c.stop = func() {
 		cancel()
 		running.Wait()
+		updates.workers.Wait()
 	}
 
 	var err error
@@ -148,7 +157,8 @@ func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
 	}
 	next := &Snapshot{Set: set}
 	if !set.Deleted {
-		lease := admission.Unlimited(ctx)
+		lease := c.budget.Lease(ctx)
+		lease.Priority = admission.Required
 		defer lease.Release()
 		var err error
 		if next.Version, err = c.stored(&lease, set.Name, set.Active); err != nil {
@@ -157,6 +167,15 @@ func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
 	}
 	c.replace(next)
 	return nil
+}
+
+// markBehind has a set's answers marked stale until it reaches a revision.
+func (c *Catalog) markBehind(set registry.Set) {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	if s := c.snapshot(set.Name); s != unknown {
+		s.heardOf.Store(set.Revision)
+	}
 }
 
 func (c *Catalog) replace(next *Snapshot) {
@@ -170,6 +189,7 @@ func (c *Catalog) replace(next *Snapshot) {
 	if next.Set.Deleted || old.Version != nil && next.Set.Revision > old.Set.Revision+1 {
 		c.cache.forget(next.Set.Name, next.Set.Active)
 	}
+	next.heardOf.Store(old.heardOf.Load())
 	c.snapshots.Store(next.Set.Name, next)
 	if next.Version != nil {
 		c.cache.pin(next.Version)

@@ -41,12 +41,13 @@ func open(t *testing.T, r *registry.Registry, rings int64) fixture {
 		r = servicetest.OpenRegistry(t, servicetest.OpenStore(t))
 	}
 	limit := rings * one.Size()
-	c, err := catalog.Open(t.Context(), r, limit, slog.New(slog.DiscardHandler))
+	budget := admission.NewBudget(72 << 20)
+	c, err := catalog.Open(t.Context(), r, limit, budget, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(c.Close)
-	return fixture{c, t, r, admission.NewBudget(8<<20, 64<<20), limit}
+	return fixture{c, t, r, budget, limit}
 }
 
 func (f fixture) put(set string, t topology.Topology, activate bool) error {
@@ -244,14 +245,9 @@ func TestAVariantIsCompiledOnce(t *testing.T) {
 func TestOneCallersLeavingDoesNotFailTheNext(t *testing.T) {
 	f := open(t, nil, 4)
 	f.fill(2)
-	tight := admission.NewBudget(2<<20, 64<<20)
-	full := tight.Lease(t.Context())
-	if err := full.Take(2 << 20); err != nil {
-		t.Fatal(err)
-	}
 	ctx, leave := context.WithCancel(t.Context())
 	leave()
-	gone := tight.Lease(ctx)
+	gone := f.budget.Lease(ctx)
 	if _, err := f.Side(&gone, "s", 2); !errors.Is(err, context.Canceled) {
 		t.Errorf("the caller that left got %v", err)
 	}

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 
@@ -53,10 +54,8 @@ func (c compiler) recompile(base *placement.Lookup, v scenario.Variant) (*placem
 	return compile(c.lease, t)
 }
 
-func (c compiler) view(base *placement.Lookup, v scenario.Variant) (lookup *placement.Lookup, err error) {
-	err = c.lease.Borrow(base.WithFootprint(v.Replicas, v.Exclude), func() (err error) {
-		lookup, err = base.With(v.Replicas, v.Exclude)
-		return err
+func (c compiler) view(base *placement.Lookup, v scenario.Variant) (*placement.Lookup, error) {
+	return admission.Compute(c.lease, base.WithFootprint(v.Replicas, v.Exclude), func(ctx context.Context) (*placement.Lookup, error) {
+		return base.WithContext(ctx, v.Replicas, v.Exclude)
 	})
-	return lookup, err
 }

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"container/list"
+	"context"
 	"crypto/sha256"
 	"fmt"
 
@@ -45,7 +46,7 @@ var noVariant [sha256.Size]byte
 // Side returns a version of a set, or with number 0 the active one. Its memory
 // stays accounted for until the lease is released.
 func (c *Catalog) Side(lease *admission.Lease, set string, number int64) (scenario.Side, error) {
-	stale := c.Stale()
+	stale := c.Stale() || c.snapshot(set).Behind()
 	v, err := c.version(lease, set, number)
 	if err != nil {
 		return scenario.Side{}, err
@@ -110,10 +111,8 @@ func Compile(lease *admission.Lease, t topology.Topology) (*placement.Lookup, er
 }
 
 // compile charges the lease only while it builds.
-func compile(lease *admission.Lease, t topology.Topology) (lookup *placement.Lookup, err error) {
-	err = lease.Borrow(placement.Footprint(t), func() (err error) {
-		lookup, err = placement.Compile(t)
-		return err
+func compile(lease *admission.Lease, t topology.Topology) (*placement.Lookup, error) {
+	return admission.Compute(lease, placement.Footprint(t), func(ctx context.Context) (*placement.Lookup, error) {
+		return placement.CompileContext(ctx, t)
 	})
-	return lookup, err
 }

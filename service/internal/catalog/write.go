@@ -90,8 +90,14 @@ func (c *Catalog) sameAs(lease *admission.Lease, set string, number int64, draft
 	if err != nil {
 		return nil, unlessDeleted(err)
 	}
-	if !placement.Same(v.Lookup.Topology(), draft.Topology()) {
-		return nil, nil
+	if v.Lookup.Topology().Equal(draft.Topology()) {
+		return v, nil
+	}
+	same, err := admission.Compute(lease, placement.Footprint(draft.Topology()), func(context.Context) (bool, error) {
+		return placement.Same(v.Lookup.Topology(), draft.Topology()), nil
+	})
+	if !same {
+		return nil, err
 	}
 	return v, nil
 }
@@ -146,10 +152,17 @@ func (c *Catalog) finish(ctx context.Context, set registry.Set, err error) error
 	return err
 }
 
+// maxPreviews is how often a write checks its move budget, if the set keeps changing under it.
+const maxPreviews = 5
+
 // guarded checks an activation by the memory that it needs and the keys that it
 // moves. The version to activate is the draft, or else a stored one.
 func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptions, draft *placement.Lookup) registry.WriteOptions {
+	previews := 0
 	guard := func(_ context.Context, from int64, to registry.Summary) error {
+		if previews++; options.MaxMoved != nil && previews > maxPreviews {
+			return fmt.Errorf("%w: set %q changed %d times while the move budget was being checked; try again once it has settled", registry.ErrStale, set, maxPreviews)
+		}
 		next := draft
 		if next == nil {
 			v, err := c.stored(lease, set, to.Number)
@@ -158,7 +171,7 @@ func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptio
 			}
 			next = v.Lookup
 		}
-		if err := c.fits(set, next); err != nil || from == 0 {
+		if err := c.reserve(lease, set, next.Size()); err != nil || from == 0 {
 			return err
 		}
 		return c.checkBudget(lease, set, from, next, options.MaxMoved)
@@ -166,17 +179,46 @@ func (c *Catalog) guarded(lease *admission.Lease, set string, options WriteOptio
 	return registry.WriteOptions{Comment: options.Comment, Expect: options.Expect, Guard: guard}
 }
 
-// fits refuses a version that would make the active ones outgrow the cache.
-func (c *Catalog) fits(set string, next *placement.Lookup) error {
-	growth := next.Size()
-	if active := c.snapshot(set).Version; active != nil {
-		growth -= active.size
-	}
-	if need := c.activeSize.Load() + growth; growth > 0 && need > c.cache.limit {
+// A promise is room in the cache for a version that is about to become active.
+type promise struct {
+	set  string
+	size int64
+}
+
+// reserve refuses a version that would make the active ones outgrow the cache,
+// and otherwise keeps its room from other writes until the lease is released.
+func (c *Catalog) reserve(lease *admission.Lease, set string, size int64) error {
+	c.publishing.Lock()
+	defer c.publishing.Unlock()
+	mine := &promise{set, size}
+	need := c.activeSize.Load() + c.growth(mine)
+	if c.growth(mine) > 0 && need > c.cache.limit {
 		return fmt.Errorf("%w: with this one, the active versions would need %s, and they can have %s; use fewer points, delete a set, or raise the server's --memory",
 			admission.ErrTooLarge, humanize.IBytes(uint64(need)), humanize.IBytes(uint64(c.cache.limit)))
 	}
+	for other := range c.promised {
+		if other.set != set {
+			need += c.growth(other)
+		}
+	}
+	if c.growth(mine) > 0 && need > c.cache.limit {
+		return admission.ErrBusy // The others may yet be refused.
+	}
+	c.promised[mine] = struct{}{}
+	lease.OnRelease(func() {
+		c.publishing.Lock()
+		defer c.publishing.Unlock()
+		delete(c.promised, mine)
+	})
 	return nil
+}
+
+// growth returns what a promise adds to the set as it is now.
+func (c *Catalog) growth(p *promise) int64 {
+	if active := c.snapshot(p.set).Version; active != nil {
+		return max(0, p.size-active.size)
+	}
+	return p.size
 }
 
 // checkBudget refuses a change from a stored version that moves more than the budget, if there is one.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -75,6 +76,19 @@ func Yield(ctx context.Context) error {
 		return turn.Resume(ctx)
 	}
 	return ctx.Err()
+}
+
+// Lock locks a mutex that is held across a [Yield]. Were it to wait in its turn,
+// the holder might never get another.
+func Lock(ctx context.Context, mu *sync.Mutex) {
+	if mu.TryLock() {
+		return
+	}
+	if turn, ok := ctx.Value(turnKey{}).(Turn); ok {
+		turn.Pause()
+		defer turn.Resume(ctx) //nolint:errcheck // The next Yield says the same.
+	}
+	mu.Lock()
 }
 
 // Parallel is [Run] on every core at once. It returns the first error, which

@@ -48,7 +48,7 @@ func (r *Request) ReadJSON() ([]byte, error) {
 }
 
 // ReadBody reads a request's whole body, into buffer if that is large enough.
-// It takes the memory on the request's lease first.
+// It takes memory on the request's lease as the bytes arrive, at most twice theirs.
 func (r *Request) ReadBody(buffer []byte) ([]byte, error) {
 	if r.ContentLength > MaxBody {
 		return nil, errBodyTooLarge
@@ -56,23 +56,25 @@ func (r *Request) ReadBody(buffer []byte) ([]byte, error) {
 	if coding := r.Header.Get("Content-Encoding"); coding != "" && coding != "identity" {
 		return nil, problem.New(api.UnsupportedMediaType, "", "the body has the Content-Encoding %.40q; send it uncompressed", coding)
 	}
-	// One spare byte lets a read meet the end. A large body is admitted whole or
-	// not at all. A small one gets room as it arrives, so that senders who stall
-	// cannot hold the memory of small requests.
-	most := int(r.ContentLength) + 1
+	most := int(r.ContentLength) + 1 // One spare byte lets a read meet the end.
 	if r.ContentLength < 0 {
 		most = MaxBody + 1
 	}
-	room := most
-	if r.ContentLength < admission.Small {
-		room = min(most, admission.Free)
+	if cap(buffer) > 4*max(most, admission.Free) {
+		buffer = nil // or a short body that stalls could hold a long buffer
 	}
 	in := r.pacedBody()
-	for body, taken := buffer[:0], 0; taken < most; taken, room = room, min(2*room, most) {
-		if err := r.Lease.Take(int64(room - taken)); err != nil {
+	for body, taken := buffer[:0], 0; taken < most; {
+		room := nextRoom(most, max(2*taken, admission.Free/2, cap(body)))
+		// Parsing will need some more. A body of unknown length may end at any time.
+		later := min(most, 16<<20) + most - room
+		if r.ContentLength < 0 {
+			later = min(room, 16<<20)
+		}
+		if err := r.Lease.TakePart(int64(room-taken), int64(later)); err != nil {
 			return nil, err
 		}
-		if cap(body) < room {
+		if taken = room; cap(body) < room {
 			body = append(make([]byte, 0, room), body...)
 		}
 		for len(body) < room {
@@ -91,6 +93,14 @@ func (r *Request) ReadBody(buffer []byte) ([]byte, error) {
 		}
 	}
 	return nil, errBodyTooLarge
+}
+
+// nextRoom halves most until it is within limit, so that doubling ends at most exactly.
+func nextRoom(most, limit int) int {
+	for most > limit {
+		most = (most + 1) / 2
+	}
+	return most
 }
 
 var errBodyTooLarge = problem.New(api.TooLarge, "", "the body is over the limit of %d MiB; split the request", MaxBody>>20)

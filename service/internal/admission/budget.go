@@ -1,0 +1,125 @@
+package admission
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/berth/service/internal/cpu"
+)
+
+// A Budget is a server's memory for connections and requests, and its
+// processors. It is safe for concurrent use.
+type Budget struct {
+	limit       int64
+	connections atomic.Int64
+	arrivals    atomic.Int64
+	brief, long lane
+
+	mu      sync.Mutex
+	used    int64    // by leases
+	waiting []*claim // the oldest first
+	wanted  int64    // by the writes among those
+}
+
+// NewBudget returns a Budget of so many bytes.
+func NewBudget(limit int64) *Budget {
+	return &Budget{limit: limit, brief: lane{free: cpu.Cores}, long: lane{free: cpu.Cores}}
+}
+
+// Used returns the bytes that leases hold now.
+func (b *Budget) Used() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.used
+}
+
+// share is the unit in which memory is kept for smaller leases.
+func (b *Budget) share() int64 { return b.limit / 50 }
+
+// room returns the bytes that leases can have in all.
+func (b *Budget) room() int64 { return b.limit - b.connections.Load()*connectionBytes }
+
+func (b *Budget) free() int64 { return b.room() - b.Used() }
+
+// A claim asks for bytes, on condition that some more stay free.
+type claim struct {
+	bytes, leave int64
+	write, large bool
+	granted      chan struct{}
+}
+
+func (b *Budget) take(ctx context.Context, c claim, patience time.Duration) error {
+	b.mu.Lock()
+	if b.grant(&c) {
+		b.mu.Unlock()
+		return nil
+	}
+	waiter := new(c)
+	waiter.granted = make(chan struct{})
+	b.waiting = append(b.waiting, waiter)
+	b.wanted += c.wants()
+	b.mu.Unlock()
+
+	err := ErrBusy
+	select {
+	case <-waiter.granted:
+		return nil
+	case <-time.After(patience):
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	i := slices.Index(b.waiting, waiter)
+	if i < 0 { // It was granted meanwhile.
+		return nil
+	}
+	b.waiting = slices.Delete(b.waiting, i, i+1)
+	b.wanted -= c.wants()
+	b.grantWaiting()
+	return err
+}
+
+// wants returns what large reads must leave to the claim while it waits.
+func (c *claim) wants() int64 {
+	if c.write {
+		return c.bytes + c.leave
+	}
+	return 0
+}
+
+// add counts n more bytes as used, or with a negative n fewer.
+func (b *Budget) add(n int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used += n
+	b.grantWaiting()
+}
+
+// The rest is called with the lock held.
+
+func (b *Budget) grant(c *claim) bool {
+	need := c.bytes + c.leave
+	if c.large && !c.write {
+		need += b.wanted
+	}
+	if b.used+need > b.room() {
+		return false
+	}
+	b.used += c.bytes
+	return true
+}
+
+func (b *Budget) grantWaiting() {
+	b.waiting = slices.DeleteFunc(b.waiting, func(c *claim) bool {
+		if !b.grant(c) {
+			return false
+		}
+		b.wanted -= c.wants()
+		close(c.granted)
+		return true
+	})
+}
