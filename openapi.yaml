@@ -728,8 +728,8 @@ components:
             by: node
             method: analytic
             outages:
-              - { lost: cache-a, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-b, load: 1 } }
-              - { lost: cache-b, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-a, load: 1 } }
+              - { lost: cache-a, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-b, load: 1 }, growth: 2 }
+              - { lost: cache-b, moved: 0.5, no_owner_kept: 0.5, fullest: { name: cache-a, load: 1 }, growth: 2 }
             warnings: []
     Set:
       description: The set.
@@ -1265,6 +1265,9 @@ components:
           description: The share of keys that keep none of their owners.
           type: number
         fullest: { $ref: "#/components/schemas/Fullest" }
+        growth:
+          description: What the fullest node then holds, over its weight's share of what all held before. Its `load` is among the nodes that are left.
+          type: number
     Balance:
       description: It has no `version` when `replicas` or an exclusion makes it a "what if".
       type: object

@@ -166,7 +166,7 @@ func (l *ledger) outages(method Method) OutageReport {
 				fullest = number
 			}
 		}
-		o := l.outage(at, fullest, after(fullest), total)
+		o := l.outage(at, fullest, after(fullest), total, all)
 		for _, g := range gains {
 			l.sums[g.number] = 0
 		}
@@ -176,18 +176,18 @@ func (l *ledger) outages(method Method) OutageReport {
 }
 
 // outage describes a loss after which one node is fullest, with so much of the total.
-func (l *ledger) outage(at, fullest int, held, total float64) Outage {
+func (l *ledger) outage(at, fullest int, held, total, before float64) Outage {
 	_, left := l.weightOf(l.losses[at])
 	due := l.after.weights[fullest] / left
 	if l.noisy && byChance(held, total, due) {
 		held = total * due
 	}
-	o := Outage{Fullest: &Fullest{Name: l.names[fullest]}, density: held / l.after.weights[fullest]}
+	o := Outage{Fullest: &Fullest{Name: l.names[fullest]}}
 	if l.keys > 0 {
 		o.Moved, o.NoOwnerKept = tidy(l.moved[at]/l.keys), tidy(l.orphaned[at]/l.keys)
 	}
 	if total > 0 {
-		o.Fullest.Load = roundTo(held/total/due, 9)
+		o.Fullest.Load, o.Growth = roundTo(held/total/due, 9), held/before/l.after.due(fullest)
 	}
 	if l.sized {
 		o.Fullest.Bytes = int64(min(held, 1<<62))

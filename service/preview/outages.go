@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"math"
 	"slices"
 
 	"example.com/berth/registry/topology"
@@ -40,8 +39,8 @@ type Outage struct {
 	NoOwnerKept float64 `json:"no_owner_kept"`
 	// Fullest is nil when no node is left.
 	Fullest *Fullest `json:"fullest,omitzero"`
-
-	density float64 // what the fullest holds for each unit of its weight
+	// Growth is what the fullest node then holds, over its weight's share of what all held before.
+	Growth float64 `json:"growth,omitzero"`
 }
 
 // A loss is the live nodes that one outage takes away, by number.
@@ -133,8 +132,8 @@ func (t *trial) compareEach(ctx context.Context) (OutageReport, error) {
 		}
 		loads := d.loads()
 		fullest := loads.fullest()
-		held := fullest.Load * loads.all / d.total / d.after.weight
-		return Outage{Moved: d.keys(d.moved), NoOwnerKept: d.keys(orphaned), Fullest: &fullest, density: held}, nil
+		growth := fullest.Load * float64(d.after.Width()) / float64(d.before.Width()) * d.before.weight / d.after.weight
+		return Outage{Moved: d.keys(d.moved), NoOwnerKept: d.keys(orphaned), Fullest: &fullest, Growth: growth}, nil
 	})
 	return t.report(method, outages), err
 }
@@ -150,7 +149,7 @@ func (t *trial) against(view *placement.Lookup) *pair {
 func (t *trial) each(try func(loss) (Outage, error)) ([]Outage, error) {
 	outages := make([]Outage, len(t.losses))
 	for i, l := range t.losses {
-		outages[i] = Outage{Moved: 1, NoOwnerKept: 1, density: math.Inf(1)}
+		outages[i] = Outage{Moved: 1, NoOwnerKept: 1}
 		if len(l.numbers) < len(t.alive) {
 			var err error
 			if outages[i], err = try(l); err != nil {
@@ -164,9 +163,9 @@ func (t *trial) each(try func(loss) (Outage, error)) ([]Outage, error) {
 
 func (t *trial) report(method Method, outages []Outage) OutageReport {
 	for i := range outages {
-		outages[i].density = roundTo(outages[i].density, 9)
+		outages[i].Growth = roundTo(outages[i].Growth, 8)
 	}
-	slices.SortStableFunc(outages, func(a, b Outage) int { return cmp.Compare(b.density, a.density) })
+	slices.SortStableFunc(outages, func(a, b Outage) int { return cmp.Compare(b.Growth, a.Growth) })
 	w := warnings{}
 	t.warnOfBunching(&w, method)
 	return OutageReport{By: t.by, Method: method, Outages: outages, Warnings: w}

@@ -27,7 +27,7 @@ func (t *trial) race(ctx context.Context) (_ OutageReport, known bool, _ error) 
 		lost, left := t.weightOf(l)
 		o.Moved = tidy(lost / t.after.weight)
 		if width == 1 { // The rest share the keys by their weights.
-			o.NoOwnerKept, o.Fullest, o.density = o.Moved, &Fullest{Name: t.names[l.spared(t.alive)], Load: 1}, 1/left
+			o.NoOwnerKept, o.Fullest, o.Growth = o.Moved, &Fullest{Name: t.names[l.spared(t.alive)], Load: 1}, t.after.weight/left
 			return o, nil
 		}
 		width := min(width, len(t.alive)-len(l.numbers))
@@ -39,7 +39,8 @@ func (t *trial) race(ctx context.Context) (_ OutageReport, known bool, _ error) 
 			peaks[classOf[l.numbers[0]]] = p
 		}
 		name := t.names[l.spared(classes[p.class].numbers)]
-		o.Fullest, o.density = &Fullest{Name: name, Load: roundTo(p.density*left/float64(width), 9)}, p.density
+		o.Fullest = &Fullest{Name: name, Load: roundTo(p.density*left/float64(width), 9)}
+		o.Growth = p.density * t.after.weight / float64(t.width())
 		return o, nil
 	})
 	return t.report(Analytic, outages), true, err
@@ -64,7 +65,7 @@ func peakWithout(ctx context.Context, classes []class, l loss, width int) (p pea
 	}
 	shares, err := inclusion(ctx, left, width)
 	for i, share := range shares {
-		if density := roundTo(share/left[i].weight, 9); density > p.density {
+		if density := roundTo(share/left[i].weight, 11); density > p.density {
 			p = peak{places[i], density}
 		}
 	}

@@ -110,7 +110,7 @@ func TestOutagesAgreeWithLosingEach(t *testing.T) {
 								math.Abs(got.Fullest.Load/want.Fullest.Load-1) < tolerance && math.Abs(got.Fullest.Load/loads[got.Fullest.Name]-1) < tolerance)
 						}
 						keyless := all.Outages[slices.IndexFunc(all.Outages, func(o preview.Outage) bool { return o.Lost == got.Lost })]
-						if !agrees(got, 1e-7) || !agrees(keyless, 0.2) {
+						if !agrees(got, 1e-7) || math.Abs(got.Growth-keyless.Growth) > 0.2*got.Growth || !agrees(keyless, 0.2) {
 							t.Fatalf("counted %+v %+v, over all keys %+v %+v; want %+v %+v", got, got.Fullest, keyless, keyless.Fullest, want, want.Fullest)
 						}
 						if loads == nil {
@@ -118,7 +118,7 @@ func TestOutagesAgreeWithLosingEach(t *testing.T) {
 						}
 						node := l.Topology().Nodes[slices.IndexFunc(l.Topology().Nodes, func(n topology.Node) bool { return n.Name == got.Fullest.Name })]
 						density := float64(got.Fullest.Bytes) / *node.Weight
-						if got.Fullest.Name == want.Fullest.Name && got.Fullest.Bytes != want.Fullest.Bytes || density > worst*(1+1e-9) {
+						if got.Fullest.Name == want.Fullest.Name && got.Fullest.Bytes != want.Fullest.Bytes || density > worst*(1+1e-7) {
 							t.Errorf("%+v is out of order, or should be %+v", got.Fullest, want.Fullest)
 						}
 						worst = density

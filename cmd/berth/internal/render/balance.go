@@ -22,7 +22,7 @@ func Balance(label string, t topology.Topology, b preview.Balance, fit *scenario
 	page := new(Page)
 	verdict := line{verdicts[b.Verdict], say(normal, " Every node holds just its share.")}
 	if b.Fullest.Load > 1.0005 {
-		verdict = append(line{verdicts[b.Verdict], say(normal, " The most loaded node is ")}, fullest(b.Fullest)...)
+		verdict = append(line{verdicts[b.Verdict], say(normal, " The most loaded node is ")}, fullest(b.Fullest, b.Fullest.Load, "share")...)
 	}
 	page.paragraph(line{say(bold, "Balance: "), name(bold, label)}, verdict)
 	page.fit(fit, all)
@@ -35,8 +35,8 @@ func Balance(label string, t topology.Topology, b preview.Balance, fit *scenario
 	return page
 }
 
-func fullest(f preview.Fullest) line {
-	text := fmt.Sprintf(", with %s times its share", load(f.Load))
+func fullest(f preview.Fullest, times float64, share string) line {
+	text := fmt.Sprintf(", with %s times its %s", load(times), share)
 	if f.Bytes > 0 {
 		text += " (" + size(f.Bytes) + ")"
 	}
@@ -90,21 +90,21 @@ func Outages(label string, t topology.Topology, r preview.OutageReport, fit *sce
 	page, worst := new(Page), r.Outages[0]
 	verdict := line{say(normal, "The worst is the loss of "), name(bold, worst.Lost), say(red, ", which leaves no node.")}
 	if worst.Fullest != nil {
-		verdict = slices.Concat(verdict[:2], line{say(normal, ". The most loaded node is then ")}, fullest(*worst.Fullest))
+		verdict = slices.Concat(verdict[:2], line{say(normal, ". The fullest node is then ")}, fullest(*worst.Fullest, worst.Growth, "usual share"))
 	}
 	page.paragraph(line{say(bold, "Outages: "), name(bold, label)}, verdict)
 	page.fit(fit, all)
 
 	shown, note := firstFew(r.Outages, all, "more outage")
 	b := block{title: fmt.Sprintf("Losing one %s", r.By), note: note, table: &table{columns: []column{
-		{"lost", false}, {"keys moved", true}, {"no owner kept", true}, {"fullest", false}, {"load", true}, {"bytes", true},
+		{"lost", false}, {"keys moved", true}, {"no owner kept", true}, {"fullest", false}, {"growth", true}, {"load", true}, {"bytes", true},
 	}}}
 	for _, o := range shown {
-		row := []line{{name(normal, o.Lost)}, cell(preview.Percent(o.Moved)), cell(preview.Percent(o.NoOwnerKept)), nil, nil, nil}
+		row := []line{{name(normal, o.Lost)}, cell(preview.Percent(o.Moved)), cell(preview.Percent(o.NoOwnerKept)), nil, nil, nil, nil}
 		if o.Fullest != nil {
-			row[3], row[4] = line{name(normal, o.Fullest.Name)}, cell(load(o.Fullest.Load))
+			row[3], row[4], row[5] = line{name(normal, o.Fullest.Name)}, cell(load(o.Growth)), cell(load(o.Fullest.Load))
 			if o.Fullest.Bytes > 0 {
-				row[5] = cell(size(o.Fullest.Bytes))
+				row[6] = cell(size(o.Fullest.Bytes))
 			}
 		}
 		b.table.rows = append(b.table.rows, row)
