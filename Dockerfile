@@ -17,7 +17,7 @@ COPY --from=build /out/berth /usr/local/bin/berth
 COPY --from=build --chown=65532:65532 /out/data /data
 USER 65532:65532
 # On this address the server refuses to start without BERTH_TOKEN or BERTH_NO_AUTH.
-ENV BERTH_LISTEN=:7654 BERTH_DATA=/data BERTH_LOG_FORMAT=json PATH=/usr/local/bin
+ENV BERTH_LISTEN=:7654 BERTH_DATA=/data BERTH_LOG_FORMAT=json BERTH_DRAIN_DELAY=5s PATH=/usr/local/bin
 VOLUME /data
 EXPOSE 7654
 HEALTHCHECK --interval=10s --timeout=6s --start-period=30s CMD ["berth", "probe"]

@@ -32,7 +32,12 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/segmentio/asm v1.2.1
+require (
+	github.com/KimMachineGun/automemlimit v1.0.2
+	github.com/segmentio/asm v1.2.1
+)
+
+require github.com/pbnjay/memory v0.0.0-20210728143218-7b4eea64cf58 // indirect
 
 require (
 	github.com/apapsch/go-jsonmerge/v2 v2.0.0 // indirect

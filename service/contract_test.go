@@ -130,7 +130,7 @@ func TestTheContractsViewerNeedsNoNetwork(t *testing.T) {
 		t.Fatal("/docs loads nothing")
 	}
 	for _, link := range links {
-		if !strings.HasPrefix(link[1], "/docs/") || s.Get(link[1]).Status != 200 {
+		if !strings.HasPrefix(link[1], "./docs/") || s.Get(link[1][1:]).Status != 200 {
 			t.Errorf("/docs loads %s, which the server does not have", link[1])
 		}
 	}

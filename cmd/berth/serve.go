@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/serve"
-	"example.com/berth/service"
 )
 
 func serveCommand() *cobra.Command {
@@ -32,7 +30,8 @@ Without a token it listens only on loopback. Any other address needs a token, or
 	flags.BoolVar(&config.NoAuth, "no-auth", false, "let anyone who can reach the server use it, by any address or name")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificates in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the PEM `FILE` with the key for --tls-cert")
-	flags.StringVar(&config.Memory, "memory", humanize.IBytes(service.DefaultMemory), "the `SIZE` of memory to stay within, such as 512MiB")
+	flags.StringVar(&config.Memory, "memory", "", "the `SIZE` of memory to stay within, such as 512MiB (default: the container's limit, or 1GiB)")
+	flags.DurationVar(&config.DrainDelay, "drain-delay", 0, "after SIGTERM, fail /readyz but go on serving for this `TIME`, such as 5s")
 	flags.StringVar(&config.LogFormat, "log-format", "text", "the log's `FORMAT`: text or json")
 	flags.StringVar(&config.LogLevel, "log-level", "info", "the least `LEVEL` to log: debug (each request), info, warn or error")
 	bindEnv(flags)

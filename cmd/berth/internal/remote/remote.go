@@ -7,17 +7,12 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
 	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/token"
 	"example.com/berth/registry/topology"
 )
-
-// patience is how long a server may take to begin its reply, so that a
-// pipeline never hangs on one.
-const patience = 2 * time.Minute
 
 // A Client talks to one server.
 type Client struct {
@@ -36,9 +31,7 @@ func (s Server) Connect() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.ResponseHeaderTimeout = patience
-	client, err := api.Connect(s.URL, secret, api.WithHTTPClient(&http.Client{Transport: transport}))
+	client, err := api.Connect(s.URL, secret, api.WithHTTPClient(&http.Client{Transport: impatient{http.DefaultTransport}}))
 	if err != nil {
 		return nil, exit.Usagef("%w", err)
 	}

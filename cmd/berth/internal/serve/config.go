@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
 	"net"
+	"time"
 
-	"github.com/dustin/go-humanize"
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/token"
@@ -26,6 +26,7 @@ type Config struct {
 	NoAuth                bool
 	TLSCert, TLSKey       string
 	Memory                string
+	DrainDelay            time.Duration
 	LogFormat, LogLevel   string
 	// Version names the build in the log.
 	Version string
@@ -33,11 +34,12 @@ type Config struct {
 
 // service returns all of the service's configuration but its registry.
 func (c Config) service(stderr io.Writer) (config service.Config, err error) {
-	size, err := humanize.ParseBytes(c.Memory)
-	if err != nil || size < service.MinMemory || size > math.MaxInt64>>8 {
-		return config, exit.Usagef("--memory is %q; give a size of at least %s, such as 512MiB", c.Memory, humanize.IBytes(service.MinMemory))
+	if c.DrainDelay < 0 {
+		return config, exit.Usagef("--drain-delay is %v; give a time such as 5s, or 0", c.DrainDelay)
 	}
-	config.Memory = int64(size)
+	if config.Memory, err = memorySize(c.Memory, memlimit.FromCgroup); err != nil {
+		return config, err
+	}
 	if config.Log, err = c.logger(stderr); err != nil {
 		return config, err
 	}

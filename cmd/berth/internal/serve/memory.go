@@ -2,11 +2,35 @@ package serve
 
 import (
 	"context"
+	"math"
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/service"
 )
+
+const maxMemory = math.MaxInt64 >> 8
+
+// memorySize reads --memory, which defaults to the container's limit, if there is one.
+func memorySize(flag string, containerLimit func() (uint64, error)) (int64, error) {
+	if flag == "" {
+		limit, err := containerLimit()
+		if err != nil || limit > maxMemory {
+			return service.DefaultMemory, nil //nolint:nilerr // Having no limit is the usual case.
+		}
+		return max(int64(limit), service.MinMemory), nil
+	}
+	size, err := humanize.ParseBytes(flag)
+	if err != nil || size < service.MinMemory || size > maxMemory {
+		return 0, exit.Usagef("--memory is %q; give a size of at least %s, such as 512MiB", flag, humanize.IBytes(service.MinMemory))
+	}
+	return int64(size), nil
+}
 
 // limitMemory has the garbage collector keep the process within a size, which
 // the service's budget does for what is live. Calling stop ends its goroutine.

@@ -10,15 +10,19 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/service"
 )
 
-// stopGrace is how long a stop waits for requests in flight. Docker waits ten
-// seconds before it kills.
+// stopGrace is how long a stop waits for requests in flight.
 const stopGrace = 8 * time.Second
+
+const spareThreads = 2
 
 // Run serves until ctx ends. It logs to stderr.
 func Run(ctx context.Context, c Config, stderr io.Writer) error {
@@ -31,6 +35,9 @@ func Run(ctx context.Context, c Config, stderr io.Writer) error {
 		return err
 	}
 	defer limitMemory(config.Memory)()
+	// Long work takes as many threads as there are cores. With more, one is free to
+	// watch the network, and the kernel lets a short request in at once.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
 
 	if config.Registry, err = c.Store.openRegistry(ctx); err != nil {
 		return err
@@ -49,11 +56,12 @@ func Run(ctx context.Context, c Config, stderr io.Writer) error {
 	if config.Access.HasTokens() && secure == nil && !service.IsLoopback(c.Listen) {
 		config.Log.Warn("tokens travel unencrypted unless a proxy adds TLS; see --tls-cert")
 	}
-	return c.serveOn(ctx, listener, secure, berth, config.Log)
+	return c.serveOn(ctx, listener, secure, berth, config)
 }
 
 // serveOn answers requests until ctx ends, then lets those in flight finish.
-func (c Config) serveOn(ctx context.Context, listener net.Listener, secure *tls.Config, berth *service.Server, log *slog.Logger) error {
+func (c Config) serveOn(ctx context.Context, listener net.Listener, secure *tls.Config, berth *service.Server, config service.Config) error {
+	log := config.Log
 	// The service sets the deadlines of bodies and replies itself, by their size.
 	server := &http.Server{
 		Handler:           berth,
@@ -62,20 +70,22 @@ func (c Config) serveOn(ctx context.Context, listener net.Listener, secure *tls.
 		MaxHeaderBytes:    256 << 10, // the longest key, with every byte escaped
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
-	scheme := "http"
+	scheme, listener := "http", berth.Limit(server, listener)
 	if secure != nil {
 		scheme, listener = "https", tls.NewListener(listener, secure)
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	log.Info("listening", "url", fmt.Sprintf("%s://%s", scheme, listener.Addr()), "version", c.Version)
+	log.Info("listening", "url", fmt.Sprintf("%s://%s", scheme, listener.Addr()), "version", c.Version, "memory", humanize.IBytes(uint64(config.Memory)))
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
 
-	log.Info("stopping")
+	log.Info("stopping", "delay", c.DrainDelay)
+	berth.Unready()
+	time.Sleep(c.DrainDelay)
 	berth.Drain()
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
 	defer cancel()

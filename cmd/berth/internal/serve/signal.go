@@ -10,9 +10,14 @@ import (
 	"example.com/berth/cmd/berth/internal/exit"
 )
 
-// UntilSignal returns a context that the first SIGINT or SIGTERM ends. The second ends the process.
+// UntilSignal returns a context that the first SIGINT, SIGTERM or SIGHUP ends.
+// The second ends the process.
 func UntilSignal() context.Context {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx
 }
