@@ -284,6 +284,28 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ResolveWithBody Turn a node file into a topology
+	//
+	// Reads any node file that the commands read, and answers the topology that storing it would give. It
+	// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+	// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /resolve (the `Resolve` operationId).
+	ResolveWithBody(ctx context.Context, params *ResolveParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Resolve Turn a node file into a topology
+	//
+	// Reads any node file that the commands read, and answers the topology that storing it would give. It
+	// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+	// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /resolve (the `Resolve` operationId).
+	Resolve(ctx context.Context, params *ResolveParams, body ResolveJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListSets List the sets
 	//
 	// Gives one page of sets, in order of name.
@@ -792,6 +814,48 @@ func (c *Client) OutagesBatchWithTextBody(ctx context.Context, params *OutagesBa
 // Corresponds with GET /readyz (the `GetReadiness` operationId).
 func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetReadinessRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ResolveWithBody Turn a node file into a topology
+//
+// Reads any node file that the commands read, and answers the topology that storing it would give. It
+// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /resolve (the `Resolve` operationId).
+func (c *Client) ResolveWithBody(ctx context.Context, params *ResolveParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResolveRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Resolve Turn a node file into a topology
+//
+// Reads any node file that the commands read, and answers the topology that storing it would give. It
+// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /resolve (the `Resolve` operationId).
+func (c *Client) Resolve(ctx context.Context, params *ResolveParams, body ResolveJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResolveRequest(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -2327,6 +2391,97 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewResolveRequest calls the generic Resolve builder with application/json body
+func NewResolveRequest(server string, params *ResolveParams, body ResolveJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewResolveRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewResolveRequestWithBody constructs an http.Request for the Resolve method, with any body, and a specified content type
+func NewResolveRequestWithBody(server string, params *ResolveParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/resolve"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Set != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", *params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListSetsRequest constructs an http.Request for the ListSets method
 func NewListSetsRequest(server string, params *ListSetsParams) (*http.Request, error) {
 	var err error
@@ -3160,6 +3315,28 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadinessWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetReadinessResponse, error)
 
+	// ResolveWithBodyWithResponse Turn a node file into a topology
+	//
+	// Reads any node file that the commands read, and answers the topology that storing it would give. It
+	// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+	// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /resolve (the `Resolve` operationId).
+	ResolveWithBodyWithResponse(ctx context.Context, params *ResolveParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ResolveResponse, error)
+
+	// ResolveWithResponse Turn a node file into a topology
+	//
+	// Reads any node file that the commands read, and answers the topology that storing it would give. It
+	// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+	// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /resolve (the `Resolve` operationId).
+	ResolveWithResponse(ctx context.Context, params *ResolveParams, body ResolveJSONRequestBody, reqEditors ...RequestEditorFn) (*ResolveResponse, error)
+
 	// ListSetsWithResponse List the sets
 	//
 	// Gives one page of sets, in order of name.
@@ -3771,6 +3948,40 @@ func (r GetReadinessResponse) Status() string {
 
 // StatusCode returns HTTPResponse.StatusCode
 func (r GetReadinessResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ResolveResponse5XXHeaders the declared response headers of an HTTP 5XX response for Resolve
+type ResolveResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type ResolveResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Resolved
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *ResolveResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r ResolveResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ResolveResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -4434,6 +4645,40 @@ func (c *ClientWithResponses) GetReadinessWithResponse(ctx context.Context, reqE
 		return nil, err
 	}
 	return ParseGetReadinessResponse(rsp)
+}
+
+// ResolveWithBodyWithResponse Turn a node file into a topology
+//
+// Reads any node file that the commands read, and answers the topology that storing it would give. It
+// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /resolve (the `Resolve` operationId).
+func (c *ClientWithResponses) ResolveWithBodyWithResponse(ctx context.Context, params *ResolveParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ResolveResponse, error) {
+	rsp, err := c.ResolveWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResolveResponse(rsp)
+}
+
+// ResolveWithResponse Turn a node file into a topology
+//
+// Reads any node file that the commands read, and answers the topology that storing it would give. It
+// stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+// unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /resolve (the `Resolve` operationId).
+func (c *ClientWithResponses) ResolveWithResponse(ctx context.Context, params *ResolveParams, body ResolveJSONRequestBody, reqEditors ...RequestEditorFn) (*ResolveResponse, error) {
+	rsp, err := c.Resolve(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResolveResponse(rsp)
 }
 
 // ListSetsWithResponse List the sets
@@ -5406,6 +5651,59 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 	switch {
 	case rsp.StatusCode/100 == 5:
 		var headers GetReadinessResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseResolveResponse parses an HTTP response from a ResolveWithResponse call
+func ParseResolveResponse(rsp *http.Response) (*ResolveResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ResolveResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Resolved
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers ResolveResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {

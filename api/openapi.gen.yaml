@@ -234,6 +234,43 @@ paths:
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
+  /resolve:
+    post:
+      operationId: resolve
+      tags: [Previews]
+      summary: Turn a node file into a topology
+      description: |
+        Reads any node file that the commands read, and answers the topology that storing it would give. It
+        stores nothing and opens no file, so an nginx `include` that matters is refused. What the file leaves
+        unsaid comes from `settings`, and then from the base. With no `text`, the base's own nodes are used.
+      parameters:
+        - name: set
+          in: query
+          description: A set whose version is the base, in place of the body's `base`.
+          schema: { type: string }
+        - $ref: "#/components/parameters/VersionQuery"
+        - name: encoding
+          in: query
+          description: With `base64`, `text` is the file's bytes in base64, as for UTF-16.
+          schema: { $ref: "#/components/schemas/KeyEncoding" }
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ResolveRequest" }
+            example: { text: "name,weight\ncache-a,2\ncache-b,1\n", settings: { replicas: 2 } }
+      responses:
+        "200":
+          description: The topology, with every default filled in.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Resolved" }
+              example:
+                options: {}
+                topology: { algorithm: hrw, replicas: 2, nodes: [{ name: cache-a, weight: 2 }, { name: cache-b, weight: 1 }] }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
   /algorithms:
     get:
       operationId: listAlgorithms
@@ -699,6 +736,11 @@ components:
               - { name: cache-b, change: added, fields: [{ field: weight, after: "1" }], before: 0, after: 0.5, gained: 0.5, lost: 0, holds: 0.5 }
             flows: [{ from: cache-a, to: cache-b, share: 0.5 }]
             flows_omitted: 0
+            by_change:
+              groups:
+                - { name: added, nodes: 1, before: 0, after: 0.5, gained: 0.5, lost: 0 }
+                - { name: unchanged, nodes: 1, before: 1, after: 0.5, gained: 0, lost: 0.5 }
+              flows: [{ from: unchanged, to: added, share: 0.5 }]
             warnings: []
     Balance:
       description: The shares and loads.
@@ -929,6 +971,50 @@ components:
           type: string
           enum: [uint64, murmur3_128]
 
+    Settings:
+      description: The parts of a topology beside its nodes. Another algorithm than the base's keeps only its `hash_tag`, and a text option set to "" is taken away.
+      type: object
+      additionalProperties: false
+      properties:
+        algorithm: { $ref: "#/components/schemas/AlgorithmName" }
+        options: { $ref: "#/components/schemas/Options" }
+        replicas: { type: integer, minimum: 1 }
+    Base:
+      description: A topology to start from, which needs no nodes.
+      type: object
+      properties:
+        algorithm: { $ref: "#/components/schemas/AlgorithmName" }
+        options: { $ref: "#/components/schemas/Options" }
+        replicas: { type: integer, minimum: 1 }
+        nodes:
+          type: array
+          items: { $ref: "#/components/schemas/Node" }
+    ResolveRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        text:
+          description: The node file.
+          type: string
+        filename:
+          description: Names the file in errors. Its ending suggests the format, which is otherwise told from the text.
+          type: string
+        pool:
+          description: Picks one of several in another program's configuration.
+          type: string
+        extend:
+          description: Keep the base's nodes. One that the file also lists takes the fields that the file gives.
+          type: boolean
+        settings: { $ref: "#/components/schemas/Settings" }
+        base: { $ref: "#/components/schemas/Base" }
+    Resolved:
+      description: It has no `topology` when there are no nodes, which is how to ask for the options alone.
+      type: object
+      required: [options]
+      properties:
+        options: { $ref: "#/components/schemas/Options" }
+        topology: { $ref: "#/components/schemas/Topology" }
+
     AlgorithmList:
       type: object
       required: [algorithms]
@@ -1043,7 +1129,7 @@ components:
     Diff:
       description: Every share is from 0 to 1.
       type: object
-      required: [set, from, changed, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, warnings]
+      required: [set, from, changed, method, margin, moved, copied, dropped, ideal, nodes, flows, flows_omitted, by_change, warnings]
       properties:
         set: { type: string }
         from: { $ref: "#/components/schemas/VersionNumber" }
@@ -1085,6 +1171,8 @@ components:
         flows_omitted:
           description: How many smaller flows `limit` left out.
           type: integer
+        by_change: { $ref: "#/components/schemas/Grouping" }
+        by_zone: { $ref: "#/components/schemas/Grouping" }
         keys: { $ref: "#/components/schemas/KeyTotals" }
         moves:
           description: With supplied keys, every one whose owners differ.
@@ -1162,6 +1250,29 @@ components:
         from: { type: string }
         to: { type: string }
         share: { type: number }
+    Grouping:
+      description: The nodes and all their flows, whatever `limit` says, added up by kind of change or by zone.
+      type: object
+      required: [groups, flows]
+      properties:
+        groups:
+          type: array
+          items: { $ref: "#/components/schemas/Group" }
+        flows:
+          description: The flows between groups, and within each. It is empty past 32 groups.
+          type: array
+          items: { $ref: "#/components/schemas/Flow" }
+    Group:
+      description: Its shares are the sums of its nodes'. A node that changes zone is in both, each time for that side.
+      type: object
+      required: [name, nodes, before, after, gained, lost]
+      properties:
+        name: { type: string }
+        nodes: { type: integer }
+        before: { type: number }
+        after: { type: number }
+        gained: { type: number }
+        lost: { type: number }
     KeyTotals:
       description: Totals over the supplied keys.
       type: object

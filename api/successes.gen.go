@@ -11,6 +11,7 @@ var successes = []success{
 	{"POST", "/balance", 200, []string{"application/json"}},
 	{"GET", "/outages", 200, []string{"application/json"}},
 	{"POST", "/outages", 200, []string{"application/json"}},
+	{"POST", "/resolve", 200, []string{"application/json"}},
 	{"GET", "/algorithms", 200, []string{"application/json"}},
 	{"GET", "/sets", 200, []string{"application/json"}},
 	{"DELETE", "/sets/{set}", 204, []string{}},

@@ -180,6 +180,9 @@ type AlgorithmName = string
 // Balance It has no `version` when `replicas` or an exclusion makes it a "what if".
 type Balance = scenario.Balance
 
+// Base A topology to start from, which needs no nodes.
+type Base = topology.Topology
+
 // Budget A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
 type Budget = float64
 
@@ -231,6 +234,9 @@ type Located struct {
 
 // Node defines model for Node.
 type Node = topology.Node
+
+// Options Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
+type Options = topology.Options
 
 // OutageReport It has no `version` when `replicas` or an exclusion makes it a "what if".
 type OutageReport = scenario.OutageReport
@@ -293,6 +299,36 @@ type Problem struct {
 // | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
 type ProblemType string
 
+// ResolveRequest defines model for ResolveRequest.
+type ResolveRequest struct {
+	// Base A topology to start from, which needs no nodes.
+	Base *Base `json:"base,omitempty"`
+
+	// Extend Keep the base's nodes. One that the file also lists takes the fields that the file gives.
+	Extend bool `json:"extend,omitempty,omitzero"`
+
+	// Filename Names the file in errors. Its ending suggests the format, which is otherwise told from the text.
+	Filename string `json:"filename,omitempty,omitzero"`
+
+	// Pool Picks one of several in another program's configuration.
+	Pool string `json:"pool,omitempty,omitzero"`
+
+	// Settings The parts of a topology beside its nodes. Another algorithm than the base's keeps only its `hash_tag`, and a text option set to "" is taken away.
+	Settings Settings `json:"settings,omitempty,omitzero"`
+
+	// Text The node file.
+	Text *string `json:"text,omitempty"`
+}
+
+// Resolved It has no `topology` when there are no nodes, which is how to ask for the options alone.
+type Resolved struct {
+	// Options Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
+	Options Options `json:"options"`
+
+	// Topology Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
+	Topology *Topology `json:"topology,omitempty"`
+}
+
 // Result defines model for Result.
 type Result struct {
 	// Compared With `compare`, the key's owners in that version.
@@ -335,6 +371,9 @@ type SetPage struct {
 	Next string `json:"next,omitempty,omitzero"`
 	Sets []Set  `json:"sets"`
 }
+
+// Settings The parts of a topology beside its nodes. Another algorithm than the base's keeps only its `hash_tag`, and a text option set to "" is taken away.
+type Settings = placement.Settings
 
 // SizedKeyList defines model for SizedKeyList.
 type SizedKeyList struct {
@@ -666,6 +705,18 @@ type OutagesBatchParams struct {
 	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
 }
 
+// ResolveParams defines parameters for Resolve.
+type ResolveParams struct {
+	// Set A set whose version is the base, in place of the body's `base`.
+	Set *string `form:"set,omitempty" json:"set,omitempty"`
+
+	// Version The version to use. The default is the active one.
+	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Encoding With `base64`, `text` is the file's bytes in base64, as for UTF-16.
+	Encoding *KeyEncoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+}
+
 // ListSetsParams defines parameters for ListSets.
 type ListSetsParams struct {
 	// After Start after this name. Pass the `next` of the page before.
@@ -746,6 +797,9 @@ type OutagesBatchJSONRequestBody = SizedKeyList
 
 // OutagesBatchTextRequestBody defines body for OutagesBatch for text/plain ContentType.
 type OutagesBatchTextRequestBody = OutagesBatchTextBody
+
+// ResolveJSONRequestBody defines body for Resolve for application/json ContentType.
+type ResolveJSONRequestBody = ResolveRequest
 
 // ActivateJSONRequestBody defines body for Activate for application/json ContentType.
 type ActivateJSONRequestBody = ActivationRequest

@@ -8,6 +8,12 @@ actions:
     update: { x-go-type: topology.Topology, x-go-type-import: { path: example.com/berth/registry/topology } }
   - target: $.components.schemas.Node
     update: { x-go-type: topology.Node, x-go-type-import: { path: example.com/berth/registry/topology } }
+  - target: $.components.schemas.Base
+    update: { x-go-type: topology.Topology, x-go-type-import: { path: example.com/berth/registry/topology } }
+  - target: $.components.schemas.Options
+    update: { x-go-type: topology.Options, x-go-type-import: { path: example.com/berth/registry/topology } }
+  - target: $.components.schemas.Settings
+    update: { x-go-type: placement.Settings, x-go-type-import: { path: example.com/berth/service/placement } }
   - target: $.components.schemas.Algorithm
     update: { x-go-type: placement.Algorithm, x-go-type-import: { path: example.com/berth/service/placement } }
   - target: $.components.schemas.Diff
@@ -20,9 +26,9 @@ actions:
     update: { x-go-type: preview.Unit, x-go-type-import: { path: example.com/berth/service/preview } }
   - target: $.components.schemas.OutageUnit.enum
     remove: true
-  - target: $.components.schemas['Topology','Algorithm','Diff','Balance','OutageReport'].properties
+  - target: $.components.schemas['Topology','Base','Options','Settings','Algorithm','Diff','Balance','OutageReport'].properties
     remove: true
-  - target: $.components.schemas['Options','Option','Limits','Method','FieldChange','NodeDiff','Flow','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
+  - target: $.components.schemas['Option','Limits','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
     remove: true
 
   # An algorithm's name is a plain string, as in a topology.
@@ -31,6 +37,8 @@ actions:
 
   # Where leaving a field out means the same as its zero value, it needs no pointer.
   - target: $.components.schemas['Located','Set','SetPage','Version','VersionPage','Activation','ActivationPage','Status','Problem'].properties.*
+    update: { x-go-type-skip-optional-pointer: true }
+  - target: $.components.schemas.ResolveRequest.properties['filename','pool','extend','settings']
     update: { x-go-type-skip-optional-pointer: true }
   - target: $.components.schemas.ActivationRequest.properties['rollback','comment']
     update: { x-go-type-skip-optional-pointer: true }

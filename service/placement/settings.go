@@ -9,9 +9,9 @@ import (
 
 // Settings are the parts of a topology beside its nodes. A zero field says nothing.
 type Settings struct {
-	Algorithm string
-	Replicas  int
-	Options   topology.Options
+	Algorithm string           `json:"algorithm,omitzero"`
+	Replicas  int              `json:"replicas,omitzero"`
+	Options   topology.Options `json:"options,omitzero"`
 }
 
 // IsZero reports whether s says nothing.
@@ -32,4 +32,21 @@ func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
 	maps.DeleteFunc(options, func(name string, _ any) bool { return s.Options[name] == "" })
 	t.Options = options
 	return t, nil
+}
+
+// Resolve is [Settings.Over] followed by [Normalize]. Where t has no nodes yet,
+// it checks and fills in just the options.
+func (s Settings) Resolve(t topology.Topology) (topology.Topology, error) {
+	t, err := s.Over(t)
+	if err != nil {
+		return t, err
+	}
+	if len(t.Nodes) > 0 {
+		return Normalize(t)
+	}
+	algorithm, err := find(cmp.Or(t.Algorithm, DefaultAlgorithm))
+	if err == nil {
+		t.Options, err = algorithm.Fill(t.Options)
+	}
+	return t, err
 }

@@ -41,6 +41,7 @@ func Creation(ctx context.Context, lookup *placement.Lookup) (Diff, error) {
 		node.Change, node.Fields = compareNode(nil, p.after.node(number))
 		node.Before, node.Gained = 0, node.After
 	}
+	d.ByChange, d.ByZone = t.byChange(d.Nodes), t.byZone(d.Nodes)
 	return d, nil
 }
 

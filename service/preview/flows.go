@@ -2,6 +2,7 @@ package preview
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -85,19 +86,26 @@ func (t *flowTable) afford(flows int) bool {
 
 // rank offers the flows to a ranking, and returns how many there are.
 func (t *flowTable) rank(r *ranking) (count int) {
-	offer := func(cell int64, amount float64) {
+	for f := range t.all {
 		count++
-		if amount >= r.floor {
-			r.offer(flow{int32(cell / t.nodes), int32(cell % t.nodes), amount})
-		}
-	}
-	for cell, amount := range t.sparse {
-		offer(cell, amount)
-	}
-	for cell, amount := range t.dense {
-		if amount > 0 {
-			offer(int64(cell), amount)
-		}
+		r.offer(f)
 	}
 	return count
+}
+
+// all yields the flows, in the same order every time.
+func (t *flowTable) all(yield func(flow) bool) {
+	at := func(cell int64, amount float64) flow {
+		return flow{int32(cell / t.nodes), int32(cell % t.nodes), amount}
+	}
+	for _, cell := range slices.Sorted(maps.Keys(t.sparse)) {
+		if !yield(at(cell, t.sparse[cell])) {
+			return
+		}
+	}
+	for cell, amount := range t.dense {
+		if amount > 0 && !yield(at(int64(cell), amount)) {
+			return
+		}
+	}
 }

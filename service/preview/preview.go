@@ -43,6 +43,9 @@ type Diff struct {
 	// Flows holds the largest flows, largest first; FlowsOmitted counts the rest.
 	Flows        []Flow `json:"flows"`
 	FlowsOmitted int    `json:"flows_omitted"`
+	// ByChange and ByZone add the nodes and all the flows up. ByZone is nil without zones.
+	ByChange Grouping  `json:"by_change"`
+	ByZone   *Grouping `json:"by_zone,omitzero"`
 	// Keys is set when keys were counted.
 	Keys     *KeyTotals `json:"keys,omitzero"`
 	Warnings []Warning  `json:"warnings"`

@@ -194,6 +194,7 @@ func (t *tally) diff(flowLimit int) Diff {
 	d.Copied, d.Dropped = t.copies(&t.after, gained), t.copies(&t.before, lost)
 	d.Margin = max(t.margin(t.moved), t.margin(d.Copied*t.total), t.margin(d.Dropped*t.total))
 	d.Flows, d.FlowsOmitted = t.largestFlows(flowLimit)
+	d.ByChange, d.ByZone = t.byChange(d.Nodes), t.byZone(d.Nodes)
 	d.Warnings = append(t.changeWarnings(), t.stateWarnings()...)
 	if t.unknown != "" {
 		d.Method, d.Margin, d.Moved = Unknown, 0, 1

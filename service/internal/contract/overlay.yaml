@@ -7,5 +7,5 @@ actions:
     target: $.paths['/locate']..parameters
     remove: true
   - description: Keys and topologies can be large, and have parsers of their own.
-    target: $.paths['/locate','/diff','/balance','/outages','/sets/{set}/versions'].post.requestBody
+    target: $.paths['/locate','/diff','/balance','/outages','/resolve','/sets/{set}/versions'].post.requestBody
     remove: true

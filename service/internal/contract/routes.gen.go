@@ -41,6 +41,8 @@ type Handlers interface {
 	OutagesBatch(r *transport.Request, params OutagesBatchParams) error
 	// GetReadiness answers GET /readyz.
 	GetReadiness(r *transport.Request) error
+	// Resolve answers POST /resolve.
+	Resolve(r *transport.Request, params ResolveParams) error
 	// ListSets answers GET /sets.
 	ListSets(r *transport.Request, params ListSetsParams) error
 	// DeleteSet answers DELETE /sets/{set}.
@@ -180,6 +182,17 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 		},
 		"GET /readyz": func(r *transport.Request, op *operation) error {
 			return h.GetReadiness(r)
+		},
+		"POST /resolve": func(r *transport.Request, op *operation) error {
+			var params ResolveParams
+			if err := cmp.Or(
+				bindQuery(r, "set", false, &params.Set),
+				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "encoding", false, &params.Encoding),
+			); err != nil {
+				return err
+			}
+			return h.Resolve(r, params)
 		},
 		"GET /sets": func(r *transport.Request, op *operation) error {
 			var params ListSetsParams
