@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bufio"
 	"io"
 	"slices"
 	"strings"
@@ -14,14 +15,14 @@ import (
 
 // namedNodes notes which nodes the results name, for details=true.
 type namedNodes struct {
-	nodes [2][]topology.Node // of each side
+	lookups []*placement.Lookup
 	named [2][]atomic.Bool
 }
 
 // detailsFootprint returns the most memory that details take: a little for each
 // node, and the text on its way out, which is written a string at a time.
 func detailsFootprint(lookups []*placement.Lookup) int64 {
-	const nodeBytes, longestEscape, mostText = 24, 6, 1 << 20
+	const nodeBytes, longestEscape, mostText = 40, 6, 1 << 20
 	var nodes, text int64
 	for _, lookup := range lookups {
 		nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Size()
@@ -30,10 +31,9 @@ func detailsFootprint(lookups []*placement.Lookup) int64 {
 }
 
 func newNamedNodes(lookups []*placement.Lookup) *namedNodes {
-	n := new(namedNodes)
+	n := &namedNodes{lookups: lookups}
 	for side, lookup := range lookups {
-		n.nodes[side] = lookup.Topology().Nodes
-		n.named[side] = make([]atomic.Bool, len(n.nodes[side]))
+		n.named[side] = make([]atomic.Bool, len(lookup.Topology().Nodes))
 	}
 	return n
 }
@@ -50,18 +50,42 @@ func (n *namedNodes) observe(side int, owners []int32) {
 // write writes the field nodes, in order of name. Of a node that both sides
 // name, it gives the first side's record.
 func (n *namedNodes) write(w io.Writer) error {
-	var records []*topology.Node
-	for side, nodes := range n.nodes {
-		for i := range nodes {
-			if n.named[side][i].Load() {
-				records = append(records, &nodes[i])
+	var records []record
+	for side, lookup := range n.lookups {
+		nodes, ready := lookup.Topology().Nodes, lookup.Roster().Records()
+		records = slices.Grow(records, len(nodes))
+		for _, i := range lookup.Roster().ByName() {
+			if !n.named[side][i].Load() {
+				continue
+			}
+			if records = append(records, record{Node: &nodes[i]}); int(i) < len(ready) {
+				records[len(records)-1].text = ready[i]
 			}
 		}
 	}
-	slices.SortStableFunc(records, func(a, b *topology.Node) int { return strings.Compare(a.Name, b.Name) })
-	records = slices.CompactFunc(records, func(a, b *topology.Node) bool { return a.Name == b.Name })
-	if _, err := io.WriteString(w, `,"nodes":`); err != nil {
-		return err
+	if len(n.lookups) > 1 {
+		slices.SortStableFunc(records, func(a, b record) int { return strings.Compare(a.Name, b.Name) })
+		records = slices.CompactFunc(records, func(a, b record) bool { return a.Name == b.Name })
 	}
-	return json.MarshalWrite(w, records, json.Deterministic(true))
+
+	out := bufio.NewWriterSize(w, 1024) // It keeps the first error for Flush.
+	_, _ = out.WriteString(`,"nodes":[`)
+	for i, r := range records {
+		if i > 0 {
+			_ = out.WriteByte(',')
+		}
+		if r.text != nil {
+			_, _ = out.Write(r.text)
+		} else if err := json.MarshalWrite(out, r.Node, json.Deterministic(true)); err != nil {
+			return err
+		}
+	}
+	_ = out.WriteByte(']')
+	return out.Flush()
+}
+
+// A record is a node, and its JSON if that is ready.
+type record struct {
+	*topology.Node
+	text []byte
 }

@@ -58,9 +58,9 @@ func (f *layout) addList(b *batch, kind int, owners []int32, first, second *plac
 
 func (f *layout) names(lookup *placement.Lookup) spell.Pieces {
 	if f.cells {
-		return lookup.Spelled().Cells
+		return lookup.Roster().Spelled().Cells
 	}
-	return lookup.Spelled().JSON
+	return lookup.Roster().Spelled().JSON
 }
 
 // addKeys starts the batch's results. Its keys nearly always stand as they were read.

@@ -60,7 +60,7 @@ func (m Moves) work(counter *preview.Counter, write bool) work {
 	var w moveWriter
 	var moved func(i int, from, to []int32)
 	if write {
-		w.before, w.after, moved = m.Before.Spelled(), m.After.Spelled(), w.appendItem
+		w.before, w.after, moved = m.Before.Roster().Spelled(), m.After.Roster().Spelled(), w.appendItem
 		if m.Lines {
 			w.was, w.is = preview.Machines(m.Before.Lookup, m.After.Lookup)
 			moved = w.appendLine

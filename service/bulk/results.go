@@ -72,7 +72,7 @@ func (r *Results) job() job {
 
 // ownersBytes returns the most that a key's owners take, as numbers and as text.
 func ownersBytes(lookup *placement.Lookup) int {
-	return lookup.Width() * (4 + len(",") + lookup.Spelled().Longest)
+	return lookup.Width() * (4 + len(",") + lookup.Roster().Spelled().Longest)
 }
 
 func (r *Results) work(out []byte, b *batch) ([]byte, error) {

@@ -40,8 +40,6 @@ type jsonParser struct {
 	text   string // a view of list.data
 	at     int
 	fields Fields
-	// slowUntil is a little past the last escape. Up to there, another is likely.
-	slowUntil int
 }
 
 func (p *jsonParser) body() *Error {

@@ -1,6 +1,7 @@
 package keyio
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -28,87 +29,127 @@ func (p *jsonParser) plainKeys() {
 
 // keys reads at least one key.
 //
-// After the plain ones it unescapes a run of keys into scratch, where
-// copies may overrun, and then lays them over their own spellings, which are no shorter.
+// After the plain ones it unescapes a run of keys into scratch, where copies may
+// overrun, and then lays them over their own spellings, which are no shorter.
 func (p *jsonParser) keys() (err *Error) {
 	l := p.list
 	if l.valid {
 		p.plainKeys()
 	}
 	p.skipSpace()
-	base, out := p.at, l.scratch[:0]
-	for more := true; more; more = p.at < p.slowUntil && len(out) < 4*windowBytes && p.nextString() {
-		start := len(out)
-		if out, err = p.str(out, "a string"); err == nil {
-			err = l.add(base+start, base+len(out))
-		}
-		if err != nil {
-			return err.inItem("keys", l.Len())
-		}
+	base := p.at
+	out := p.escapedKeys()
+	start := len(out)
+	if out, err = p.str(out, "a string"); err == nil {
+		err = l.add(base+start, base+len(out))
+	}
+	if err != nil {
+		return err.inItem("keys", l.Len())
 	}
 	l.scratch = out
 	copy(l.data[base:], out)
 	return nil
 }
 
-// nextString moves past a comma, and a space, if a string follows them.
-func (p *jsonParser) nextString() bool {
-	switch rest := p.text[p.at:]; {
-	case strings.HasPrefix(rest, `,"`):
-		p.at++
-	case strings.HasPrefix(rest, `, "`):
-		p.at += 2
-	default:
-		return false
+// escapedKeys is plainKeys for those with escapes. It goes on while each has short
+// stretches between them, up to the end of the scanner's window, and returns them unescaped.
+func (p *jsonParser) escapedKeys() []byte {
+	const stride = 32
+	l := p.list
+	l.scratch = slices.Grow(l.scratch[:0], 2*windowBytes)
+	marks, data, out := l.scan.from(p.at), l.data, (*[2 * windowBytes]byte)(l.scratch[:2*windowBytes])
+	if !l.valid || len(marks) == 0 || int(marks[0]) != p.at || data[p.at] != '"' || len(l.spans)+len(marks) > MaxKeys {
+		return l.scratch
 	}
-	return true
+	base, at, start, n, passed := p.at, p.at+1, 0, 0, 0
+	for i := 1; i < len(marks); i++ {
+		mark := int(marks[i])
+		if mark < at { // an opening quote, or the end of an escape
+			continue
+		}
+		if mark+stride > len(data) {
+			break
+		}
+		for from, to := at, n; ; from, to = from+stride, to+stride {
+			src, dst := (*[stride]byte)(data[from:from+stride]), (*[stride]byte)(out[to%windowBytes:])
+			*(*[16]byte)(dst[:]), *(*[16]byte)(dst[16:]) = [16]byte(src[:]), [16]byte(src[16:])
+			if from+stride >= mark {
+				break
+			}
+		}
+		n += mark - at
+		next := (*[stride]byte)(data[mark : mark+stride])
+		if next[0] == '"' {
+			gap := 2
+			if next[2] == ' ' {
+				gap = 3
+			}
+			if next[1] != ',' || next[gap] != '"' {
+				break
+			}
+			l.spans = append(l.spans, Span{uint32(base + start), uint32(base + n)})
+			start, p.at, at, passed = n, mark+gap, mark+gap+1, i+1
+			continue
+		}
+		r, size := rune(escaped[next[1]]), 2
+		if r == 0 {
+			r, size = codeUnit(next[:]), unitBytes
+		}
+		if next[0] != '\\' || r < 0 || utf16.IsSurrogate(r) {
+			break
+		}
+		l.plain = l.plain && !spell.Escapes(r)
+		n, at = n+putRune((*[4]byte)(out[n%windowBytes:]), r), mark+size
+	}
+	l.scratch, l.scan.marks = out[:start], marks[passed:]
+	return l.scratch
+}
+
+// putRune is utf8.EncodeRune below U+10000, but small enough to be inlined.
+func putRune(out *[4]byte, r rune) int {
+	switch {
+	case r < 0x80:
+		out[0] = byte(r)
+		return 1
+	case r < 0x800:
+		out[0], out[1] = 0xC0|byte(r>>6), 0x80|byte(r&63)
+		return 2
+	}
+	out[0], out[1], out[2] = 0xE0|byte(r>>12), 0x80|byte(r>>6&63), 0x80|byte(r&63)
+	return 3
 }
 
 // str reads a string, and appends its bytes to out.
 func (p *jsonParser) str(out []byte, what string) ([]byte, *Error) {
-	l, data, at, start := p.list, p.list.data, p.at+1, len(out)
-	if at > len(data) || data[at-1] != '"' {
+	if !p.eat('"') {
 		return nil, p.expected(what)
 	}
-	for marks := l.scan.marks; ; marks = marks[1:] {
-		if len(marks) == 0 {
-			if marks = l.scan.after(at); len(marks) == 0 {
-				p.at = len(data)
-				return nil, p.expected(closingQuote)
-			}
-		}
-		mark := int(marks[0])
-		if mark < at { // an opening quote, white space, or the end of an escape
-			continue
-		}
-		if len(out)-start+mark-at > maxBase64Bytes {
+	l, start := p.list, len(out)
+	for {
+		mark := l.scan.next(p.at)
+		if len(out)-start+mark-p.at > maxBase64Bytes {
 			return nil, tooLong()
 		}
-		out, at = spell.AppendShort(out, data[at:mark]), mark+1
-		switch c := data[mark]; {
-		case c == '"':
-			if l.scan.marks, p.at = marks[1:], at; !l.valid && !utf8.Valid(out[start:]) {
+		if out, p.at = append(out, l.data[p.at:mark]...), mark; mark == len(l.data) || l.data[mark] < ' ' {
+			return nil, p.expected("a closing quote (control characters must be escaped)")
+		}
+		switch c := l.data[mark]; c {
+		case '"':
+			if p.at++; !l.valid && !utf8.Valid(out[start:]) {
 				return nil, notUTF8()
 			}
 			return out, nil
-		case c == '\\':
-			r, size := unescape(data[mark:])
+		case '\\':
+			r, size := unescape(l.data[mark:])
 			if size == 0 {
-				p.at = mark
 				return nil, p.badEscape()
 			}
-			p.slowUntil = mark + 256
-			out, at, l.plain = utf8.AppendRune(out, r), mark+size, l.plain && !spell.Escapes(r)
-		case c < ' ':
-			p.at = mark
-			return nil, p.expected(closingQuote)
+			out, p.at, l.plain = utf8.AppendRune(out, r), mark+size, l.plain && !spell.Escapes(r)
 		default:
-			out, l.plain = append(out, c), false
+			out, p.at, l.plain = append(out, c), mark+1, false
 		}
 	}
 }
-
-const closingQuote = "a closing quote (control characters must be escaped)"
 
 // unescape reads one escape, or the two that make a surrogate pair. The size of a bad one is 0.
 func unescape(text []byte) (r rune, size int) {

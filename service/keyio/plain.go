@@ -40,12 +40,6 @@ func (s *scanner) from(i int) []uint32 {
 	}
 }
 
-// after is from for a caller that has passed all of the window's marks.
-func (s *scanner) after(i int) []uint32 {
-	s.marks = nil
-	return s.from(i)
-}
-
 // next is spell.SkipPlain for the scanner's text.
 func (s *scanner) next(i int) int {
 	if marks := s.from(i); len(marks) > 0 {

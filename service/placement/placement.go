@@ -15,7 +15,7 @@ import (
 	"sync"
 
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/internal/spell"
+	"example.com/berth/service/internal/roster"
 	"example.com/berth/service/placement/internal/engine"
 )
 
@@ -34,26 +34,7 @@ type Lookup struct {
 	settings topology.Topology
 	topology func() topology.Topology
 	checksum func() string
-	names    *names
-}
-
-// names is what a Lookup and its variants share. Each part is made on first use.
-type names struct {
-	spelled func() *spell.Names
-	indexes func() map[string]int32
-}
-
-func newNames(nodes []topology.Node) *names {
-	return &names{
-		spelled: sync.OnceValue(func() *spell.Names { return spell.NewNames(nodes) }),
-		indexes: sync.OnceValue(func() map[string]int32 {
-			indexes := make(map[string]int32, len(nodes))
-			for i := range nodes {
-				indexes[nodes[i].Name] = int32(i)
-			}
-			return indexes
-		}),
-	}
+	roster   *roster.Roster
 }
 
 // Compile checks a topology and builds its Lookup, which keeps no reference to t.
@@ -69,11 +50,11 @@ func CompileContext(ctx context.Context, t topology.Topology) (*Lookup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newLookup(algorithm, t, e, newNames(t.Nodes)), nil
+	return newLookup(algorithm, t, e, roster.New(t.Nodes)), nil
 }
 
-func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, names *names) *Lookup {
-	l := &Lookup{engine: e, width: engine.Width(t), algorithm: algorithm, settings: t, names: names}
+func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, r *roster.Roster) *Lookup {
+	l := &Lookup{engine: e, width: engine.Width(t), algorithm: algorithm, settings: t, roster: r}
 	l.topology, l.checksum = func() topology.Topology { return t }, sync.OnceValue(l.sum)
 	return l
 }
@@ -95,7 +76,7 @@ func (l *Lookup) WithContext(ctx context.Context, replicas int, exclude []string
 	down := make([]int32, len(exclude))
 	for i, name := range exclude {
 		var known bool
-		if down[i], known = l.names.indexes()[name]; !known {
+		if down[i], known = l.roster.Indexes()[name]; !known {
 			return nil, topology.Errorf("exclude", "cannot exclude %.80q: there is no node of that name", name)
 		}
 	}
@@ -111,13 +92,13 @@ func (l *Lookup) WithContext(ctx context.Context, replicas int, exclude []string
 		return nil, err
 	}
 	if viewer, ok := l.engine.(engine.Viewer); ok {
-		return newLookup(l.algorithm, t, viewer.View(t), l.names), nil
+		return newLookup(l.algorithm, t, viewer.View(t), l.roster), nil
 	}
 	e, err := l.algorithm.New(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	return newLookup(l.algorithm, t, e, l.names), nil
+	return newLookup(l.algorithm, t, e, l.roster), nil
 }
 
 // without is With where it needs no visit to every node, and otherwise nil.
@@ -177,8 +158,8 @@ func (l *Lookup) Names(owners []int32) []string {
 	return names
 }
 
-// Spelled returns the names as package bulk writes them, quoted once and for all.
-func (l *Lookup) Spelled() *spell.Names { return l.names.spelled() }
+// Roster is for Berth's own packages: the nodes' names, quoted, sorted and indexed once and for all.
+func (l *Lookup) Roster() *roster.Roster { return l.roster }
 
 // CheckKeys refuses keys that the algorithm cannot place, to which Locate gives
 // [NoOwner]. Most algorithms take every key.

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/roster"
 )
 
 // Reads returns a Lookup that gives each key the owners to read it from. Its
@@ -16,7 +17,7 @@ func (s *Shift) Reads() *Lookup {
 	t.Nodes = slices.Clip(t.Nodes)
 	e := &reads{Shift: s, width: max(s.From.width, s.To.width), merged: []int32{NoOwner}}
 	for _, node := range s.To.Topology().Nodes {
-		index, shared := s.From.names.indexes()[node.Name]
+		index, shared := s.From.roster.Indexes()[node.Name]
 		if !shared {
 			index, t.Nodes = int32(len(t.Nodes)), append(t.Nodes, node)
 		}
@@ -29,7 +30,7 @@ func (s *Shift) Reads() *Lookup {
 			return errors.Join(s.From.checkKey(key), s.To.checkKey(key))
 		}
 	}
-	l := newLookup(&algorithm, t, e, newNames(t.Nodes))
+	l := newLookup(&algorithm, t, e, roster.New(t.Nodes))
 	l.width, l.checksum = e.width, s.From.checksum
 	return l
 }
@@ -59,8 +60,8 @@ func (s *Shift) With(replicas int, exclude []string) (*Shift, error) {
 // for [Lookup.With] to refuse.
 func (l *Lookup) Excluding(names []string, other *Lookup) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		_, here := l.names.indexes()[name]
-		_, there := other.names.indexes()[name]
+		_, here := l.roster.Indexes()[name]
+		_, there := other.roster.Indexes()[name]
 		return there && !here
 	})
 }

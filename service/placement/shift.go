@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"unique"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
@@ -71,18 +72,23 @@ func (s *Shift) Shifted(shifted []bool, keys []string) {
 // Differing returns the places of the keys whose owners differ, given all that
 // [Lookup.Locate] wrote on each side. It reuses the memory of places.
 func (s *Shift) Differing(places []int, from, to []int32) []int {
-	width, was, is := s.From.width, s.From.settings.Nodes, s.To.settings.Nodes
-	places = places[:0]
-	for key := range len(from) / width {
-		same := width == s.To.width
-		for i := key * width; same && i < (key+1)*width; i++ {
-			same = from[i] != NoOwner && to[i] != NoOwner && was[from[i]].Name == is[to[i]].Name || from[i]&to[i] == NoOwner
+	width, was, is := s.From.width, s.From.roster.IDs(), s.To.roster.IDs()
+	keys, found := len(from)/width, 0
+	places = slices.Grow(places[:0], keys)[:keys]
+	for key := range keys {
+		differs := 0
+		if width != s.To.width {
+			differs = 1
 		}
-		if !same {
-			places = append(places, key)
+		for i := key * width; width == s.To.width && i < (key+1)*width; i++ {
+			if was[from[i]+1] != is[to[i]+1] {
+				differs = 1
+			}
 		}
+		places[found] = key
+		found += differs // A branch here could not be guessed.
 	}
-	return places
+	return places[:found]
 }
 
 // Sides returns the side that a key is read from, and the other.
@@ -97,19 +103,24 @@ func (s *Shift) Sides(shifted bool) (reads, other *Lookup) {
 // among the ones that it is read from. They are indexes into the other side.
 func (s *Shift) Also(dst, reads, others []int32, shifted bool) []int32 {
 	own, other := s.Sides(shifted)
-	isRead := func(name string) bool {
-		return slices.ContainsFunc(reads, func(owner int32) bool { return owner != NoOwner && own.settings.Nodes[owner].Name == name })
-	}
+	ownIDs, otherIDs := own.roster.IDs(), other.roster.IDs()
+	var isRead map[unique.Handle[string]]bool
 	if len(reads) > 64 { // Comparing every pair would take too long.
-		names := own.Names(reads)
-		slices.Sort(names)
-		isRead = func(name string) bool {
-			_, found := slices.BinarySearch(names, name)
-			return found
+		isRead = make(map[unique.Handle[string]]bool, len(reads))
+		for _, owner := range reads {
+			isRead[ownIDs[owner+1]] = true
 		}
+		reads = nil
 	}
 	for _, owner := range others {
-		if owner != NoOwner && !isRead(other.settings.Nodes[owner].Name) {
+		id := otherIDs[owner+1]
+		known := owner == NoOwner || isRead != nil && isRead[id]
+		for _, read := range reads {
+			if ownIDs[read+1] == id {
+				known = true
+			}
+		}
+		if !known {
 			dst = append(dst, owner)
 		}
 	}

@@ -2,13 +2,13 @@ package placement
 
 import (
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/roster"
 	"example.com/berth/service/placement/internal/engine"
 )
 
 // Estimates of what Go holds beside the text itself.
 const (
 	nodeBytes    = 96  // a topology.Node and its weight
-	spelledBytes = 64  // its name's spellings and index
 	tableBytes   = 160 // an engine's words for one node
 	labelsBytes  = 272 // an empty map
 	labelBytes   = 64
@@ -50,17 +50,17 @@ func buildFootprint(algorithm *engine.Algorithm, t topology.Topology) int64 {
 }
 
 func topologySize(t topology.Topology) int64 {
-	size := minimalBytes
+	size, names, text := minimalBytes+nodeBytes*len(t.Nodes), 0, 0
 	for _, node := range t.Nodes {
-		size += nodeBytes + spelledBytes + 3*len(node.Name) + len(node.Zone) + len(node.Address)
+		names, text = names+len(node.Name), text+len(node.Name)+len(node.Zone)+len(node.Address)
 		if node.Labels != nil {
 			size += labelsBytes
 		}
 		for label, value := range node.Labels {
-			size += labelBytes + len(label) + len(value)
+			size, text = size+labelBytes, text+len(label)+len(value)
 		}
 	}
-	return int64(size)
+	return int64(size + text + roster.Size(len(t.Nodes), names, text))
 }
 
 // Cost returns about how much work a key takes, counted in nodes scored by a

@@ -40,17 +40,28 @@ type side struct {
 type member struct{ number, machine int32 }
 
 func newPair(before, after *placement.Lookup) *pair {
-	p := &pair{only: Everything}
-	for _, lookup := range []*placement.Lookup{before, after} {
-		for _, node := range lookup.Topology().Nodes {
-			p.names = append(p.names, node.Name)
-		}
-	}
-	slices.Sort(p.names)
-	p.names = slices.Compact(p.names)
+	p := &pair{only: Everything, names: mergeNames(before, after)}
 	p.before, p.after = p.newSide(before), p.newSide(after)
 	p.findMachines()
 	return p
+}
+
+// mergeNames returns the names of both lookups in order, each once.
+func mergeNames(before, after *placement.Lookup) []string {
+	was, is, rest := before.Topology().Nodes, after.Topology().Nodes, after.Roster().ByName()
+	names := make([]string, 0, max(len(was), len(is)))
+	for _, i := range before.Roster().ByName() {
+		for ; len(rest) > 0 && is[rest[0]].Name <= was[i].Name; rest = rest[1:] {
+			names = append(names, is[rest[0]].Name)
+		}
+		if len(names) == 0 || names[len(names)-1] != was[i].Name {
+			names = append(names, was[i].Name)
+		}
+	}
+	for _, i := range rest {
+		names = append(names, is[i].Name)
+	}
+	return names
 }
 
 func (p *pair) nobody() int32 { return int32(len(p.names)) }
@@ -58,11 +69,15 @@ func (p *pair) nobody() int32 { return int32(len(p.names)) }
 func (p *pair) newSide(lookup *placement.Lookup) side {
 	n, nodes := len(p.names), lookup.Topology().Nodes
 	s := side{Lookup: lookup, shape: lookup.Shape(), owners: slices.Repeat([]int{-1}, n), weights: make([]float64, n)}
-	s.members = append(make([]member, 0, len(nodes)+1), member{p.nobody(), p.nobody()})
-	for owner, weight := range s.shape.Weights {
-		number, _ := slices.BinarySearch(p.names, nodes[owner].Name)
-		s.members = append(s.members, member{int32(number), int32(number)})
-		s.owners[number], s.weights[number] = owner, weight
+	s.members = make([]member, len(nodes)+1)
+	s.members[0] = member{p.nobody(), p.nobody()}
+	number := int32(0)
+	for _, owner := range lookup.Roster().ByName() {
+		for p.names[number] != nodes[owner].Name {
+			number++
+		}
+		s.members[owner+1] = member{number, number}
+		s.owners[number], s.weights[number] = int(owner), s.shape.Weights[owner]
 	}
 	for _, weight := range s.weights { // by name, so that list order changes no bit
 		s.weight += weight

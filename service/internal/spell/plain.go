@@ -12,11 +12,11 @@ import (
 func IsPlain(c byte) bool { return c >= ' ' && c != '"' && c != '\\' && c != 0x7F && c != 0xC2 }
 
 // SkipPlain returns the index of the first byte at or after i that is not
-// plain, or len(s). It tests eight bytes at a time.
+// plain, or len(s). It tests eight bytes at a time, as far as s has capacity.
 func SkipPlain(s []byte, i int) int {
 	const ones = 0x0101010101010101
-	for ; i+8 <= len(s); i += 8 {
-		w := binary.LittleEndian.Uint64(s[i:])
+	for ; i < len(s) && i+8 <= cap(s); i += 8 {
+		w := binary.LittleEndian.Uint64(s[i : i+8])
 		// Each term sets the top bit of the bytes that it names. A borrow can
 		// disturb only the bytes after a true match.
 		controlOrQuote := (w ^ 0x02*ones) - 0x21*ones
@@ -24,11 +24,11 @@ func SkipPlain(s []byte, i int) int {
 		del := (w ^ 0x7F*ones) - ones
 		c2 := (w ^ 0xC2*ones) - ones
 		if found := ((controlOrQuote|backslash|del)&^w | c2&w) & (0x80 * ones); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+			return min(i+bits.TrailingZeros64(found)/8, len(s))
 		}
 	}
 	for i < len(s) && IsPlain(s[i]) {
 		i++
 	}
-	return i
+	return min(i, len(s))
 }

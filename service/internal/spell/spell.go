@@ -15,7 +15,7 @@ const hexDigits = "0123456789abcdef"
 func AppendEscaped(out, s []byte) []byte {
 	for {
 		i := SkipPlain(s, 0)
-		if out = append(out, s[:i]...); i == len(s) {
+		if out = AppendShort(out, s[:i]); i == len(s) {
 			return out
 		}
 		switch {
