@@ -8,7 +8,7 @@ info:
     each holding a topology, and one of them is **active**. Store a version, preview it with `/diff`,
     then activate it.
 
-    A set's **revision** rises whenever its active version changes, rollbacks included. Send it back as
+    A set's **revision** rises whenever its active version, rollout or protection changes. Send it back as
     `expect` to write only if nobody else has. No revision or version number is ever used twice.
 
     The query says what to ask, and the body carries the data. Unknown or repeated parameters and
@@ -26,6 +26,8 @@ tags:
     description: See what a change would move, before making it.
   - name: Sets
     description: Store versions, activate them and read their history.
+  - name: Rollouts
+    description: Move live data to new nodes in steps, waiting for the clients that use it.
   - name: Operations
     description: Probes, metrics and backups.
 security:
@@ -51,6 +53,10 @@ paths:
         in: query
         description: Add the record of each node that the results name.
         schema: { type: boolean }
+      - name: min_revision
+        in: query
+        description: Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
+        schema: { $ref: "#/components/schemas/Revision" }
       - $ref: "#/components/parameters/Encoding"
     get:
       operationId: locate
@@ -107,6 +113,10 @@ paths:
         in: query
         description: Preview a switch to this algorithm.
         schema: { $ref: "#/components/schemas/AlgorithmName" }
+      - name: range
+        in: query
+        description: Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
+        schema: { type: string }
       - name: limit
         in: query
         description: How many of the largest flows to list.
@@ -312,7 +322,7 @@ paths:
               schema: { $ref: "#/components/schemas/SetPage" }
               example:
                 sets:
-                  - { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T09:30:00Z" }
+                  - { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T09:30:00Z", protected: false }
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -376,6 +386,10 @@ paths:
         - name: activate
           in: query
           description: Also make this the active version.
+          schema: { type: boolean }
+        - name: at_once
+          in: query
+          description: Activate it without a rollout, although the set is protected.
           schema: { type: boolean }
         - name: comment
           in: query
@@ -508,7 +522,7 @@ paths:
       operationId: listActivations
       tags: [Sets]
       summary: List a set's activations
-      description: Gives one page of the changes of active version, newest first.
+      description: Gives one page of all that has raised the revision, newest first.
       parameters:
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/PageSize"
@@ -522,6 +536,256 @@ paths:
                 activations:
                   - { revision: 2, version: 2, from: 1, kind: activate, time: "2026-03-02T10:00:00Z", comment: Add cache-c }
                   - { revision: 1, version: 1, kind: activate, time: "2026-03-02T09:30:00Z", comment: First nodes }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/nodes:
+    patch:
+      operationId: patchNodes
+      tags: [Sets]
+      summary: Mark nodes down or up, or change their addresses
+      description: |
+        Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+        changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/NodesRequest" }
+            example: { nodes: [{ name: cache-a, down: true }] }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/protection:
+    put:
+      operationId: protect
+      tags: [Sets]
+      summary: Protect a set, or stop protecting it
+      description: |
+        A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+        down or up is exempt. Starting a rollout protects the set.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ProtectionRequest" }
+            example: { protected: true }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/prune:
+    post:
+      operationId: prune
+      tags: [Sets]
+      summary: Remove old versions
+      description: |
+        Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+        is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/PruneRequest" }
+            example: { keep: 100 }
+      responses:
+        "200":
+          description: What was removed.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Pruned" }
+              example: { set: cache, versions: 40, activations: 40, kept: 100 }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/rollout:
+    put:
+      operationId: setRollout
+      tags: [Rollouts]
+      summary: Start a rollout, or shift it
+      description: |
+        With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+        in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+        Starting and raising the progress need a settled set. Lowering it needs nothing.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/RolloutRequest" }
+            examples:
+              setRollout:
+                summary: Start a rollout to version 2
+                value: { to: 2, expect: 1 }
+              shift:
+                summary: Read a quarter of the keys from it
+                value: { progress: 0.25, expect: 2 }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    delete:
+      operationId: closeRollout
+      tags: [Rollouts]
+      summary: Close a rollout
+      description: |
+        Removes a finished or aborted rollout, once the copies that it left have been dropped. The set must be settled.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+        - $ref: "#/components/parameters/Expect"
+        - name: comment
+          in: query
+          description: Why, for the history. At most 4,096 bytes.
+          schema: { type: string }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/rollout/finish:
+    post:
+      operationId: finishRollout
+      tags: [Rollouts]
+      summary: Finish a rollout
+      description: |
+        Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StepRequest" }
+            example: { expect: 7 }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/rollout/abort:
+    post:
+      operationId: abortRollout
+      tags: [Rollouts]
+      summary: Abort a rollout
+      description: |
+        Ends the writes to `to`. The set must be settled at progress 0.
+      security:
+        - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/StepRequest" }
+            example: { comment: cache-c is too slow }
+      responses:
+        "200": { $ref: "#/components/responses/Set" }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/clients:
+    get:
+      operationId: listClients
+      tags: [Rollouts]
+      summary: List a set's clients
+      description: |
+        Gives one page of clients, those furthest behind first. A client that catches up between pages may be listed twice.
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+        - name: after
+          in: query
+          description: Pass the `next` of the page before.
+          schema: { type: string }
+        - $ref: "#/components/parameters/PageSize"
+      responses:
+        "200":
+          description: A page of clients.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ClientPage" }
+              example: { revision: 3, settled: false, total: 2, lagging: 1, clients: [{ name: web-2, revision: 2 }, { name: web-1, revision: 3 }] }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+
+  /sets/{set}/clients/{name}:
+    put:
+      operationId: setClient
+      tags: [Rollouts]
+      summary: Join a set, or acknowledge a revision
+      description: |
+        With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+        `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+        Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+        `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+      security:
+        - bearer: [client]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+        - $ref: "#/components/parameters/ClientPath"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: { $ref: "#/components/schemas/ClientRequest" }
+            examples:
+              setClient:
+                summary: Join
+                value: {}
+              acknowledge:
+                summary: Acknowledge revision 5
+                value: { ticket: 6ZQ4XKJ2M7WD3TRYAHBN5PLCEV, revision: 5 }
+      responses:
+        "200":
+          description: The client, with the revision that it is at.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/Membership" }
+              example: { name: web-1, ticket: 6ZQ4XKJ2M7WD3TRYAHBN5PLCEV, revision: 5 }
+        4XX: { $ref: "#/components/responses/Refused" }
+        5XX: { $ref: "#/components/responses/Failed" }
+    delete:
+      operationId: removeClient
+      tags: [Rollouts]
+      summary: Leave a set, or evict a client
+      description: |
+        With `ticket`, the client leaves. Without, it is evicted, which needs the write token. Rollouts then stop waiting for it.
+      security:
+        - bearer: [client]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+        - $ref: "#/components/parameters/ClientPath"
+        - name: ticket
+          in: query
+          description: The ticket that joining gave.
+          schema: { type: string }
+          example: 6ZQ4XKJ2M7WD3TRYAHBN5PLCEV
+        - $ref: "#/components/parameters/Expect"
+      responses:
+        "204":
+          description: The client is gone.
         4XX: { $ref: "#/components/responses/Refused" }
         5XX: { $ref: "#/components/responses/Failed" }
 
@@ -624,8 +888,8 @@ components:
       type: http
       scheme: bearer
       description: |
-        The write token may do everything, and the read token only what needs the role `read`. A server that
-        was given no token asks for none.
+        The write token may do everything, the client token what needs the role `client` or `read`, and the read
+        token only the latter. A server that was given no token asks for none.
 
   parameters:
     SetPath:
@@ -635,6 +899,18 @@ components:
       description: The set's name, of up to 128 letters, digits, dots, hyphens and underscores. It starts with a letter or digit.
       schema: { type: string }
       example: cache
+    ClientPath:
+      name: name
+      in: path
+      required: true
+      description: The client's name, under the same rules as a set's. Each process needs its own, and keeps it when it restarts.
+      schema: { type: string }
+      example: web-1
+    Expect:
+      name: expect
+      in: query
+      description: Write only if this is the set's revision.
+      schema: { $ref: "#/components/schemas/Revision" }
     SetQuery:
       name: set
       in: query
@@ -690,11 +966,17 @@ components:
 
   responses:
     Located:
-      description: The owners of each key, all from the one version named, in the order of the request and with its repeats.
+      description: The owners of each key, all at one revision, in the order of the request and with its repeats. Without `version` or `algorithm`, they follow the set's rollout.
       headers:
         Berth-Version:
           description: With tab-separated text, the `version` that JSON would give.
           schema: { $ref: "#/components/schemas/VersionNumber" }
+        Berth-Revision:
+          description: With tab-separated text, the `revision`.
+          schema: { $ref: "#/components/schemas/Revision" }
+        Berth-Rollout:
+          description: With tab-separated text, the `rollout` as JSON, if there is one.
+          schema: { type: string }
         Berth-Checksum:
           description: With tab-separated text, the `checksum`.
           schema: { $ref: "#/components/schemas/Checksum" }
@@ -710,6 +992,7 @@ components:
           example:
             set: cache
             version: 1
+            revision: 1
             checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
             results: [{ key: "user:42", nodes: [cache-b, cache-a] }]
         text/tab-separated-values:
@@ -778,7 +1061,7 @@ components:
       content:
         application/json:
           schema: { $ref: "#/components/schemas/Set" }
-          example: { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T10:00:00Z" }
+          example: { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T10:00:00Z", protected: false }
     Version:
       description: The version.
       content:
@@ -840,7 +1123,7 @@ components:
       format: int64
       minimum: 1
     Revision:
-      description: Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+      description: Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
       type: integer
       format: int64
       minimum: 0
@@ -1076,8 +1359,10 @@ components:
           items: { type: string }
     Located:
       type: object
-      required: [set, version, checksum, results]
+      required: [set, version, revision, checksum, results]
       properties:
+        revision: { $ref: "#/components/schemas/Revision" }
+        rollout: { $ref: "#/components/schemas/Rollout" }
         set: { type: string }
         version: { $ref: "#/components/schemas/VersionNumber" }
         checksum: { $ref: "#/components/schemas/Checksum" }
@@ -1099,6 +1384,10 @@ components:
         key: { type: string }
         nodes:
           description: The key's owners, best first. It is empty when the program being modelled gives the key no fixed owner.
+          type: array
+          items: { type: string }
+        also:
+          description: In a rollout, the other side's owners that are not in `nodes`. Write to them too. It is absent when there are none.
           type: array
           items: { type: string }
         compared:
@@ -1430,7 +1719,7 @@ components:
 
     Set:
       type: object
-      required: [set, active, latest, revision, updated]
+      required: [set, active, latest, revision, updated, protected]
       properties:
         set: { type: string }
         active: { $ref: "#/components/schemas/VersionNumber" }
@@ -1444,6 +1733,10 @@ components:
           description: When the revision last rose.
           type: string
           format: date-time
+        protected:
+          description: Whether moving keys needs a rollout, or `at_once`.
+          type: boolean
+        rollout: { $ref: "#/components/schemas/Rollout" }
         stale: { $ref: "#/components/schemas/Stale" }
     SetPage:
       type: object
@@ -1502,6 +1795,9 @@ components:
         rollback:
           description: Undo the last activation still standing. Doing it twice goes back two.
           type: boolean
+        at_once:
+          description: Move keys without a rollout, although the set is protected.
+          type: boolean
         expect: { $ref: "#/components/schemas/Revision" }
         max_moved: { $ref: "#/components/schemas/Budget" }
         comment:
@@ -1518,13 +1814,16 @@ components:
           type: integer
           format: int64
         kind: { $ref: "#/components/schemas/ActivationKind" }
+        rollout: { $ref: "#/components/schemas/Rollout" }
         time: { type: string, format: date-time }
         comment: { type: string }
     ActivationKind:
-      description: What raised the revision. A `restore` leaves the active version as it was.
+      description: |
+        What raised the revision. The kinds from `start` on are the steps of a rollout, and `patch` is a change
+        of nodes during one. An entry's `rollout` is as that step left it.
       type: string
-      enum: [activate, rollback, restore]
-      x-enum-varnames: [Activated, RolledBack, Restored]
+      enum: [activate, rollback, restore, protect, unprotect, start, shift, patch, finish, abort, close]
+      x-enum-varnames: [Activated, RolledBack, Restored, ProtectionOn, ProtectionOff, RolloutStarted, RolloutShifted, RolloutPatched, RolloutFinished, RolloutAborted, RolloutClosed]
     ActivationPage:
       type: object
       required: [activations]
@@ -1536,6 +1835,153 @@ components:
           description: Pass this as `before` for the next page. The last page has none.
           type: integer
           format: int64
+
+    NodesRequest:
+      type: object
+      additionalProperties: false
+      required: [nodes]
+      properties:
+        nodes:
+          type: array
+          minItems: 1
+          items: { $ref: "#/components/schemas/NodePatch" }
+        max_moved: { $ref: "#/components/schemas/Budget" }
+        at_once:
+          description: Move keys without a rollout, although the set is protected.
+          type: boolean
+        expect: { $ref: "#/components/schemas/Revision" }
+        comment:
+          description: Why, for the history. At most 4,096 bytes.
+          type: string
+    NodePatch:
+      description: Give `down`, `address` or both. An empty address removes it.
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: { type: string }
+        down: { type: boolean }
+        address: { type: string }
+    ProtectionRequest:
+      type: object
+      additionalProperties: false
+      required: [protected]
+      properties:
+        protected: { type: boolean }
+        expect: { $ref: "#/components/schemas/Revision" }
+        comment:
+          description: Why, for the history. At most 4,096 bytes.
+          type: string
+    PruneRequest:
+      type: object
+      additionalProperties: false
+      required: [keep]
+      properties:
+        keep:
+          description: How many of the newest versions to keep.
+          type: integer
+          minimum: 1
+        expect: { $ref: "#/components/schemas/Revision" }
+    Pruned:
+      type: object
+      required: [set, versions, activations, kept]
+      properties:
+        set: { type: string }
+        versions:
+          description: How many versions were removed.
+          type: integer
+        activations:
+          description: How many entries of the history were removed.
+          type: integer
+        kept:
+          description: How many versions are left.
+          type: integer
+
+    Rollout:
+      description: |
+        Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+        active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+        is `finished` only `to` is used, and once it is `aborted` only `from`.
+      type: object
+      required: [from, to, phase, progress]
+      properties:
+        from: { $ref: "#/components/schemas/VersionNumber" }
+        to: { $ref: "#/components/schemas/VersionNumber" }
+        phase: { type: string, enum: [shifting, finished, aborted] }
+        progress: { $ref: "#/components/schemas/Progress" }
+    Progress:
+      description: The position, from 0 to 1, below which keys are read from the new side.
+      type: number
+      format: double
+      minimum: 0
+      maximum: 1
+    RolloutRequest:
+      description: Give either `to` or `progress`. `max_moved` and `up` go with `to`.
+      type: object
+      additionalProperties: false
+      properties:
+        to: { $ref: "#/components/schemas/VersionNumber" }
+        max_moved: { $ref: "#/components/schemas/Budget" }
+        up:
+          description: Nodes that are down, and that the rollout is to bring back.
+          type: array
+          items: { type: string }
+        progress: { $ref: "#/components/schemas/Progress" }
+        expect: { $ref: "#/components/schemas/Revision" }
+        comment:
+          description: Why, for the history. At most 4,096 bytes.
+          type: string
+    StepRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        expect: { $ref: "#/components/schemas/Revision" }
+        comment:
+          description: Why, for the history. At most 4,096 bytes.
+          type: string
+    ClientRequest:
+      description: Give both `ticket` and `revision`, or neither.
+      type: object
+      additionalProperties: false
+      properties:
+        ticket: { type: string }
+        revision: { $ref: "#/components/schemas/Revision" }
+        expect: { $ref: "#/components/schemas/Revision" }
+    Membership:
+      type: object
+      required: [name, ticket, revision]
+      properties:
+        name: { type: string }
+        ticket:
+          description: Send it with each acknowledgement, and to leave.
+          type: string
+        revision: { $ref: "#/components/schemas/Revision" }
+    ClientStatus:
+      type: object
+      required: [name, revision]
+      properties:
+        name: { type: string }
+        revision: { $ref: "#/components/schemas/Revision" }
+    ClientPage:
+      type: object
+      required: [revision, settled, total, lagging, clients]
+      properties:
+        revision: { $ref: "#/components/schemas/Revision" }
+        settled:
+          description: Whether every client has acknowledged `revision`.
+          type: boolean
+        total:
+          description: How many clients the set has.
+          type: integer
+        lagging:
+          description: How many of them are behind `revision`.
+          type: integer
+        clients:
+          type: array
+          items: { $ref: "#/components/schemas/ClientStatus" }
+        next:
+          description: Pass this as `after` for the next page. The last page has none.
+          type: string
 
     Access:
       type: object
@@ -1570,19 +2016,24 @@ components:
         | `invalid-topology` | 400 | The topology is wrong, or cannot do what was asked of it |
         | `unauthorized` | 401 | The token is missing or wrong |
         | `forbidden` | 403 | The token may only read, or the request came from another site |
-        | `not-found` | 404 | No such set, version or route |
+        | `not-found` | 404 | No such set, version, client or route |
         | `method-not-allowed` | 405 | `Allow` lists the route's methods |
         | `not-acceptable` | 406 | `Accept` names no form that the route offers |
         | `timeout` | 408 | The body came too slowly |
         | `stale-revision` | 409 | `expect` is not the set's revision |
         | `over-budget` | 409 | The change moves more than `max_moved` |
         | `no-rollback` | 409 | No activation is left to undo |
+        | `rollout-in-progress` | 409 | The rollout must be closed first |
+        | `wrong-phase` | 409 | The step does not follow from the rollout's phase and progress |
+        | `not-settled` | 409 | Clients that `detail` names have not acknowledged the revision |
+        | `protected` | 409 | The change moves keys, so it needs a rollout or `at_once` |
+        | `evicted` | 409 | The ticket no longer holds the client's name |
         | `too-large` | 413 | The request is past a limit, which `detail` names |
         | `unsupported-media-type` | 415 | The route does not read this kind of body |
         | `internal` | 500 | A fault in the server |
         | `damaged` | 500 | A stored record fails its checksum |
         | `overloaded` | 503 | The server's memory is in use |
-        | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
+        | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
         | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
       type: string
       enum:
@@ -1597,6 +2048,11 @@ components:
         - urn:berth:problem:stale-revision
         - urn:berth:problem:over-budget
         - urn:berth:problem:no-rollback
+        - urn:berth:problem:rollout-in-progress
+        - urn:berth:problem:wrong-phase
+        - urn:berth:problem:not-settled
+        - urn:berth:problem:protected
+        - urn:berth:problem:evicted
         - urn:berth:problem:too-large
         - urn:berth:problem:unsupported-media-type
         - urn:berth:problem:internal
@@ -1616,6 +2072,11 @@ components:
         - StaleRevision
         - OverBudget
         - NoRollback
+        - RolloutInProgress
+        - WrongPhase
+        - NotSettled
+        - Protected
+        - Evicted
         - TooLarge
         - UnsupportedMediaType
         - Internal

@@ -330,7 +330,7 @@ type ClientInterface interface {
 
 	// ListActivations List a set's activations
 	//
-	// Gives one page of the changes of active version, newest first.
+	// Gives one page of all that has raised the revision, newest first.
 	//
 	// Corresponds with GET /sets/{set}/activations (the `ListActivations` operationId).
 	ListActivations(ctx context.Context, set SetPath, params *ListActivationsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -356,6 +356,169 @@ type ClientInterface interface {
 	//
 	// Corresponds with PUT /sets/{set}/active (the `Activate` operationId).
 	Activate(ctx context.Context, set SetPath, body ActivateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListClients List a set's clients
+	//
+	// Gives one page of clients, those furthest behind first. A client that catches up between pages may be listed twice.
+	//
+	// Corresponds with GET /sets/{set}/clients (the `ListClients` operationId).
+	ListClients(ctx context.Context, set SetPath, params *ListClientsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RemoveClient Leave a set, or evict a client
+	//
+	// With `ticket`, the client leaves. Without, it is evicted, which needs the write token. Rollouts then stop waiting for it.
+	//
+	// Corresponds with DELETE /sets/{set}/clients/{name} (the `RemoveClient` operationId).
+	RemoveClient(ctx context.Context, set SetPath, name ClientPath, params *RemoveClientParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetClientWithBody Join a set, or acknowledge a revision
+	//
+	// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+	// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+	// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+	// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+	SetClientWithBody(ctx context.Context, set SetPath, name ClientPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetClient Join a set, or acknowledge a revision
+	//
+	// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+	// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+	// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+	// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+	SetClient(ctx context.Context, set SetPath, name ClientPath, body SetClientJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PatchNodesWithBody Mark nodes down or up, or change their addresses
+	//
+	// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+	// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+	PatchNodesWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PatchNodes Mark nodes down or up, or change their addresses
+	//
+	// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+	// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+	PatchNodes(ctx context.Context, set SetPath, body PatchNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ProtectWithBody Protect a set, or stop protecting it
+	//
+	// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+	// down or up is exempt. Starting a rollout protects the set.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+	ProtectWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Protect Protect a set, or stop protecting it
+	//
+	// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+	// down or up is exempt. Starting a rollout protects the set.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+	Protect(ctx context.Context, set SetPath, body ProtectJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PruneWithBody Remove old versions
+	//
+	// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+	// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+	PruneWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Prune Remove old versions
+	//
+	// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+	// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+	Prune(ctx context.Context, set SetPath, body PruneJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CloseRollout Close a rollout
+	//
+	// Removes a finished or aborted rollout, once the copies that it left have been dropped. The set must be settled.
+	//
+	// Corresponds with DELETE /sets/{set}/rollout (the `CloseRollout` operationId).
+	CloseRollout(ctx context.Context, set SetPath, params *CloseRolloutParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetRolloutWithBody Start a rollout, or shift it
+	//
+	// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+	// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+	// Starting and raising the progress need a settled set. Lowering it needs nothing.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+	SetRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetRollout Start a rollout, or shift it
+	//
+	// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+	// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+	// Starting and raising the progress need a settled set. Lowering it needs nothing.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+	SetRollout(ctx context.Context, set SetPath, body SetRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AbortRolloutWithBody Abort a rollout
+	//
+	// Ends the writes to `to`. The set must be settled at progress 0.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+	AbortRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AbortRollout Abort a rollout
+	//
+	// Ends the writes to `to`. The set must be settled at progress 0.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+	AbortRollout(ctx context.Context, set SetPath, body AbortRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FinishRolloutWithBody Finish a rollout
+	//
+	// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+	FinishRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FinishRollout Finish a rollout
+	//
+	// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+	FinishRollout(ctx context.Context, set SetPath, body FinishRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListVersions List a set's versions
 	//
@@ -920,7 +1083,7 @@ func (c *Client) GetSet(ctx context.Context, set SetPath, params *GetSetParams, 
 
 // ListActivations List a set's activations
 //
-// Gives one page of the changes of active version, newest first.
+// Gives one page of all that has raised the revision, newest first.
 //
 // Corresponds with GET /sets/{set}/activations (the `ListActivations` operationId).
 func (c *Client) ListActivations(ctx context.Context, set SetPath, params *ListActivationsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -967,6 +1130,339 @@ func (c *Client) ActivateWithBody(ctx context.Context, set SetPath, contentType 
 // Corresponds with PUT /sets/{set}/active (the `Activate` operationId).
 func (c *Client) Activate(ctx context.Context, set SetPath, body ActivateJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewActivateRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListClients List a set's clients
+//
+// Gives one page of clients, those furthest behind first. A client that catches up between pages may be listed twice.
+//
+// Corresponds with GET /sets/{set}/clients (the `ListClients` operationId).
+func (c *Client) ListClients(ctx context.Context, set SetPath, params *ListClientsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListClientsRequest(c.Server, set, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RemoveClient Leave a set, or evict a client
+//
+// With `ticket`, the client leaves. Without, it is evicted, which needs the write token. Rollouts then stop waiting for it.
+//
+// Corresponds with DELETE /sets/{set}/clients/{name} (the `RemoveClient` operationId).
+func (c *Client) RemoveClient(ctx context.Context, set SetPath, name ClientPath, params *RemoveClientParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRemoveClientRequest(c.Server, set, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetClientWithBody Join a set, or acknowledge a revision
+//
+// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+func (c *Client) SetClientWithBody(ctx context.Context, set SetPath, name ClientPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetClientRequestWithBody(c.Server, set, name, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetClient Join a set, or acknowledge a revision
+//
+// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+func (c *Client) SetClient(ctx context.Context, set SetPath, name ClientPath, body SetClientJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetClientRequest(c.Server, set, name, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PatchNodesWithBody Mark nodes down or up, or change their addresses
+//
+// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+func (c *Client) PatchNodesWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPatchNodesRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PatchNodes Mark nodes down or up, or change their addresses
+//
+// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+func (c *Client) PatchNodes(ctx context.Context, set SetPath, body PatchNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPatchNodesRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ProtectWithBody Protect a set, or stop protecting it
+//
+// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+// down or up is exempt. Starting a rollout protects the set.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+func (c *Client) ProtectWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewProtectRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Protect Protect a set, or stop protecting it
+//
+// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+// down or up is exempt. Starting a rollout protects the set.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+func (c *Client) Protect(ctx context.Context, set SetPath, body ProtectJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewProtectRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PruneWithBody Remove old versions
+//
+// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+func (c *Client) PruneWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPruneRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Prune Remove old versions
+//
+// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+func (c *Client) Prune(ctx context.Context, set SetPath, body PruneJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPruneRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CloseRollout Close a rollout
+//
+// Removes a finished or aborted rollout, once the copies that it left have been dropped. The set must be settled.
+//
+// Corresponds with DELETE /sets/{set}/rollout (the `CloseRollout` operationId).
+func (c *Client) CloseRollout(ctx context.Context, set SetPath, params *CloseRolloutParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCloseRolloutRequest(c.Server, set, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetRolloutWithBody Start a rollout, or shift it
+//
+// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+// Starting and raising the progress need a settled set. Lowering it needs nothing.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+func (c *Client) SetRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetRolloutRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetRollout Start a rollout, or shift it
+//
+// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+// Starting and raising the progress need a settled set. Lowering it needs nothing.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+func (c *Client) SetRollout(ctx context.Context, set SetPath, body SetRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetRolloutRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AbortRolloutWithBody Abort a rollout
+//
+// Ends the writes to `to`. The set must be settled at progress 0.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+func (c *Client) AbortRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAbortRolloutRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AbortRollout Abort a rollout
+//
+// Ends the writes to `to`. The set must be settled at progress 0.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+func (c *Client) AbortRollout(ctx context.Context, set SetPath, body AbortRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAbortRolloutRequest(c.Server, set, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FinishRolloutWithBody Finish a rollout
+//
+// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+func (c *Client) FinishRolloutWithBody(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFinishRolloutRequestWithBody(c.Server, set, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FinishRollout Finish a rollout
+//
+// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+func (c *Client) FinishRollout(ctx context.Context, set SetPath, body FinishRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFinishRolloutRequest(c.Server, set, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1491,6 +1987,18 @@ func NewDiffRequest(server string, params *DiffParams) (*http.Request, error) {
 
 		}
 
+		if params.Range != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "range", *params.Range, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
@@ -1650,6 +2158,18 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 		if params.Algorithm != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "algorithm", *params.Algorithm, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Range != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "range", *params.Range, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -1846,6 +2366,18 @@ func NewLocateRequest(server string, params *LocateParams) (*http.Request, error
 
 		}
 
+		if params.MinRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_revision", *params.MinRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Encoding != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -2005,6 +2537,18 @@ func NewLocateBatchRequestWithBody(server string, params *LocateBatchParams, con
 		if params.Details != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "details", *params.Details, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_revision", *params.MinRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -2798,6 +3342,568 @@ func NewActivateRequestWithBody(server string, set SetPath, contentType string, 
 	return req, nil
 }
 
+// NewListClientsRequest constructs an http.Request for the ListClients method
+func NewListClientsRequest(server string, set SetPath, params *ListClientsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/clients"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.After != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", *params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRemoveClientRequest constructs an http.Request for the RemoveClient method
+func NewRemoveClientRequest(server string, set SetPath, name ClientPath, params *RemoveClientParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/clients/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Ticket != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ticket", *params.Ticket, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSetClientRequest calls the generic SetClient builder with application/json body
+func NewSetClientRequest(server string, set SetPath, name ClientPath, body SetClientJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetClientRequestWithBody(server, set, name, "application/json", bodyReader)
+}
+
+// NewSetClientRequestWithBody constructs an http.Request for the SetClient method, with any body, and a specified content type
+func NewSetClientRequestWithBody(server string, set SetPath, name ClientPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/clients/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewPatchNodesRequest calls the generic PatchNodes builder with application/json body
+func NewPatchNodesRequest(server string, set SetPath, body PatchNodesJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPatchNodesRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewPatchNodesRequestWithBody constructs an http.Request for the PatchNodes method, with any body, and a specified content type
+func NewPatchNodesRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/nodes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewProtectRequest calls the generic Protect builder with application/json body
+func NewProtectRequest(server string, set SetPath, body ProtectJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewProtectRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewProtectRequestWithBody constructs an http.Request for the Protect method, with any body, and a specified content type
+func NewProtectRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/protection"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewPruneRequest calls the generic Prune builder with application/json body
+func NewPruneRequest(server string, set SetPath, body PruneJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewPruneRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewPruneRequestWithBody constructs an http.Request for the Prune method, with any body, and a specified content type
+func NewPruneRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/prune"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewCloseRolloutRequest constructs an http.Request for the CloseRollout method
+func NewCloseRolloutRequest(server string, set SetPath, params *CloseRolloutParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/rollout"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Expect != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "expect", *params.Expect, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Comment != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "comment", *params.Comment, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSetRolloutRequest calls the generic SetRollout builder with application/json body
+func NewSetRolloutRequest(server string, set SetPath, body SetRolloutJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetRolloutRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewSetRolloutRequestWithBody constructs an http.Request for the SetRollout method, with any body, and a specified content type
+func NewSetRolloutRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/rollout"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewAbortRolloutRequest calls the generic AbortRollout builder with application/json body
+func NewAbortRolloutRequest(server string, set SetPath, body AbortRolloutJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAbortRolloutRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewAbortRolloutRequestWithBody constructs an http.Request for the AbortRollout method, with any body, and a specified content type
+func NewAbortRolloutRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/rollout/abort"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewFinishRolloutRequest calls the generic FinishRollout builder with application/json body
+func NewFinishRolloutRequest(server string, set SetPath, body FinishRolloutJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewFinishRolloutRequestWithBody(server, set, "application/json", bodyReader)
+}
+
+// NewFinishRolloutRequestWithBody constructs an http.Request for the FinishRollout method, with any body, and a specified content type
+func NewFinishRolloutRequestWithBody(server string, set SetPath, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "set", set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/sets/" + pathParam0 + "/rollout/finish"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
 // NewListVersionsRequest constructs an http.Request for the ListVersions method
 func NewListVersionsRequest(server string, set SetPath, params *ListVersionsParams) (*http.Request, error) {
 	var err error
@@ -2920,6 +4026,18 @@ func NewStoreVersionRequestWithBody(server string, set SetPath, params *StoreVer
 		if params.Activate != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "activate", *params.Activate, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.AtOnce != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "at_once", *params.AtOnce, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -3367,7 +4485,7 @@ type ClientWithResponsesInterface interface {
 
 	// ListActivationsWithResponse List a set's activations
 	//
-	// Gives one page of the changes of active version, newest first.
+	// Gives one page of all that has raised the revision, newest first.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -3395,6 +4513,175 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with PUT /sets/{set}/active (the `Activate` operationId).
 	ActivateWithResponse(ctx context.Context, set SetPath, body ActivateJSONRequestBody, reqEditors ...RequestEditorFn) (*ActivateResponse, error)
+
+	// ListClientsWithResponse List a set's clients
+	//
+	// Gives one page of clients, those furthest behind first. A client that catches up between pages may be listed twice.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /sets/{set}/clients (the `ListClients` operationId).
+	ListClientsWithResponse(ctx context.Context, set SetPath, params *ListClientsParams, reqEditors ...RequestEditorFn) (*ListClientsResponse, error)
+
+	// RemoveClientWithResponse Leave a set, or evict a client
+	//
+	// With `ticket`, the client leaves. Without, it is evicted, which needs the write token. Rollouts then stop waiting for it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /sets/{set}/clients/{name} (the `RemoveClient` operationId).
+	RemoveClientWithResponse(ctx context.Context, set SetPath, name ClientPath, params *RemoveClientParams, reqEditors ...RequestEditorFn) (*RemoveClientResponse, error)
+
+	// SetClientWithBodyWithResponse Join a set, or acknowledge a revision
+	//
+	// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+	// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+	// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+	// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+	SetClientWithBodyWithResponse(ctx context.Context, set SetPath, name ClientPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetClientResponse, error)
+
+	// SetClientWithResponse Join a set, or acknowledge a revision
+	//
+	// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+	// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+	// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+	// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+	SetClientWithResponse(ctx context.Context, set SetPath, name ClientPath, body SetClientJSONRequestBody, reqEditors ...RequestEditorFn) (*SetClientResponse, error)
+
+	// PatchNodesWithBodyWithResponse Mark nodes down or up, or change their addresses
+	//
+	// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+	// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+	PatchNodesWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PatchNodesResponse, error)
+
+	// PatchNodesWithResponse Mark nodes down or up, or change their addresses
+	//
+	// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+	// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+	PatchNodesWithResponse(ctx context.Context, set SetPath, body PatchNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*PatchNodesResponse, error)
+
+	// ProtectWithBodyWithResponse Protect a set, or stop protecting it
+	//
+	// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+	// down or up is exempt. Starting a rollout protects the set.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+	ProtectWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ProtectResponse, error)
+
+	// ProtectWithResponse Protect a set, or stop protecting it
+	//
+	// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+	// down or up is exempt. Starting a rollout protects the set.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+	ProtectWithResponse(ctx context.Context, set SetPath, body ProtectJSONRequestBody, reqEditors ...RequestEditorFn) (*ProtectResponse, error)
+
+	// PruneWithBodyWithResponse Remove old versions
+	//
+	// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+	// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+	PruneWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PruneResponse, error)
+
+	// PruneWithResponse Remove old versions
+	//
+	// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+	// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+	PruneWithResponse(ctx context.Context, set SetPath, body PruneJSONRequestBody, reqEditors ...RequestEditorFn) (*PruneResponse, error)
+
+	// CloseRolloutWithResponse Close a rollout
+	//
+	// Removes a finished or aborted rollout, once the copies that it left have been dropped. The set must be settled.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /sets/{set}/rollout (the `CloseRollout` operationId).
+	CloseRolloutWithResponse(ctx context.Context, set SetPath, params *CloseRolloutParams, reqEditors ...RequestEditorFn) (*CloseRolloutResponse, error)
+
+	// SetRolloutWithBodyWithResponse Start a rollout, or shift it
+	//
+	// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+	// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+	// Starting and raising the progress need a settled set. Lowering it needs nothing.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+	SetRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetRolloutResponse, error)
+
+	// SetRolloutWithResponse Start a rollout, or shift it
+	//
+	// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+	// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+	// Starting and raising the progress need a settled set. Lowering it needs nothing.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+	SetRolloutWithResponse(ctx context.Context, set SetPath, body SetRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*SetRolloutResponse, error)
+
+	// AbortRolloutWithBodyWithResponse Abort a rollout
+	//
+	// Ends the writes to `to`. The set must be settled at progress 0.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+	AbortRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error)
+
+	// AbortRolloutWithResponse Abort a rollout
+	//
+	// Ends the writes to `to`. The set must be settled at progress 0.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+	AbortRolloutWithResponse(ctx context.Context, set SetPath, body AbortRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error)
+
+	// FinishRolloutWithBodyWithResponse Finish a rollout
+	//
+	// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+	FinishRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FinishRolloutResponse, error)
+
+	// FinishRolloutWithResponse Finish a rollout
+	//
+	// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+	FinishRolloutWithResponse(ctx context.Context, set SetPath, body FinishRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*FinishRolloutResponse, error)
 
 	// ListVersionsWithResponse List a set's versions
 	//
@@ -3711,6 +4998,8 @@ func (r GetHealthResponse) StatusCode() int {
 type LocateResponse200Headers struct {
 	BerthChecksum *Checksum
 	BerthDegraded *bool
+	BerthRevision *Revision
+	BerthRollout  *string
 	BerthStale    *bool
 	BerthVersion  *VersionNumber
 }
@@ -3755,6 +5044,8 @@ func (r LocateResponse) StatusCode() int {
 type LocateBatchResponse200Headers struct {
 	BerthChecksum *Checksum
 	BerthDegraded *bool
+	BerthRevision *Revision
+	BerthRollout  *string
 	BerthStale    *bool
 	BerthVersion  *VersionNumber
 }
@@ -4150,6 +5441,344 @@ func (r ActivateResponse) Status() string {
 
 // StatusCode returns HTTPResponse.StatusCode
 func (r ActivateResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ListClientsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListClients
+type ListClientsResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type ListClientsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ClientPage
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *ListClientsResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r ListClientsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListClientsResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// RemoveClientResponse5XXHeaders the declared response headers of an HTTP 5XX response for RemoveClient
+type RemoveClientResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type RemoveClientResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *RemoveClientResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r RemoveClientResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RemoveClientResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// SetClientResponse5XXHeaders the declared response headers of an HTTP 5XX response for SetClient
+type SetClientResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type SetClientResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Membership
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *SetClientResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r SetClientResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetClientResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// PatchNodesResponse5XXHeaders the declared response headers of an HTTP 5XX response for PatchNodes
+type PatchNodesResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type PatchNodesResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *PatchNodesResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r PatchNodesResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PatchNodesResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ProtectResponse5XXHeaders the declared response headers of an HTTP 5XX response for Protect
+type ProtectResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type ProtectResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *ProtectResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r ProtectResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ProtectResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// PruneResponse5XXHeaders the declared response headers of an HTTP 5XX response for Prune
+type PruneResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type PruneResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Pruned
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *PruneResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r PruneResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PruneResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// CloseRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for CloseRollout
+type CloseRolloutResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type CloseRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *CloseRolloutResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r CloseRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CloseRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// SetRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for SetRollout
+type SetRolloutResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type SetRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *SetRolloutResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r SetRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// AbortRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for AbortRollout
+type AbortRolloutResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type AbortRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *AbortRolloutResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r AbortRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AbortRolloutResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// FinishRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for FinishRollout
+type FinishRolloutResponse5XXHeaders struct {
+	RetryAfter *int
+}
+
+type FinishRolloutResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Set
+	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
+	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
+	ApplicationproblemJSON5XX *Failed
+	// Headers5XX the parsed response headers for an HTTP 5XX response
+	Headers5XX *FinishRolloutResponse5XXHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r FinishRolloutResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FinishRolloutResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -4729,7 +6358,7 @@ func (c *ClientWithResponses) GetSetWithResponse(ctx context.Context, set SetPat
 
 // ListActivationsWithResponse List a set's activations
 //
-// Gives one page of the changes of active version, newest first.
+// Gives one page of all that has raised the revision, newest first.
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -4774,6 +6403,277 @@ func (c *ClientWithResponses) ActivateWithResponse(ctx context.Context, set SetP
 		return nil, err
 	}
 	return ParseActivateResponse(rsp)
+}
+
+// ListClientsWithResponse List a set's clients
+//
+// Gives one page of clients, those furthest behind first. A client that catches up between pages may be listed twice.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /sets/{set}/clients (the `ListClients` operationId).
+func (c *ClientWithResponses) ListClientsWithResponse(ctx context.Context, set SetPath, params *ListClientsParams, reqEditors ...RequestEditorFn) (*ListClientsResponse, error) {
+	rsp, err := c.ListClients(ctx, set, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListClientsResponse(rsp)
+}
+
+// RemoveClientWithResponse Leave a set, or evict a client
+//
+// With `ticket`, the client leaves. Without, it is evicted, which needs the write token. Rollouts then stop waiting for it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /sets/{set}/clients/{name} (the `RemoveClient` operationId).
+func (c *ClientWithResponses) RemoveClientWithResponse(ctx context.Context, set SetPath, name ClientPath, params *RemoveClientParams, reqEditors ...RequestEditorFn) (*RemoveClientResponse, error) {
+	rsp, err := c.RemoveClient(ctx, set, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRemoveClientResponse(rsp)
+}
+
+// SetClientWithBodyWithResponse Join a set, or acknowledge a revision
+//
+// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+func (c *ClientWithResponses) SetClientWithBodyWithResponse(ctx context.Context, set SetPath, name ClientPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetClientResponse, error) {
+	rsp, err := c.SetClientWithBody(ctx, set, name, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetClientResponse(rsp)
+}
+
+// SetClientWithResponse Join a set, or acknowledge a revision
+//
+// With `{}`, joins at the set's current revision, taking the name from whoever holds it. With `ticket` and
+// `revision`, promises that this process has no operation in flight on an older revision, and will start none.
+// Repeating that is cheap. A ticket that no longer holds the name gets the problem `evicted`: its `field` is
+// `name` if nobody holds the name, so join again, and `ticket` if another process does. A set has at most 10,000 clients.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/clients/{name} (the `SetClient` operationId).
+func (c *ClientWithResponses) SetClientWithResponse(ctx context.Context, set SetPath, name ClientPath, body SetClientJSONRequestBody, reqEditors ...RequestEditorFn) (*SetClientResponse, error) {
+	rsp, err := c.SetClient(ctx, set, name, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetClientResponse(rsp)
+}
+
+// PatchNodesWithBodyWithResponse Mark nodes down or up, or change their addresses
+//
+// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+func (c *ClientWithResponses) PatchNodesWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PatchNodesResponse, error) {
+	rsp, err := c.PatchNodesWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePatchNodesResponse(rsp)
+}
+
+// PatchNodesWithResponse Mark nodes down or up, or change their addresses
+//
+// Stores the changed topology and activates it in one atomic step, so it needs no `expect`. In a rollout it
+// changes each side that has the node, and waits for no client. A change that is made already stores nothing.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /sets/{set}/nodes (the `PatchNodes` operationId).
+func (c *ClientWithResponses) PatchNodesWithResponse(ctx context.Context, set SetPath, body PatchNodesJSONRequestBody, reqEditors ...RequestEditorFn) (*PatchNodesResponse, error) {
+	rsp, err := c.PatchNodes(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePatchNodesResponse(rsp)
+}
+
+// ProtectWithBodyWithResponse Protect a set, or stop protecting it
+//
+// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+// down or up is exempt. Starting a rollout protects the set.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+func (c *ClientWithResponses) ProtectWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ProtectResponse, error) {
+	rsp, err := c.ProtectWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseProtectResponse(rsp)
+}
+
+// ProtectWithResponse Protect a set, or stop protecting it
+//
+// A protected set refuses an activation or rollback that moves keys, unless it says `at_once`. Marking nodes
+// down or up is exempt. Starting a rollout protects the set.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/protection (the `Protect` operationId).
+func (c *ClientWithResponses) ProtectWithResponse(ctx context.Context, set SetPath, body ProtectJSONRequestBody, reqEditors ...RequestEditorFn) (*ProtectResponse, error) {
+	rsp, err := c.Protect(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseProtectResponse(rsp)
+}
+
+// PruneWithBodyWithResponse Remove old versions
+//
+// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+func (c *ClientWithResponses) PruneWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*PruneResponse, error) {
+	rsp, err := c.PruneWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePruneResponse(rsp)
+}
+
+// PruneWithResponse Remove old versions
+//
+// Removes all but the newest `keep` versions, and the history from before those. It never takes a version that
+// is active, in a rollout or next for a rollback. The revision stays, and no number is used again.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/prune (the `Prune` operationId).
+func (c *ClientWithResponses) PruneWithResponse(ctx context.Context, set SetPath, body PruneJSONRequestBody, reqEditors ...RequestEditorFn) (*PruneResponse, error) {
+	rsp, err := c.Prune(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePruneResponse(rsp)
+}
+
+// CloseRolloutWithResponse Close a rollout
+//
+// Removes a finished or aborted rollout, once the copies that it left have been dropped. The set must be settled.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /sets/{set}/rollout (the `CloseRollout` operationId).
+func (c *ClientWithResponses) CloseRolloutWithResponse(ctx context.Context, set SetPath, params *CloseRolloutParams, reqEditors ...RequestEditorFn) (*CloseRolloutResponse, error) {
+	rsp, err := c.CloseRollout(ctx, set, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCloseRolloutResponse(rsp)
+}
+
+// SetRolloutWithBodyWithResponse Start a rollout, or shift it
+//
+// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+// Starting and raising the progress need a settled set. Lowering it needs nothing.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+func (c *ClientWithResponses) SetRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetRolloutResponse, error) {
+	rsp, err := c.SetRolloutWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetRolloutResponse(rsp)
+}
+
+// SetRolloutWithResponse Start a rollout, or shift it
+//
+// With `to`, starts a rollout from the active version at progress 0. Nodes that are down stay down, except those
+// in `up`, so the rollout may lead to a new version made from `to`. With `progress`, shifts the rollout there.
+// Starting and raising the progress need a settled set. Lowering it needs nothing.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /sets/{set}/rollout (the `SetRollout` operationId).
+func (c *ClientWithResponses) SetRolloutWithResponse(ctx context.Context, set SetPath, body SetRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*SetRolloutResponse, error) {
+	rsp, err := c.SetRollout(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetRolloutResponse(rsp)
+}
+
+// AbortRolloutWithBodyWithResponse Abort a rollout
+//
+// Ends the writes to `to`. The set must be settled at progress 0.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+func (c *ClientWithResponses) AbortRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error) {
+	rsp, err := c.AbortRolloutWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAbortRolloutResponse(rsp)
+}
+
+// AbortRolloutWithResponse Abort a rollout
+//
+// Ends the writes to `to`. The set must be settled at progress 0.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/rollout/abort (the `AbortRollout` operationId).
+func (c *ClientWithResponses) AbortRolloutWithResponse(ctx context.Context, set SetPath, body AbortRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*AbortRolloutResponse, error) {
+	rsp, err := c.AbortRollout(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAbortRolloutResponse(rsp)
+}
+
+// FinishRolloutWithBodyWithResponse Finish a rollout
+//
+// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+func (c *ClientWithResponses) FinishRolloutWithBodyWithResponse(ctx context.Context, set SetPath, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*FinishRolloutResponse, error) {
+	rsp, err := c.FinishRolloutWithBody(ctx, set, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFinishRolloutResponse(rsp)
+}
+
+// FinishRolloutWithResponse Finish a rollout
+//
+// Makes `to` the active version, and ends the writes to `from`. The set must be settled at progress 1.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /sets/{set}/rollout/finish (the `FinishRollout` operationId).
+func (c *ClientWithResponses) FinishRolloutWithResponse(ctx context.Context, set SetPath, body FinishRolloutJSONRequestBody, reqEditors ...RequestEditorFn) (*FinishRolloutResponse, error) {
+	rsp, err := c.FinishRollout(ctx, set, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFinishRolloutResponse(rsp)
 }
 
 // ListVersionsWithResponse List a set's versions
@@ -5309,6 +7209,20 @@ func ParseLocateResponse(rsp *http.Response) (*LocateResponse, error) {
 			}
 			headers.BerthDegraded = &value
 		}
+		if values := rsp.Header.Values("Berth-Revision"); len(values) > 0 {
+			var value Revision
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Revision", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			}
+			headers.BerthRevision = &value
+		}
+		if values := rsp.Header.Values("Berth-Rollout"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Rollout", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthRollout = &value
+		}
 		if values := rsp.Header.Values("Berth-Stale"); len(values) > 0 {
 			var value bool
 			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Stale", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "boolean", Format: ""}); err != nil {
@@ -5395,6 +7309,20 @@ func ParseLocateBatchResponse(rsp *http.Response) (*LocateBatchResponse, error) 
 				return nil, err
 			}
 			headers.BerthDegraded = &value
+		}
+		if values := rsp.Header.Values("Berth-Revision"); len(values) > 0 {
+			var value Revision
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Revision", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			}
+			headers.BerthRevision = &value
+		}
+		if values := rsp.Header.Values("Berth-Rollout"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Berth-Rollout", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.BerthRollout = &value
 		}
 		if values := rsp.Header.Values("Berth-Stale"); len(values) > 0 {
 			var value bool
@@ -5965,6 +7893,532 @@ func ParseActivateResponse(rsp *http.Response) (*ActivateResponse, error) {
 	switch {
 	case rsp.StatusCode/100 == 5:
 		var headers ActivateResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListClientsResponse parses an HTTP response from a ListClientsWithResponse call
+func ParseListClientsResponse(rsp *http.Response) (*ListClientsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListClientsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ClientPage
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers ListClientsResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseRemoveClientResponse parses an HTTP response from a RemoveClientWithResponse call
+func ParseRemoveClientResponse(rsp *http.Response) (*RemoveClientResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RemoveClientResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers RemoveClientResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseSetClientResponse parses an HTTP response from a SetClientWithResponse call
+func ParseSetClientResponse(rsp *http.Response) (*SetClientResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetClientResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Membership
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers SetClientResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParsePatchNodesResponse parses an HTTP response from a PatchNodesWithResponse call
+func ParsePatchNodesResponse(rsp *http.Response) (*PatchNodesResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PatchNodesResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers PatchNodesResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseProtectResponse parses an HTTP response from a ProtectWithResponse call
+func ParseProtectResponse(rsp *http.Response) (*ProtectResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ProtectResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers ProtectResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParsePruneResponse parses an HTTP response from a PruneWithResponse call
+func ParsePruneResponse(rsp *http.Response) (*PruneResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PruneResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Pruned
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers PruneResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseCloseRolloutResponse parses an HTTP response from a CloseRolloutWithResponse call
+func ParseCloseRolloutResponse(rsp *http.Response) (*CloseRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CloseRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers CloseRolloutResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseSetRolloutResponse parses an HTTP response from a SetRolloutWithResponse call
+func ParseSetRolloutResponse(rsp *http.Response) (*SetRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers SetRolloutResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseAbortRolloutResponse parses an HTTP response from a AbortRolloutWithResponse call
+func ParseAbortRolloutResponse(rsp *http.Response) (*AbortRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AbortRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers AbortRolloutResponse5XXHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.Headers5XX = &headers
+	}
+
+	return response, nil
+}
+
+// ParseFinishRolloutResponse parses an HTTP response from a FinishRolloutWithResponse call
+func ParseFinishRolloutResponse(rsp *http.Response) (*FinishRolloutResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FinishRolloutResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Set
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON4XX = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
+		var dest Failed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSON5XX = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode/100 == 5:
+		var headers FinishRolloutResponse5XXHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {

@@ -14,9 +14,17 @@ import (
 
 // Defines values for ActivationKind.
 const (
-	Activated  ActivationKind = "activate"
-	Restored   ActivationKind = "restore"
-	RolledBack ActivationKind = "rollback"
+	Activated       ActivationKind = "activate"
+	ProtectionOff   ActivationKind = "unprotect"
+	ProtectionOn    ActivationKind = "protect"
+	Restored        ActivationKind = "restore"
+	RolledBack      ActivationKind = "rollback"
+	RolloutAborted  ActivationKind = "abort"
+	RolloutClosed   ActivationKind = "close"
+	RolloutFinished ActivationKind = "finish"
+	RolloutPatched  ActivationKind = "patch"
+	RolloutShifted  ActivationKind = "shift"
+	RolloutStarted  ActivationKind = "start"
 )
 
 // Valid indicates whether the value is a known member of the ActivationKind enum.
@@ -24,9 +32,25 @@ func (e ActivationKind) Valid() bool {
 	switch e {
 	case Activated:
 		return true
+	case ProtectionOff:
+		return true
+	case ProtectionOn:
+		return true
 	case Restored:
 		return true
 	case RolledBack:
+		return true
+	case RolloutAborted:
+		return true
+	case RolloutClosed:
+		return true
+	case RolloutFinished:
+		return true
+	case RolloutPatched:
+		return true
+	case RolloutShifted:
+		return true
+	case RolloutStarted:
 		return true
 	default:
 		return false
@@ -52,6 +76,7 @@ func (e KeyEncoding) Valid() bool {
 const (
 	CannotWrite          ProblemType = "urn:berth:problem:cannot-write"
 	Damaged              ProblemType = "urn:berth:problem:damaged"
+	Evicted              ProblemType = "urn:berth:problem:evicted"
 	Forbidden            ProblemType = "urn:berth:problem:forbidden"
 	Internal             ProblemType = "urn:berth:problem:internal"
 	InvalidRequest       ProblemType = "urn:berth:problem:invalid-request"
@@ -60,14 +85,18 @@ const (
 	NoRollback           ProblemType = "urn:berth:problem:no-rollback"
 	NotAcceptable        ProblemType = "urn:berth:problem:not-acceptable"
 	NotFound             ProblemType = "urn:berth:problem:not-found"
+	NotSettled           ProblemType = "urn:berth:problem:not-settled"
 	OverBudget           ProblemType = "urn:berth:problem:over-budget"
 	Overloaded           ProblemType = "urn:berth:problem:overloaded"
+	Protected            ProblemType = "urn:berth:problem:protected"
+	RolloutInProgress    ProblemType = "urn:berth:problem:rollout-in-progress"
 	StaleRevision        ProblemType = "urn:berth:problem:stale-revision"
 	Timeout              ProblemType = "urn:berth:problem:timeout"
 	TooLarge             ProblemType = "urn:berth:problem:too-large"
 	Unauthorized         ProblemType = "urn:berth:problem:unauthorized"
 	Unavailable          ProblemType = "urn:berth:problem:unavailable"
 	UnsupportedMediaType ProblemType = "urn:berth:problem:unsupported-media-type"
+	WrongPhase           ProblemType = "urn:berth:problem:wrong-phase"
 )
 
 // Valid indicates whether the value is a known member of the ProblemType enum.
@@ -76,6 +105,8 @@ func (e ProblemType) Valid() bool {
 	case CannotWrite:
 		return true
 	case Damaged:
+		return true
+	case Evicted:
 		return true
 	case Forbidden:
 		return true
@@ -93,9 +124,15 @@ func (e ProblemType) Valid() bool {
 		return true
 	case NotFound:
 		return true
+	case NotSettled:
+		return true
 	case OverBudget:
 		return true
 	case Overloaded:
+		return true
+	case Protected:
+		return true
+	case RolloutInProgress:
 		return true
 	case StaleRevision:
 		return true
@@ -109,6 +146,8 @@ func (e ProblemType) Valid() bool {
 		return true
 	case UnsupportedMediaType:
 		return true
+	case WrongPhase:
+		return true
 	default:
 		return false
 	}
@@ -121,10 +160,11 @@ type Access struct {
 
 // Activation defines model for Activation.
 type Activation struct {
-	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 	Revision Revision `json:"revision"`
 
-	// Kind What raised the revision. A `restore` leaves the active version as it was.
+	// Kind What raised the revision. The kinds from `start` on are the steps of a rollout, and `patch` is a change
+	// of nodes during one. An entry's `rollout` is as that step left it.
 	Kind ActivationKind `json:"kind"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
@@ -134,9 +174,15 @@ type Activation struct {
 	From    int64     `json:"from,omitempty,omitzero"`
 	Time    time.Time `json:"time"`
 	Comment string    `json:"comment"`
+
+	// Rollout Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+	// active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+	// is `finished` only `to` is used, and once it is `aborted` only `from`.
+	Rollout *Rollout `json:"rollout,omitempty"`
 }
 
-// ActivationKind What raised the revision. A `restore` leaves the active version as it was.
+// ActivationKind What raised the revision. The kinds from `start` on are the steps of a rollout, and `patch` is a change
+// of nodes during one. An entry's `rollout` is as that step left it.
 type ActivationKind string
 
 // ActivationPage defines model for ActivationPage.
@@ -149,10 +195,13 @@ type ActivationPage struct {
 
 // ActivationRequest Give either `version` or `rollback`.
 type ActivationRequest struct {
+	// AtOnce Move keys without a rollout, although the set is protected.
+	AtOnce bool `json:"at_once,omitempty,omitzero"`
+
 	// Comment Why, for the history. At most 4,096 bytes.
 	Comment string `json:"comment,omitempty,omitzero"`
 
-	// Expect Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 	Expect *Revision `json:"expect,omitempty"`
 
 	// MaxMoved A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
@@ -189,6 +238,43 @@ type Budget = float64
 // Checksum Covers just what decides placement. Topologies that share one give the same owners.
 type Checksum = string
 
+// ClientPage defines model for ClientPage.
+type ClientPage struct {
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
+
+	// Settled Whether every client has acknowledged `revision`.
+	Settled bool `json:"settled"`
+
+	// Total How many clients the set has.
+	Total int `json:"total"`
+
+	// Lagging How many of them are behind `revision`.
+	Lagging int            `json:"lagging"`
+	Clients []ClientStatus `json:"clients"`
+
+	// Next Pass this as `after` for the next page. The last page has none.
+	Next string `json:"next,omitempty,omitzero"`
+}
+
+// ClientRequest Give both `ticket` and `revision`, or neither.
+type ClientRequest struct {
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect *Revision `json:"expect,omitempty"`
+
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision *Revision `json:"revision,omitempty"`
+	Ticket   *string   `json:"ticket,omitempty"`
+}
+
+// ClientStatus defines model for ClientStatus.
+type ClientStatus struct {
+	Name string `json:"name"`
+
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
+}
+
 // Diff Every share is from 0 to 1.
 type Diff = scenario.Diff
 
@@ -223,6 +309,14 @@ type Located struct {
 	// Nodes With `details`, the record of each node that the results name.
 	Nodes   []Node   `json:"nodes,omitempty,omitzero"`
 	Results []Result `json:"results"`
+
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
+
+	// Rollout Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+	// active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+	// is `finished` only `to` is used, and once it is `aborted` only `from`.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	Set     string   `json:"set"`
 
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
@@ -232,8 +326,42 @@ type Located struct {
 	Version VersionNumber `json:"version"`
 }
 
+// Membership defines model for Membership.
+type Membership struct {
+	Name string `json:"name"`
+
+	// Ticket Send it with each acknowledgement, and to leave.
+	Ticket string `json:"ticket"`
+
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
+}
+
 // Node defines model for Node.
 type Node = topology.Node
+
+// NodePatch Give `down`, `address` or both. An empty address removes it.
+type NodePatch struct {
+	Address *string `json:"address,omitempty"`
+	Down    *bool   `json:"down,omitempty"`
+	Name    string  `json:"name"`
+}
+
+// NodesRequest defines model for NodesRequest.
+type NodesRequest struct {
+	// AtOnce Move keys without a rollout, although the set is protected.
+	AtOnce bool `json:"at_once,omitempty,omitzero"`
+
+	// Comment Why, for the history. At most 4,096 bytes.
+	Comment string `json:"comment,omitempty,omitzero"`
+
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect *Revision `json:"expect,omitempty"`
+
+	// MaxMoved A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
+	MaxMoved *Budget     `json:"max_moved,omitempty"`
+	Nodes    []NodePatch `json:"nodes"`
+}
 
 // Options Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
 type Options = topology.Options
@@ -252,19 +380,24 @@ type Problem struct {
 	// | `invalid-topology` | 400 | The topology is wrong, or cannot do what was asked of it |
 	// | `unauthorized` | 401 | The token is missing or wrong |
 	// | `forbidden` | 403 | The token may only read, or the request came from another site |
-	// | `not-found` | 404 | No such set, version or route |
+	// | `not-found` | 404 | No such set, version, client or route |
 	// | `method-not-allowed` | 405 | `Allow` lists the route's methods |
 	// | `not-acceptable` | 406 | `Accept` names no form that the route offers |
 	// | `timeout` | 408 | The body came too slowly |
 	// | `stale-revision` | 409 | `expect` is not the set's revision |
 	// | `over-budget` | 409 | The change moves more than `max_moved` |
 	// | `no-rollback` | 409 | No activation is left to undo |
+	// | `rollout-in-progress` | 409 | The rollout must be closed first |
+	// | `wrong-phase` | 409 | The step does not follow from the rollout's phase and progress |
+	// | `not-settled` | 409 | Clients that `detail` names have not acknowledged the revision |
+	// | `protected` | 409 | The change moves keys, so it needs a rollout or `at_once` |
+	// | `evicted` | 409 | The ticket no longer holds the client's name |
 	// | `too-large` | 413 | The request is past a limit, which `detail` names |
 	// | `unsupported-media-type` | 415 | The route does not read this kind of body |
 	// | `internal` | 500 | A fault in the server |
 	// | `damaged` | 500 | A stored record fails its checksum |
 	// | `overloaded` | 503 | The server's memory is in use |
-	// | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
+	// | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
 	// | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
 	Type   ProblemType `json:"type"`
 	Title  string      `json:"title"`
@@ -283,21 +416,61 @@ type Problem struct {
 // | `invalid-topology` | 400 | The topology is wrong, or cannot do what was asked of it |
 // | `unauthorized` | 401 | The token is missing or wrong |
 // | `forbidden` | 403 | The token may only read, or the request came from another site |
-// | `not-found` | 404 | No such set, version or route |
+// | `not-found` | 404 | No such set, version, client or route |
 // | `method-not-allowed` | 405 | `Allow` lists the route's methods |
 // | `not-acceptable` | 406 | `Accept` names no form that the route offers |
 // | `timeout` | 408 | The body came too slowly |
 // | `stale-revision` | 409 | `expect` is not the set's revision |
 // | `over-budget` | 409 | The change moves more than `max_moved` |
 // | `no-rollback` | 409 | No activation is left to undo |
+// | `rollout-in-progress` | 409 | The rollout must be closed first |
+// | `wrong-phase` | 409 | The step does not follow from the rollout's phase and progress |
+// | `not-settled` | 409 | Clients that `detail` names have not acknowledged the revision |
+// | `protected` | 409 | The change moves keys, so it needs a rollout or `at_once` |
+// | `evicted` | 409 | The ticket no longer holds the client's name |
 // | `too-large` | 413 | The request is past a limit, which `detail` names |
 // | `unsupported-media-type` | 415 | The route does not read this kind of body |
 // | `internal` | 500 | A fault in the server |
 // | `damaged` | 500 | A stored record fails its checksum |
 // | `overloaded` | 503 | The server's memory is in use |
-// | `unavailable` | 503 | The store cannot be reached, or the server is stopping |
+// | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
 // | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
 type ProblemType string
+
+// Progress The position, from 0 to 1, below which keys are read from the new side.
+type Progress = float64
+
+// ProtectionRequest defines model for ProtectionRequest.
+type ProtectionRequest struct {
+	// Comment Why, for the history. At most 4,096 bytes.
+	Comment string `json:"comment,omitempty,omitzero"`
+
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect    *Revision `json:"expect,omitempty"`
+	Protected bool      `json:"protected"`
+}
+
+// PruneRequest defines model for PruneRequest.
+type PruneRequest struct {
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect *Revision `json:"expect,omitempty"`
+
+	// Keep How many of the newest versions to keep.
+	Keep int `json:"keep"`
+}
+
+// Pruned defines model for Pruned.
+type Pruned struct {
+	// Activations How many entries of the history were removed.
+	Activations int `json:"activations"`
+
+	// Kept How many versions are left.
+	Kept int    `json:"kept"`
+	Set  string `json:"set"`
+
+	// Versions How many versions were removed.
+	Versions int `json:"versions"`
+}
 
 // ResolveRequest defines model for ResolveRequest.
 type ResolveRequest struct {
@@ -331,6 +504,9 @@ type Resolved struct {
 
 // Result defines model for Result.
 type Result struct {
+	// Also In a rollout, the other side's owners that are not in `nodes`. Write to them too. It is absent when there are none.
+	Also []string `json:"also,omitempty,omitzero"`
+
 	// Compared With `compare`, the key's owners in that version.
 	Compared []string `json:"compared,omitempty,omitzero"`
 	Key      string   `json:"key"`
@@ -339,8 +515,34 @@ type Result struct {
 	Nodes []string `json:"nodes"`
 }
 
-// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 type Revision = int64
+
+// Rollout Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+// active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+// is `finished` only `to` is used, and once it is `aborted` only `from`.
+type Rollout = scenario.Rollout
+
+// RolloutRequest Give either `to` or `progress`. `max_moved` and `up` go with `to`.
+type RolloutRequest struct {
+	// Comment Why, for the history. At most 4,096 bytes.
+	Comment string `json:"comment,omitempty,omitzero"`
+
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect *Revision `json:"expect,omitempty"`
+
+	// MaxMoved A share from 0 to 1. It holds the largest of a diff's `moved`, `copied` and `dropped`. A sampled one must be over by more than its `margin`, unless the budget is 0.
+	MaxMoved *Budget `json:"max_moved,omitempty"`
+
+	// Progress The position, from 0 to 1, below which keys are read from the new side.
+	Progress *Progress `json:"progress,omitempty"`
+
+	// To Counts a set's versions, from 1. There may be gaps.
+	To *VersionNumber `json:"to,omitempty"`
+
+	// Up Nodes that are down, and that the rollout is to bring back.
+	Up []string `json:"up,omitempty,omitzero"`
+}
 
 // Set defines model for Set.
 type Set struct {
@@ -355,11 +557,19 @@ type Set struct {
 	// Previous The version that a rollback would activate, if there is one.
 	Previous int64 `json:"previous,omitempty,omitzero"`
 
-	// Revision Rises whenever a set's active version changes. 0 stands for a set that does not exist.
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 	Revision Revision `json:"revision"`
 
 	// Updated When the revision last rose.
 	Updated time.Time `json:"updated"`
+
+	// Protected Whether moving keys needs a rollout, or `at_once`.
+	Protected bool `json:"protected"`
+
+	// Rollout Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+	// active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+	// is `finished` only `to` is used, and once it is `aborted` only `from`.
+	Rollout *Rollout `json:"rollout,omitempty"`
 
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
 	Stale Stale `json:"stale,omitempty,omitzero"`
@@ -392,6 +602,15 @@ type Status struct {
 	// Stale Present when the server is cut off from its store, so that a newer version may be active.
 	Stale  Stale  `json:"stale,omitempty,omitzero"`
 	Status string `json:"status"`
+}
+
+// StepRequest defines model for StepRequest.
+type StepRequest struct {
+	// Comment Why, for the history. At most 4,096 bytes.
+	Comment string `json:"comment,omitempty,omitzero"`
+
+	// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Expect *Revision `json:"expect,omitempty"`
 }
 
 // Topology Says how keys are placed. Defaults are filled in before it is stored, so a later change of default moves no key.
@@ -453,6 +672,9 @@ type Before = int64
 // By defines model for By.
 type By = OutageUnit
 
+// ClientPath defines model for ClientPath.
+type ClientPath = string
+
 // Encoding defines model for Encoding.
 type Encoding = KeyEncoding
 
@@ -461,6 +683,9 @@ type Exclude = []string
 
 // ExcludeZone defines model for ExcludeZone.
 type ExcludeZone = []string
+
+// Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+type Expect = Revision
 
 // PageSize defines model for PageSize.
 type PageSize = int
@@ -551,6 +776,9 @@ type DiffParams struct {
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
+	// Range Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
+	Range *string `form:"range,omitempty" json:"range,omitempty"`
+
 	// Limit How many of the largest flows to list.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 }
@@ -583,6 +811,9 @@ type DiffBatchParams struct {
 
 	// Algorithm Preview a switch to this algorithm.
 	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
+
+	// Range Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
+	Range *string `form:"range,omitempty" json:"range,omitempty"`
 
 	// Limit How many of the largest flows to list.
 	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
@@ -617,6 +848,9 @@ type LocateParams struct {
 	// Details Add the record of each node that the results name.
 	Details *bool `form:"details,omitempty" json:"details,omitempty"`
 
+	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
+	MinRevision *Revision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
+
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 }
@@ -649,6 +883,9 @@ type LocateBatchParams struct {
 
 	// Details Add the record of each node that the results name.
 	Details *bool `form:"details,omitempty" json:"details,omitempty"`
+
+	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
+	MinRevision *Revision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
 
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
@@ -750,6 +987,33 @@ type ListActivationsParams struct {
 	Limit *PageSize `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListClientsParams defines parameters for ListClients.
+type ListClientsParams struct {
+	// After Pass the `next` of the page before.
+	After *string `form:"after,omitempty" json:"after,omitempty"`
+
+	// Limit The most entries on a page.
+	Limit *PageSize `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// RemoveClientParams defines parameters for RemoveClient.
+type RemoveClientParams struct {
+	// Ticket The ticket that joining gave.
+	Ticket *string `form:"ticket,omitempty" json:"ticket,omitempty"`
+
+	// Expect Write only if this is the set's revision.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+}
+
+// CloseRolloutParams defines parameters for CloseRollout.
+type CloseRolloutParams struct {
+	// Expect Write only if this is the set's revision.
+	Expect *Expect `form:"expect,omitempty" json:"expect,omitempty"`
+
+	// Comment Why, for the history. At most 4,096 bytes.
+	Comment *string `form:"comment,omitempty" json:"comment,omitempty"`
+}
+
 // ListVersionsParams defines parameters for ListVersions.
 type ListVersionsParams struct {
 	// Before Start below this number. Pass the `next` of the page before.
@@ -763,6 +1027,9 @@ type ListVersionsParams struct {
 type StoreVersionParams struct {
 	// Activate Also make this the active version.
 	Activate *bool `form:"activate,omitempty" json:"activate,omitempty"`
+
+	// AtOnce Activate it without a rollout, although the set is protected.
+	AtOnce *bool `form:"at_once,omitempty" json:"at_once,omitempty"`
 
 	// Comment Why, for the history. At most 4,096 bytes.
 	Comment *string `form:"comment,omitempty" json:"comment,omitempty"`
@@ -803,6 +1070,27 @@ type ResolveJSONRequestBody = ResolveRequest
 
 // ActivateJSONRequestBody defines body for Activate for application/json ContentType.
 type ActivateJSONRequestBody = ActivationRequest
+
+// SetClientJSONRequestBody defines body for SetClient for application/json ContentType.
+type SetClientJSONRequestBody = ClientRequest
+
+// PatchNodesJSONRequestBody defines body for PatchNodes for application/json ContentType.
+type PatchNodesJSONRequestBody = NodesRequest
+
+// ProtectJSONRequestBody defines body for Protect for application/json ContentType.
+type ProtectJSONRequestBody = ProtectionRequest
+
+// PruneJSONRequestBody defines body for Prune for application/json ContentType.
+type PruneJSONRequestBody = PruneRequest
+
+// SetRolloutJSONRequestBody defines body for SetRollout for application/json ContentType.
+type SetRolloutJSONRequestBody = RolloutRequest
+
+// AbortRolloutJSONRequestBody defines body for AbortRollout for application/json ContentType.
+type AbortRolloutJSONRequestBody = StepRequest
+
+// FinishRolloutJSONRequestBody defines body for FinishRollout for application/json ContentType.
+type FinishRolloutJSONRequestBody = StepRequest
 
 // StoreVersionJSONRequestBody defines body for StoreVersion for application/json ContentType.
 type StoreVersionJSONRequestBody = Topology

@@ -10,6 +10,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Latest is the format that this release reads and writes.
@@ -30,6 +33,22 @@ type Step struct {
 
 var steps = [...]Step{
 	{Add: map[string]string{"root": `{"used":false,"floor":0}`}}, // 1
+	{Prefix: "set/", Rewrite: addOldest},                         // 2
+}
+
+// addOldest gives a set its oldest version, which was its first until history
+// could be pruned. The rest of format 2 (rollouts, protection and clients) is
+// absent from a set that does not use it.
+func addOldest(body []byte) ([]byte, error) {
+	var head map[string]jsontext.Value
+	if err := json.Unmarshal(body, &head); err != nil {
+		return nil, err
+	}
+	if head["first"] == nil {
+		return nil, errors.New("it names no first version")
+	}
+	head["oldest"] = head["first"]
+	return json.Marshal(head, json.Deterministic(true))
 }
 
 // Data is what the steps work on.

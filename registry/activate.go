@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"example.com/berth/registry/internal/record"
@@ -17,6 +18,9 @@ func (r *Registry) Activate(ctx context.Context, name string, version int64, opt
 }
 
 func (w *writer) activate(ctx context.Context, v record.View, version int64) (Set, error) {
+	if err := checkNoRollout(v.Head); err != nil {
+		return Set{}, err
+	}
 	if version == v.Head.Active {
 		return w.unchanged(ctx, v)
 	}
@@ -31,44 +35,72 @@ func (w *writer) activate(ctx context.Context, v record.View, version int64) (Se
 // two go back two activations.
 func (r *Registry) Rollback(ctx context.Context, name string, options WriteOptions) (Set, error) {
 	return r.update(ctx, name, options, func(w *writer, v record.View) (Set, error) {
-		if v.Head.Previous == 0 {
-			return Set{}, fmt.Errorf("%w: no version of set %q was active before version %d", ErrNoRollback, name, v.Head.Active)
-		}
-		beneath, err := w.beneathTop(ctx, v.Head)
-		if err != nil {
-			return Set{}, w.retryIfChanged(ctx, v.Head, err)
-		}
-		if err := w.guardStored(ctx, v.Head, beneath.Version); err != nil {
+		if err := checkNoRollout(v.Head); err != nil {
 			return Set{}, err
 		}
-		v.Head.Standing, v.Head.Previous = beneath.Revision, beneath.From
-		return w.advance(ctx, v, RolledBack, beneath.Version)
+		if v.Head.Previous == 0 {
+			return Set{}, fmt.Errorf("%w: set %q has no version that was active before version %d", ErrNoRollback, name, v.Head.Active)
+		}
+		target := v.Head.Previous
+		if err := w.guardStored(ctx, v.Head, target); err != nil {
+			return Set{}, err
+		}
+		if err := w.pop(ctx, &v.Head); err != nil {
+			return Set{}, w.retryIfChanged(ctx, v.Head, err)
+		}
+		return w.advance(ctx, v, RolledBack, target)
 	})
 }
 
-// beneathTop returns the activation that stands once the last one is undone.
-func (w *writer) beneathTop(ctx context.Context, h record.Head) (record.Activation, error) {
-	top, err := w.activation(ctx, h.Standing)
+// pop takes the top off the stack of activations that stand. The stack ends
+// where an activation or its version has been pruned.
+func (w *writer) pop(ctx context.Context, h *record.Head) error {
+	top, err := w.activation(ctx, h.Standing, false)
 	if err != nil {
-		return record.Activation{}, err
+		return err
 	}
-	return w.activation(ctx, top.Beneath)
+	beneath, err := w.activation(ctx, top.Beneath, h.Pruned > 0)
+	if err != nil {
+		return err
+	}
+	if _, err = w.Summary(ctx, w.name, beneath.From); errors.Is(err, ErrNoVersion) {
+		beneath.From, err = 0, nil
+	}
+	h.Standing, h.Previous = top.Beneath, beneath.From
+	return err
 }
 
-func (w *writer) activation(ctx context.Context, revision int64) (record.Activation, error) {
+func (w *writer) activation(ctx context.Context, revision int64, optional bool) (record.Activation, error) {
 	key := record.Activations.Key(w.name, revision)
 	found, err := w.store.Read(ctx, kv.Key(key))
-	if err != nil {
+	if err != nil || optional && len(found[0]) == 0 {
 		return record.Activation{}, err
 	}
 	return record.DecodeOne[record.Activation](w.store, key, found[0])
 }
 
-// Delete removes a set with its versions and history, if it is at the expected
+// Protect turns a set's protection on or off.
+func (r *Registry) Protect(ctx context.Context, name string, protected bool, options WriteOptions) (Set, error) {
+	return r.update(ctx, name, options, func(w *writer, v record.View) (Set, error) {
+		if v.Head.Protected == protected {
+			return w.unchanged(ctx, v)
+		}
+		kind := Unprotected
+		if v.Head.Protected = protected; protected {
+			kind = Protected
+		}
+		return w.advance(ctx, v, kind, v.Head.Active)
+	})
+}
+
+// Delete removes a set with its versions, history and clients, if it is at the expected
 // revision. The deletion takes a revision of its own, which the returned Set
 // has, and a later set of the same name goes on counting from there.
 func (r *Registry) Delete(ctx context.Context, name string, expect int64) (Set, error) {
 	return r.update(ctx, name, WriteOptions{Expect: &expect}, func(w *writer, v record.View) (Set, error) {
+		if err := checkNoRollout(v.Head); err != nil {
+			return Set{}, err
+		}
 		v.Head = record.Head{Name: name, Latest: v.Head.Latest, Revision: v.Next(v.Head.Revision), Updated: record.Now(), Deleted: true}
 		return w.commit(ctx, v)
 	})

@@ -25,6 +25,30 @@ var (
 	ErrStale = errors.New("stale revision")
 	// ErrNoRollback is returned when only a set's first activation still stands.
 	ErrNoRollback = errors.New("nothing to roll back")
+	// ErrInRollout is returned for a write that has to wait until the set's rollout is closed.
+	ErrInRollout = errors.New("a rollout is open")
+	// ErrWrongPhase is returned for a step that does not follow from where the rollout is.
+	ErrWrongPhase = errors.New("wrong phase")
+	// ErrBadProgress is returned for a progress that is not from 0 to 1.
+	ErrBadProgress = errors.New("invalid progress")
+	// ErrNoChange is returned for a rollout to the active version.
+	ErrNoChange = errors.New("nothing to roll out")
+	// ErrNotSettled is returned for a step that needs every client at the set's revision.
+	ErrNotSettled = errors.New("not settled")
+	// ErrProtected is for a Guard to return, which alone can tell whether keys would move.
+	ErrProtected = errors.New("the set is protected")
+	// ErrBadClientName is ErrBadName for a client.
+	ErrBadClientName = record.ErrBadClientName
+	// ErrTooManyClients is returned by Join for a set that has MaxClients.
+	ErrTooManyClients = errors.New("too many clients")
+	// ErrNoClient is returned by Evict for a name that nobody holds.
+	ErrNoClient = errors.New("no such client")
+	// ErrEvicted is returned to a client whose name nobody holds any more.
+	ErrEvicted = errors.New("evicted")
+	// ErrNameTaken is returned to a client whose name another has joined under.
+	ErrNameTaken = errors.New("name taken over")
+	// ErrBadRevision is returned for acknowledging a revision that the set has not reached.
+	ErrBadRevision = errors.New("invalid revision")
 )
 
 // Troubles of the store, which package kv describes.

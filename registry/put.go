@@ -30,14 +30,10 @@ type Stored struct {
 // topology wholly equals the latest version's, that version stands in for it,
 // and is activated if the draft says so. A refused Put stores nothing.
 func (r *Registry) Put(ctx context.Context, name string, draft Draft, options WriteOptions) (Stored, error) {
-	body, err := json.Marshal(draft.Topology, json.Deterministic(true))
+	encoded, err := encodeDraft(draft)
 	if err != nil {
-		return Stored{}, fmt.Errorf("encoding the topology: %w", err)
+		return Stored{}, err
 	}
-	if len(body)+record.ChecksumSize > kv.MaxValue {
-		return Stored{}, fmt.Errorf("%w: it has %d bytes as JSON, and the limit is %d MiB", ErrTooLarge, len(body), kv.MaxValue>>20)
-	}
-	digest := fmt.Sprintf("%x", sha256.Sum256(body))
 	return write(r, name, options, func(w *writer) (Stored, error) {
 		v, _, err := record.ReadHead(ctx, r.store, name)
 		if err != nil {
@@ -46,41 +42,69 @@ func (r *Registry) Put(ctx context.Context, name string, draft Draft, options Wr
 		if err := w.checkExpect(v.Head); err != nil {
 			return Stored{}, err
 		}
-		if v.Head.Digest == digest {
+		if v.Head.Digest == encoded.digest {
 			return w.putAgain(ctx, v, draft)
 		}
-		v.Head.Name, v.Head.Digest = name, digest
-		return w.putNew(ctx, v, draft, body)
+		v.Head.Name = name
+		return w.putNew(ctx, v, encoded)
 	})
 }
 
-func (w *writer) putNew(ctx context.Context, v record.View, draft Draft, body []byte) (Stored, error) {
-	h := &v.Head
-	summary := Summary{
-		Set: w.name, Comment: w.Comment, Checksum: draft.Checksum,
-		Algorithm: draft.Topology.Algorithm, Nodes: len(draft.Topology.Nodes), Size: int64(len(body)),
+// An encodedDraft is ready to be stored.
+type encodedDraft struct {
+	Draft
+	body   []byte
+	digest string
+}
+
+func encodeDraft(draft Draft) (encodedDraft, error) {
+	body, err := json.Marshal(draft.Topology, json.Deterministic(true))
+	if err != nil {
+		return encodedDraft{}, fmt.Errorf("encoding the topology: %w", err)
 	}
-	activate := draft.Activate || h.Active == 0
+	if len(body)+record.ChecksumSize > kv.MaxValue {
+		return encodedDraft{}, fmt.Errorf("%w: it has %d bytes as JSON, and the limit is %d MiB", ErrTooLarge, len(body), kv.MaxValue>>20)
+	}
+	return encodedDraft{draft, body, fmt.Sprintf("%x", sha256.Sum256(body))}, nil
+}
+
+// summarize describes a draft that has no number yet.
+func (w *writer) summarize(draft encodedDraft) Summary {
+	return Summary{
+		Set: w.name, Comment: w.Comment, Checksum: draft.Checksum,
+		Algorithm: draft.Topology.Algorithm, Nodes: len(draft.Topology.Nodes), Size: int64(len(draft.body)),
+	}
+}
+
+// addVersion makes a draft the view's latest version, and returns its records.
+func (w *writer) addVersion(v *record.View, draft encodedDraft) (Summary, []kv.Entry) {
+	h, summary := &v.Head, w.summarize(draft)
+	summary.Number, summary.Created = v.Next(h.Latest), record.Now()
+	if h.Active == 0 {
+		h.First, h.Oldest, h.Deleted = summary.Number, summary.Number, false
+	}
+	h.Latest, h.Digest = summary.Number, draft.digest
+	h.Versions++
+	return summary, []kv.Entry{
+		record.Encode(record.Versions.Key(w.name, h.Latest), summary),
+		record.Seal(record.Topologies.Key(w.name, h.Latest), draft.body),
+	}
+}
+
+func (w *writer) putNew(ctx context.Context, v record.View, draft encodedDraft) (stored Stored, err error) {
+	activate := draft.Activate || v.Head.Active == 0
 	if activate {
-		if err := w.guard(ctx, *h, summary); err != nil {
+		if err := checkNoRollout(v.Head); err != nil {
+			return Stored{}, err
+		}
+		if err := w.guard(ctx, v.Head, w.summarize(draft)); err != nil {
 			return Stored{}, err
 		}
 	}
-
-	summary.Number, summary.Created = v.Next(h.Latest), record.Now()
-	if h.Active == 0 {
-		h.First, h.Deleted = summary.Number, false
-	}
-	h.Latest = summary.Number
-	h.Versions++
-	records := []kv.Entry{
-		record.Encode(record.Versions.Key(w.name, h.Latest), summary),
-		record.Seal(record.Topologies.Key(w.name, h.Latest), body),
-	}
-	stored := Stored{Version: Version{summary, draft.Topology}, New: true}
-	var err error
+	summary, records := w.addVersion(&v, draft)
+	stored = Stored{Version: Version{summary, draft.Topology}, New: true}
 	if activate {
-		stored.Set, err = w.advance(ctx, v, Activated, h.Latest, records...)
+		stored.Set, err = w.advance(ctx, v, Activated, summary.Number, records...)
 	} else {
 		stored.Set, err = w.commit(ctx, v, records...)
 	}

@@ -54,7 +54,10 @@ func (r *Registry) summary(ctx context.Context, name string, number int64, other
 		return Summary{}, nil, err
 	}
 	h, own := v.Head, found[len(others)]
-	if len(own) == 0 && number != h.Active && number != h.Latest {
+	if len(own) == 0 && !setOf(h).needs(number) {
+		if h.Pruned > 0 && number >= h.First && number < h.Latest {
+			return Summary{}, nil, fmt.Errorf("%w: set %q has no version %d; its history has been pruned", ErrNoVersion, name, number)
+		}
 		return Summary{}, nil, fmt.Errorf("%w: set %q has no version %d; its latest is %d", ErrNoVersion, name, number, h.Latest)
 	}
 	summary, err := record.DecodeOne[Summary](r.store, key, own)

@@ -1,6 +1,6 @@
-// Package registry keeps sets, their immutable versions, and the history of
-// which one is active. Its rules are written once, over a [kv.Store] that only
-// holds bytes.
+// Package registry keeps sets, their immutable versions, the history of which
+// one is active, their rollouts and their named clients. Its rules are written
+// once, over a [kv.Store] that only holds bytes.
 //
 // Every change reads a set's head record, decides, and commits on the condition
 // that the head is still the same, trying again if it is not. So any number of
@@ -23,11 +23,15 @@ import (
 type Set struct {
 	Name     string
 	First    int64 // its first version; any before it were a deleted namesake's
+	Oldest   int64 // the oldest version that has not been pruned
 	Active   int64
 	Latest   int64
 	Previous int64     // what a rollback would activate; 0 if nothing
-	Revision int64     // rises when Active changes, and on a delete or a restore
+	Revision int64     // rises with each entry of the history, and on a delete
 	Updated  time.Time // when Revision last rose
+
+	Protected bool    // keys are not to move without a rollout; a Guard sees to that
+	Rollout   Rollout // zero unless one is open
 
 	// Deleted is true only in what Delete returns and in what a Watcher is told.
 	// Then only Name, Revision and Updated have meaning.
@@ -36,8 +40,8 @@ type Set struct {
 
 func setOf(h record.Head) Set {
 	return Set{
-		Name: h.Name, First: h.First, Active: h.Active, Latest: h.Latest, Previous: h.Previous,
-		Revision: h.Revision, Updated: h.Updated, Deleted: h.Deleted,
+		Name: h.Name, First: h.First, Oldest: h.Oldest, Active: h.Active, Latest: h.Latest, Previous: h.Previous,
+		Revision: h.Revision, Updated: h.Updated, Protected: h.Protected, Rollout: rolloutOf(h.Rollout), Deleted: h.Deleted,
 	}
 }
 
@@ -68,6 +72,7 @@ type Activation struct {
 	From     int64     `json:"from,omitzero"` // the version active until then; 0 for a new set
 	Time     time.Time `json:"time"`
 	Comment  string    `json:"comment,omitzero"`
+	Rollout  Rollout   `json:"rollout,omitzero"` // as this entry left it
 }
 
 // Kind says what raised a set's revision.
@@ -75,15 +80,25 @@ type Kind string
 
 // The kinds of activation.
 const (
-	Activated  Kind = "activate"
-	RolledBack Kind = "rollback"
-	Restored   Kind = "restore" // the active version stayed the same
+	Activated   Kind = "activate"
+	RolledBack  Kind = "rollback"
+	Restored    Kind = "restore" // the active version stayed the same
+	Protected   Kind = "protect"
+	Unprotected Kind = "unprotect"
+
+	RolloutStarted  Kind = "start"
+	RolloutShifted  Kind = "shift"
+	RolloutPatched  Kind = "patch" // nodes were changed on its sides
+	RolloutFinished Kind = "finish"
+	RolloutAborted  Kind = "abort"
+	RolloutClosed   Kind = "close"
 )
 
 // A Registry is safe for concurrent use.
 type Registry struct {
 	store   kv.Store
 	waiters *waiters
+	rosters rosterLocks
 }
 
 // Open brings the store to the latest format and returns its registry. It
@@ -96,7 +111,7 @@ func Open(ctx context.Context, store kv.Store) (*Registry, error) {
 	if _, _, err := record.Read(ctx, store); err != nil {
 		return nil, err
 	}
-	r := &Registry{store: store}
+	r := &Registry{store: store, rosters: newRosterLocks()}
 	r.waiters = newWaiters(r)
 	return r, nil
 }

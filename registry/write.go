@@ -14,18 +14,18 @@ import (
 const MaxComment = 4096
 
 // A Guard may refuse to make a version active, and its error is returned as it
-// is. From is the version active now, or 0 for a new set.
+// is. From is the set as it is now, whose Active is 0 if it is new.
 //
 // A Guard runs outside any transaction, so it may be slow and may call the
 // Registry. If the set's revision has moved by the time of the commit, it is
 // asked again. For a version that is about to be stored, to.Number is 0.
-type Guard func(ctx context.Context, from int64, to Summary) error
+type Guard func(ctx context.Context, from Set, to Summary) error
 
 // WriteOptions are the conditions of a write, and its comment. All are optional.
 type WriteOptions struct {
 	Comment string
 	Expect  *int64 // the revision that the set must be at; 0 means that it must not exist
-	Guard   Guard  // asked only if the active version would change
+	Guard   Guard  // asked only if the active version would change, or a rollout start
 }
 
 // A writer carries one call through its attempts to commit.
@@ -77,7 +77,7 @@ func (w *writer) guard(ctx context.Context, h record.Head, to Summary) error {
 	if w.Guard == nil || w.asked && w.approved == question {
 		return nil
 	}
-	if err := w.Guard(ctx, h.Active, to); err != nil {
+	if err := w.Guard(ctx, setOf(h), to); err != nil {
 		return w.retryIfChanged(ctx, h, err)
 	}
 	w.approved, w.asked = question, true
@@ -100,7 +100,7 @@ func (w *writer) retryIfChanged(ctx context.Context, h record.Head, refusal erro
 	if errors.Is(refusal, ErrUnavailable) {
 		return refusal
 	}
-	if v, _, err := record.ReadHead(ctx, w.store, w.name); err == nil && v.Head.Revision != h.Revision {
+	if v, _, err := record.ReadHead(ctx, w.store, w.name); err == nil && (v.Head.Revision != h.Revision || v.Head.Pruned != h.Pruned) {
 		return kv.ErrConflict
 	}
 	return refusal
@@ -131,14 +131,20 @@ func (w *writer) advance(ctx context.Context, v record.View, kind Kind, version 
 	return w.commit(ctx, v, append(records, entry)...)
 }
 
+// read is readSet for a set that must also be at the expected revision.
+func (w *writer) read(ctx context.Context, ranges ...kv.Range) (record.View, [][]kv.Entry, error) {
+	v, found, err := w.readSet(ctx, w.name, ranges...)
+	if err == nil {
+		err = w.checkExpect(v.Head)
+	}
+	return v, found, err
+}
+
 // update is write for a set that must exist and be as expected.
 func (r *Registry) update(ctx context.Context, name string, options WriteOptions, attempt func(*writer, record.View) (Set, error)) (Set, error) {
 	return write(r, name, options, func(w *writer) (Set, error) {
-		v, _, err := r.readSet(ctx, name)
+		v, _, err := w.read(ctx)
 		if err != nil {
-			return Set{}, err
-		}
-		if err := w.checkExpect(v.Head); err != nil {
 			return Set{}, err
 		}
 		return attempt(w, v)

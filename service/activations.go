@@ -12,7 +12,7 @@ import (
 
 func (h *handlers) Activate(r *transport.Request, name string, body api.ActivationRequest) (err error) {
 	var set registry.Set
-	options := catalog.WriteOptions{Comment: body.Comment, Expect: body.Expect, MaxMoved: body.MaxMoved}
+	options := catalog.WriteOptions{Comment: body.Comment, Expect: body.Expect, MaxMoved: body.MaxMoved, AtOnce: body.AtOnce}
 	switch {
 	case body.Rollback == (body.Version != nil):
 		return problem.Invalid("version", `give either a version, as in {"version": 2}, or "rollback": true`)
@@ -21,10 +21,25 @@ func (h *handlers) Activate(r *transport.Request, name string, body api.Activati
 	default:
 		set, err = h.catalog.Activate(r.Lease, name, *body.Version, options)
 	}
+	return h.replyChanged(r, "activated", set, err)
+}
+
+func (h *handlers) Protect(r *transport.Request, name string, body api.ProtectionRequest) error {
+	set, err := h.registry.Protect(r.Context(), name, body.Protected, registry.WriteOptions{Comment: body.Comment, Expect: body.Expect})
+	return h.replyChanged(r, "set the protection", set, h.catalog.Written(r.Context(), set, err))
+}
+
+// replyChanged ends a write that answers with the set's record.
+func (h *handlers) replyChanged(r *transport.Request, what string, set registry.Set, err error) error {
 	if err != nil {
 		return err
 	}
-	h.log.Info("activated", "set", name, "version", set.Active, "revision", set.Revision, "client", r.RemoteAddr)
+	fields := []any{"set", set.Name, "version", set.Active, "revision", set.Revision, "client", r.RemoteAddr}
+	if rollout := set.Rollout; rollout.Open() {
+		fields = append(fields, "from", rollout.From, "to", rollout.To, "progress", rollout.Progress)
+	}
+	h.log.Info(what, fields...)
+	h.autoPrune(r, set.Name)
 	return r.JSON(http.StatusOK, setOf(set))
 }
 

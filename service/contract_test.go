@@ -76,7 +76,7 @@ func TestBadQueriesNameTheParameterAndTheFix(t *testing.T) {
 		"expect=":             {"expect", "a whole number from 0"},
 		"expect=-1":           {"expect", "a whole number from 0"},
 		"expect=1.0":          {"expect", "a whole number from 0"},
-		"Expect=1":            {"Expect", "activate, comment, expect, max_moved"},
+		"Expect=1":            {"Expect", "activate, at_once, comment, expect, max_moved"},
 		"max_moved=10":        {"max_moved", "a number from 0 to 1"},
 		"max_moved=NaN":       {"max_moved", "a number from 0 to 1"},
 		"max_moved=10%":       {"", "%25"},
@@ -110,7 +110,7 @@ func TestBadTopologiesNameTheField(t *testing.T) {
 
 func TestUnknownRoutesAndMethodsAreProblems(t *testing.T) {
 	s := servicetest.Start(t)
-	for _, path := range []string{"/nowhere", "/sets/", "/sets/cache/nodes", "/docs/nothing.js", "/page/nothing.js", "/%ff"} {
+	for _, path := range []string{"/nowhere", "/sets/", "/sets/cache/zones", "/docs/nothing.js", "/page/nothing.js", "/%ff"} {
 		s.Get(path).Refused(api.NotFound, "/docs")
 	}
 	reply := s.Do("PATCH", "/sets/cache", "{}")

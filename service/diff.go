@@ -31,7 +31,7 @@ func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error 
 	if err != nil {
 		return err
 	}
-	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone, Algorithm: p.Algorithm, Limit: p.Limit}
+	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone, Algorithm: p.Algorithm, Range: p.Range, Limit: p.Limit}
 	if !body.Keys {
 		return h.diff(r, params, body.Proposal, nil)
 	}
@@ -81,6 +81,11 @@ func writeCounted(r *transport.Request, change scenario.Change, keys *requestKey
 func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, proposal []byte) (c scenario.Change, err error) {
 	if err := checkOneChange(params, proposal); err != nil {
 		return c, err
+	}
+	if params.Range != nil {
+		if c.Range, err = preview.ParseRange(*params.Range); err != nil {
+			return c, problem.Invalid("range", "%v", err)
+		}
 	}
 	if c.Before, err = h.catalog.Side(lease, params.Set, valueOr(params.From, 0)); err != nil {
 		return c, err

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
+
 	"example.com/berth/service/bulk"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/problem"
@@ -18,6 +20,7 @@ import (
 type locateParams struct {
 	set              string
 	version, compare int64 // 0 if absent
+	minRevision      int64
 	variant          scenario.Variant
 	details          bool
 	format           keyio.Format
@@ -35,6 +38,8 @@ func parseLocateParams(query url.Values) (p locateParams) {
 			p.version, _ = strconv.ParseInt(value, 10, 64)
 		case "compare":
 			p.compare, _ = strconv.ParseInt(value, 10, 64)
+		case "min_revision":
+			p.minRevision, _ = strconv.ParseInt(value, 10, 64)
 		case "replicas":
 			p.variant.Replicas, _ = strconv.Atoi(value)
 		case "exclude":
@@ -121,6 +126,14 @@ func (h *handlers) locate(r *transport.Request, params *locateParams, keys *requ
 
 // resolveLocate finds the sides that the parameters ask about.
 func (h *handlers) resolveLocate(lease *admission.Lease, params *locateParams) (scenario.Locate, error) {
+	if params.minRevision != 0 {
+		if err := h.catalog.Reach(lease.Context(), params.set, params.minRevision); err != nil {
+			return scenario.Locate{}, err
+		}
+	}
+	if params.version == 0 && params.variant.Algorithm == "" && params.compare == 0 {
+		return h.catalog.Follow(lease, params.set, params.variant)
+	}
 	side, err := h.catalog.Side(lease, params.set, params.version)
 	if err != nil {
 		return scenario.Locate{}, err
@@ -161,6 +174,11 @@ func setTSVHeaders(header http.Header, head scenario.Head) {
 	header.Set("Content-Type", transport.TSV+"; charset=utf-8")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Berth-Version", strconv.FormatInt(head.Version, 10))
+	header.Set("Berth-Revision", strconv.FormatInt(head.Revision, 10))
+	if head.Rollout != nil {
+		rollout, _ := json.Marshal(head.Rollout) // numbers and a phase
+		header.Set("Berth-Rollout", string(rollout))
+	}
 	header.Set("Berth-Checksum", head.Checksum)
 	header.Set("Berth-Degraded", strconv.FormatBool(head.Degraded))
 	header.Set("Berth-Stale", strconv.FormatBool(head.Stale))

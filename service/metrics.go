@@ -13,8 +13,10 @@ const scrapeBytes = 1536
 
 func (h *handlers) GetMetrics(r *transport.Request) error {
 	var size int64
-	for range h.catalog.Snapshots() {
-		size += scrapeBytes
+	for s := range h.catalog.Snapshots() {
+		if size += scrapeBytes; s.Set.Protected { // It is likely to have the series of rollouts and clients too.
+			size += 2 * scrapeBytes
+		}
 	}
 	r.Lease.Priority = admission.Write // Overload is when metrics matter most.
 	if err := r.Lease.Take(size); err != nil {
@@ -29,6 +31,7 @@ func (h *handlers) addGauges() {
 	m := h.metrics
 	m.SetGauge("berth_active_version", "The version that lookups on a set use.", h.eachSet(func(s registry.Set) int64 { return s.Active }))
 	m.SetGauge("berth_revision", "The revision of a set that this server has reached.", h.eachSet(func(s registry.Set) int64 { return s.Revision }))
+	h.addRolloutGauges()
 	m.Gauge("berth_cache_bytes", "Memory that compiled versions hold, the active ones included.", h.catalog.Size)
 	m.Gauge("berth_request_bytes", "Memory that requests in flight have reserved.", h.budget.Used)
 	m.Gauge("berth_connections", "Connections that are open.", h.budget.Connections)

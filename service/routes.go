@@ -23,7 +23,7 @@ func (h *handlers) router() http.Handler {
 			if err := h.gate.Require(r.Request, route.Role); err != nil {
 				return err
 			}
-			if route.Role == access.Writer {
+			if route.Role >= access.Client {
 				r.Lease.Priority = admission.Write
 			}
 			return route.Handle(r)

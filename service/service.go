@@ -41,6 +41,8 @@ type Config struct {
 	Access   Access
 	// Memory is the bytes that the whole process should stay within.
 	Memory int64
+	// KeepVersions, unless 0, prunes a set to so many versions after each write to it.
+	KeepVersions int
 	// Log gets changes and faults, and at debug level each request. It never
 	// gets a key or a token.
 	Log *slog.Logger
@@ -49,15 +51,28 @@ type Config struct {
 // Access says who may use a server. The zero value suits loopback: it asks for
 // no token, but refuses requests that a web page on another site may have made.
 type Access struct {
-	WriteToken string // may do everything
-	ReadToken  string // may read, locate and diff
+	WriteToken  string // may do everything
+	ClientToken string // may read, and join, acknowledge and leave as a named client
+	ReadToken   string // may read, locate and diff
 	// AnyHost lets a server without tokens be reached by any name. That leaves it
 	// open to DNS rebinding, so it is for networks that are guarded otherwise.
 	AnyHost bool
 }
 
 // HasTokens reports whether callers need a token.
-func (a Access) HasTokens() bool { return a.WriteToken != "" || a.ReadToken != "" }
+func (a Access) HasTokens() bool { return a.WriteToken+a.ClientToken+a.ReadToken != "" }
+
+func (a Access) check() error {
+	switch {
+	case a.ReadToken != "" && a.ReadToken == a.WriteToken:
+		return errors.New("the read token is the same as the write token, so its holders could write")
+	case a.ClientToken != "" && a.ClientToken == a.WriteToken:
+		return errors.New("the client token is the same as the write token, so its holders could write")
+	case a.ReadToken != "" && a.ReadToken == a.ClientToken:
+		return errors.New("the read token is the same as the client token, so its holders could hold up a rollout")
+	}
+	return nil
+}
 
 // IsLoopback reports whether a host, with or without a port, is localhost or a
 // loopback address. It looks up no name.
@@ -72,16 +87,17 @@ type Server struct {
 
 // handlers has a method for each operation of the contract.
 type handlers struct {
-	registry *registry.Registry
-	catalog  *catalog.Catalog
-	budget   *admission.Budget
-	gate     *access.Gate
-	metrics  *metrics.Metrics
-	log      *slog.Logger
-	watchers chan struct{} // holds one for each waiting watcher
-	backups  chan struct{} // and one for the running backup
-	unready  atomic.Bool
-	stopping context.Context
+	registry     *registry.Registry
+	catalog      *catalog.Catalog
+	budget       *admission.Budget
+	gate         *access.Gate
+	metrics      *metrics.Metrics
+	log          *slog.Logger
+	watchers     chan struct{} // holds one for each waiting watcher
+	backups      chan struct{} // and one for the running backup
+	unready      atomic.Bool
+	stopping     context.Context
+	keepVersions int
 }
 
 // New compiles the registry's active versions and returns a Server for it.
@@ -95,8 +111,8 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if config.Memory < MinMemory {
 		return nil, fmt.Errorf("%s of memory is too little; give at least %s", humanize.IBytes(uint64(config.Memory)), humanize.IBytes(MinMemory))
 	}
-	if config.Access.ReadToken != "" && config.Access.ReadToken == config.Access.WriteToken {
-		return nil, errors.New("the read token is the same as the write token, so its holders could write")
+	if err := config.Access.check(); err != nil {
+		return nil, err
 	}
 
 	// By default, two of the largest rings fit side by side, as a migration needs.
@@ -109,15 +125,16 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	}
 	stopping, drain := context.WithCancel(context.Background())
 	h := &handlers{
-		registry: config.Registry,
-		catalog:  compiled,
-		budget:   budget,
-		gate:     access.NewGate(config.Access.WriteToken, config.Access.ReadToken, config.Access.AnyHost),
-		metrics:  metrics.New(),
-		log:      config.Log,
-		watchers: make(chan struct{}, budget.MaxConnections()/8*7),
-		backups:  make(chan struct{}, 1),
-		stopping: stopping,
+		registry:     config.Registry,
+		catalog:      compiled,
+		budget:       budget,
+		gate:         access.NewGate(config.Access.WriteToken, config.Access.ClientToken, config.Access.ReadToken, config.Access.AnyHost),
+		metrics:      metrics.New(),
+		log:          config.Log,
+		watchers:     make(chan struct{}, budget.MaxConnections()/8*7),
+		backups:      make(chan struct{}, 1),
+		stopping:     stopping,
+		keepVersions: config.KeepVersions,
 	}
 	h.addGauges()
 	return &Server{router: h.router(), h: h, drain: drain}, nil

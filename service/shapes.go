@@ -3,13 +3,17 @@ package service
 import (
 	"example.com/berth/api"
 	"example.com/berth/registry"
+	"example.com/berth/service/internal/catalog"
 )
 
 // The registry's records are a stored format and the API's shapes a contract.
 // Each can change without the other, and this is the one place between them.
 
 func setOf(s registry.Set) api.Set {
-	return api.Set{Set: s.Name, Active: s.Active, Latest: s.Latest, Previous: s.Previous, Revision: s.Revision, Updated: s.Updated}
+	return api.Set{
+		Set: s.Name, Active: s.Active, Latest: s.Latest, Previous: s.Previous, Revision: s.Revision, Updated: s.Updated,
+		Protected: s.Protected, Rollout: catalog.RolloutOf(s.Rollout),
+	}
 }
 
 func versionOf(v registry.Version) api.Version {
@@ -21,7 +25,10 @@ func summaryOf(s registry.Summary) api.VersionSummary {
 }
 
 func activationOf(a registry.Activation) api.Activation {
-	return api.Activation{Revision: a.Revision, Kind: api.ActivationKind(a.Kind), Version: a.Version, From: a.From, Time: a.Time, Comment: a.Comment}
+	return api.Activation{
+		Revision: a.Revision, Kind: api.ActivationKind(a.Kind), Version: a.Version, From: a.From, Time: a.Time, Comment: a.Comment,
+		Rollout: catalog.RolloutOf(a.Rollout),
+	}
 }
 
 func convert[From, To any](from []From, one func(From) To) []To {

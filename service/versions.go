@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -24,7 +25,7 @@ func (h *handlers) StoreVersion(r *transport.Request, set string, params api.Sto
 	if err != nil {
 		return err
 	}
-	options := catalog.WriteOptions{Comment: valueOr(params.Comment, ""), Expect: params.Expect, MaxMoved: params.MaxMoved}
+	options := catalog.WriteOptions{Comment: valueOr(params.Comment, ""), Expect: params.Expect, MaxMoved: params.MaxMoved, AtOnce: valueOr(params.AtOnce, false)}
 	stored, err := h.catalog.Put(r.Lease, set, t, valueOr(params.Activate, false), options)
 	if err != nil {
 		return err
@@ -39,6 +40,7 @@ func (h *handlers) StoreVersion(r *transport.Request, set string, params api.Sto
 	}
 	h.log.Info("stored", "set", set, "version", version.Version, "new", stored.New,
 		"active", stored.Set.Active, "revision", stored.Set.Revision, "client", r.RemoteAddr)
+	h.autoPrune(r, set)
 	return r.JSON(status, version)
 }
 
@@ -63,6 +65,11 @@ func (h *handlers) GetActiveVersion(r *transport.Request, set string) error {
 
 func (h *handlers) GetVersion(r *transport.Request, set string, number int64) error {
 	summary, err := h.registry.Summary(r.Context(), set, number)
+	if held := h.catalog.Held(set, number); held != nil && errors.Is(err, registry.ErrUnavailable) {
+		version := versionOf(held.Record())
+		version.Stale = true
+		return r.JSON(http.StatusOK, version)
+	}
 	if err != nil {
 		return err
 	}

@@ -20,13 +20,15 @@ actions:
     update: { x-go-type: scenario.Diff, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.Balance
     update: { x-go-type: scenario.Balance, x-go-type-import: { path: example.com/berth/service/scenario } }
+  - target: $.components.schemas.Rollout
+    update: { x-go-type: scenario.Rollout, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.OutageReport
     update: { x-go-type: scenario.OutageReport, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.OutageUnit
     update: { x-go-type: preview.Unit, x-go-type-import: { path: example.com/berth/service/preview } }
   - target: $.components.schemas.OutageUnit.enum
     remove: true
-  - target: $.components.schemas['Topology','Base','Options','Settings','Algorithm','Diff','Balance','OutageReport'].properties
+  - target: $.components.schemas['Topology','Rollout','Base','Options','Settings','Algorithm','Diff','Balance','OutageReport'].properties
     remove: true
   - target: $.components.schemas['Option','Limits','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
     remove: true
@@ -36,12 +38,14 @@ actions:
     remove: true
 
   # Where leaving a field out means the same as its zero value, it needs no pointer.
-  - target: $.components.schemas['Located','Set','SetPage','Version','VersionPage','Activation','ActivationPage','Status','Problem'].properties.*
+  - target: $.components.schemas['Located','Set','SetPage','Version','VersionPage','Activation','ActivationPage','ClientPage','Status','Problem'].properties.*
     update: { x-go-type-skip-optional-pointer: true }
   - target: $.components.schemas.ResolveRequest.properties['filename','pool','extend','settings']
     update: { x-go-type-skip-optional-pointer: true }
-  - target: $.components.schemas.ActivationRequest.properties['rollback','comment']
+  - target: $.components.schemas['ActivationRequest','NodesRequest','ProtectionRequest','RolloutRequest','StepRequest'].properties['rollback','at_once','comment']
     update: { x-go-type-skip-optional-pointer: true }
+  - target: $.components.schemas['Located','Set','Activation'].properties.rollout
+    update: { x-go-type-skip-optional-pointer: false }
 
   # The server writes fields in the order of the struct, which would be alphabetical.
   - target: $.components.schemas
@@ -61,7 +65,9 @@ actions:
           previous: { x-order: 4 }
           revision: { x-order: 5 }
           updated: { x-order: 6 }
-          stale: { x-order: 7 }
+          protected: { x-order: 7 }
+          rollout: { x-order: 8 }
+          stale: { x-order: 9 }
       Version:
         properties:
           set: { x-order: 1 }
@@ -88,3 +94,17 @@ actions:
           from: { x-order: 4 }
           time: { x-order: 5 }
           comment: { x-order: 6 }
+          rollout: { x-order: 7 }
+      Membership:
+        properties:
+          name: { x-order: 1 }
+          ticket: { x-order: 2 }
+          revision: { x-order: 3 }
+      ClientPage:
+        properties:
+          revision: { x-order: 1 }
+          settled: { x-order: 2 }
+          total: { x-order: 3 }
+          lagging: { x-order: 4 }
+          clients: { x-order: 5 }
+          next: { x-order: 6 }

@@ -14,7 +14,7 @@ import (
 
 // A backup is JSON, one object a line:
 //
-//	{"berth_backup":1,"taken":"...","floor":0}   first; the number is the stored format
+//	{"berth_backup":2,"taken":"...","floor":0}   first; the number is the stored format
 //	{"key":"version/cache/...","value":{...}}    a record, without its checksum
 //	{"drop":"cache"}                             forget the records so far of this set
 //	{"key":"set/cache","value":{...}}            heads come after all other records

@@ -135,7 +135,7 @@ func (a *archiveReader) keepHead(name string, value []byte) bool {
 	if json.Unmarshal(value, &h) != nil || h.Name != name || max(h.Latest, h.Revision) > maxNumber || len(value) > 1024 {
 		return false
 	}
-	if !h.Deleted && min(h.First, h.Active, h.Latest, h.Revision, h.Standing) < 1 {
+	if !h.Deleted && min(h.First, h.Oldest, h.Active, h.Latest, h.Revision, h.Standing) < 1 {
 		return false
 	}
 	inOrder := len(a.heads) == 0 || a.heads[len(a.heads)-1].Name < name

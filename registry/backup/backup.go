@@ -5,6 +5,7 @@ package backup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"example.com/berth/migrations"
@@ -27,9 +28,9 @@ func Write(ctx context.Context, store kv.Store, w io.Writer) error {
 	out := newArchiveWriter(w)
 	copied := map[string]record.Head{}
 	// The heads, read at one moment, fix what the backup holds. If a set is
-	// deleted before its records are copied, a later moment is taken instead,
+	// deleted or pruned before its records are copied, a later moment is taken instead,
 	// and only what is new since the last has to be added.
-	for round := 0; ; round++ {
+	for round := range maxRounds {
 		v, heads, err := allHeads(ctx, store)
 		if err != nil {
 			return err
@@ -50,14 +51,17 @@ func Write(ctx context.Context, store kv.Store, w io.Writer) error {
 			copied[h.Name] = h
 		}
 		if whole {
-			return finish(store, out, heads)
+			return finish(ctx, store, out, heads)
 		}
 	}
+	return fmt.Errorf("%w: sets were deleted or pruned under the backup %d times over; take it when there are fewer writes", kv.ErrUnavailable, maxRounds)
 }
+
+const maxRounds = 20
 
 // copySet writes what a set has gained since an earlier head.
 func copySet(ctx context.Context, store kv.Store, out *archiveWriter, since, h record.Head) error {
-	if since.Exists() && since.First != h.First {
+	if since.Exists() && !continues(since, h) {
 		if err := out.write(archiveLine{Drop: h.Name}); err != nil {
 			return err
 		}
@@ -74,7 +78,21 @@ func copyRecord(store kv.Store, out *archiveWriter, e kv.Entry) error {
 	return out.write(archiveLine{Key: e.Key, Value: body})
 }
 
-func finish(store kv.Store, out *archiveWriter, heads []record.Head) error {
+// finish writes the clients and the heads. A client that has joined since the
+// heads were read does no harm: after a restore, every client is behind.
+func finish(ctx context.Context, store kv.Store, out *archiveWriter, heads []record.Head) error {
+	err := walkClients(ctx, store, func(set string, _ []record.Client, entries []kv.Entry) (err error) {
+		h, _ := findHead(heads, set)
+		for _, e := range entries {
+			if h.Exists() && err == nil {
+				err = copyRecord(store, out, e)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	for _, h := range heads {
 		if err := copyRecord(store, out, h.Entry()); err != nil {
 			return err

@@ -66,7 +66,14 @@ func checkSets(ctx context.Context, store kv.Store, heads []record.Head, verify 
 		}
 		contents.add(h)
 	}
-	return contents, nil
+	return contents, walkClients(ctx, store, func(set string, clients []record.Client, entries []kv.Entry) error {
+		for i, c := range clients {
+			if key := entries[1+i].Key; key != record.ClientKey(set, c.Name) || c.Ticket == "" {
+				return kv.Damaged(store, "record %q is out of place", key)
+			}
+		}
+		return nil
+	})
 }
 
 // An audit checks that one set's records agree with each other.
@@ -115,27 +122,52 @@ func (a *audit) has(version int64) bool {
 	return found
 }
 
-// consistent replays the history, which must end at the head.
+// consistent reports whether the head agrees with the versions and the history.
 func (a *audit) consistent() bool {
-	var top record.Activation
-	var beneath []record.Activation
-	for _, entry := range slices.Backward(a.history) {
-		if entry.From != top.Version || !a.has(entry.Version) {
-			return false
-		}
-		switch {
-		case entry.Kind == string(registry.Activated) && entry.Beneath == top.Revision:
-			beneath, top = append(beneath, top), entry
-		case entry.Kind == string(registry.RolledBack) && len(beneath) > 1:
-			beneath, top = beneath[:len(beneath)-1], beneath[len(beneath)-1]
-		case entry.Kind != string(registry.Restored):
-			return false
-		}
-		if entry.Version != top.Version {
-			return false
-		}
-	}
 	h := a.head
-	return len(a.history) == h.Activations && len(a.summaries) == h.Versions && a.has(h.First) && a.has(h.Latest) &&
-		h.Standing == top.Revision && h.Active == top.Version && h.Previous == top.From
+	if len(a.history) == 0 || len(a.history) != h.Activations || len(a.summaries) != h.Versions {
+		return false
+	}
+	last := a.history[0]
+	return last.Revision == h.Revision && last.Version == h.Active && last.Rollout == h.Rollout &&
+		a.has(h.Oldest) && a.has(h.Latest) && a.has(h.Active) && a.unbroken() && a.canRollBack() && a.validRollout()
+}
+
+// unbroken reports whether each entry of the history follows from the one before.
+func (a *audit) unbroken() bool {
+	whole := a.head.Pruned == 0
+	var active int64
+	for i, entry := range slices.Backward(a.history) {
+		if entry.From != active && (whole || i < len(a.history)-1) || whole && !a.has(entry.Version) {
+			return false
+		}
+		active = entry.Version
+	}
+	return true
+}
+
+// canRollBack follows the stack of activations that stand, down to the set's
+// first or to where it has been pruned.
+func (a *audit) canRollBack() bool {
+	h := a.head
+	revision, version, previous := h.Standing, h.Active, h.Previous
+	for _, entry := range a.history {
+		if entry.Revision != revision {
+			continue
+		}
+		if entry.Version != version || previous != 0 && (previous != entry.From || !a.has(previous)) {
+			return false
+		}
+		revision, version, previous = entry.Beneath, entry.From, 0
+	}
+	return previous == 0 && (h.Pruned > 0 || version == 0)
+}
+
+func (a *audit) validRollout() bool {
+	r := a.head.Rollout
+	if r == (record.Rollout{}) {
+		return true
+	}
+	active := map[registry.Phase]int64{registry.Shifting: r.From, registry.Finished: r.To, registry.Aborted: r.From}
+	return a.has(r.From) && a.has(r.To) && r.Progress >= 0 && r.Progress <= 1 && active[registry.Phase(r.Phase)] == a.head.Active
 }

@@ -17,6 +17,9 @@ import (
 // Restore fills a store that has never held a set from a backup, and checks it
 // as Check does. Each set keeps its versions and gets a new revision.
 //
+// Its rollout and clients are as they were, so it is not settled until each client
+// has acknowledged that revision.
+//
 // It is all or nothing. Until the last commit, the root record says that a
 // restore is running, and no Registry reads or writes the store. After an error
 // Restore empties the store again; if it is killed, the next Restore does.

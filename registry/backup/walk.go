@@ -23,28 +23,78 @@ func allHeads(ctx context.Context, store kv.Store) (record.View, []record.Head, 
 	if err != nil {
 		return record.View{}, nil, err
 	}
-	// Step from the first version of one set to that of the next.
-	rest := record.Versions.All()
-	for rest.Limit = 1; ; {
-		found, err := store.Read(ctx, rest)
-		if err != nil || len(found[0]) == 0 {
-			return v, heads, err
+	sets, err := setsWith(ctx, store, record.Versions)
+	for _, name := range sets {
+		if _, known := findHead(heads, name); !known && err == nil {
+			err = record.CheckHeadless(ctx, store, name)
 		}
-		kind, name := record.ParseKey(found[0][0].Key)
-		if kind == nil {
-			return record.View{}, nil, kv.Damaged(store, "record %.200q is out of place", found[0][0].Key)
-		}
-		if _, known := slices.BinarySearchFunc(heads, name, func(h record.Head, name string) int { return strings.Compare(h.Name, name) }); !known {
-			if err := record.CheckHeadless(ctx, store, name); err != nil {
-				return record.View{}, nil, err
-			}
-		}
-		rest.From = record.Versions.Of(name).To
 	}
+	return v, heads, err
 }
 
-// errGone says that a set was deleted during a walk.
-var errGone = errors.New("the set has been deleted")
+func findHead(heads []record.Head, name string) (record.Head, bool) {
+	if i, found := slices.BinarySearchFunc(heads, name, func(h record.Head, name string) int { return strings.Compare(h.Name, name) }); found {
+		return heads[i], true
+	}
+	return record.Head{}, false
+}
+
+// setsWith returns the names of the sets that have records of these kinds.
+func setsWith(ctx context.Context, store kv.Store, kinds ...*record.Kind) (sets []string, _ error) {
+	for _, kind := range kinds {
+		rest := kind.All()
+		for rest.Limit = walkRecords; ; {
+			found, err := store.Read(ctx, rest)
+			if err != nil {
+				return nil, err
+			}
+			if len(found[0]) == 0 {
+				break
+			}
+			for _, e := range found[0] {
+				is, set := record.ParseKey(e.Key)
+				if is != kind {
+					return nil, kv.Damaged(store, "record %.200q is out of place", e.Key)
+				}
+				sets, rest.From = append(sets, set), kind.Of(set).To
+			}
+			sets = slices.Compact(sets)
+		}
+	}
+	slices.Sort(sets)
+	return slices.Compact(sets), nil
+}
+
+// errGone says that a set was deleted or pruned during a walk.
+var errGone = errors.New("the set has been deleted or pruned")
+
+// continues reports whether a later head still has all the records of an earlier one.
+func continues(earlier, later record.Head) bool {
+	return earlier.First == later.First && earlier.Pruned == later.Pruned
+}
+
+// walkClients visits the roster and the clients of each set that has had any, as
+// they are at one moment for that set.
+func walkClients(ctx context.Context, store kv.Store, visit func(set string, clients []record.Client, entries []kv.Entry) error) error {
+	sets, err := setsWith(ctx, store, record.Rosters, record.Clients)
+	if err != nil {
+		return err
+	}
+	for _, set := range sets {
+		found, err := store.Read(ctx, record.Rosters.Of(set), record.Clients.Of(set))
+		if err != nil {
+			return err
+		}
+		clients, err := record.DecodeClients(store, set, found[0], found[1])
+		if err != nil {
+			return err
+		}
+		if err := visit(set, clients, slices.Concat(found...)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // walk visits the numbered records that a set has gained between two of its heads,
 // kind by kind. They never change, so it needs no long transaction, and visit may
@@ -107,7 +157,7 @@ func (w *walker) read(ctx context.Context, page kv.Range) ([]kv.Entry, error) {
 		return nil, err
 	}
 	current, err := record.DecodeOne[record.Head](w.store, own.From, found[1])
-	if err == nil && current.First != w.head.First {
+	if err == nil && !continues(w.head, current) {
 		err = errGone
 	}
 	return found[0], err

@@ -9,9 +9,7 @@ package boltstore
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io/fs"
-	"os"
 	"runtime/debug"
 	"sync/atomic"
 
@@ -28,6 +26,7 @@ type Store struct {
 	file     fs.FileInfo // of the file that db has open
 	db       *bolt.DB
 	watchers watchers
+	queue    commitQueue
 	lastTx   atomic.Int64          // a commit that the file is known to have had
 	broken   atomic.Pointer[error] // set once the file has been damaged under db
 }
@@ -58,73 +57,6 @@ func (s *Store) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, err
 		return nil
 	})
 	return found, err
-}
-
-// Commit implements kv.Store.
-func (s *Store) Commit(ctx context.Context, txn kv.Txn) error {
-	// Commits to a file without a name would succeed, and be gone at the next start.
-	if now, err := os.Stat(s.path); err != nil || !os.SameFile(now, s.file) {
-		return fmt.Errorf("%w: %s has been removed or replaced; run `berth backup` before this server stops", kv.ErrCannotWrite, s)
-	}
-	applied := false
-	err := s.transact(ctx, s.db.Update, func(b *bolt.Bucket) error {
-		err := apply(b, txn)
-		applied = err == nil
-		return err
-	})
-	if !applied {
-		return err
-	}
-	// If only the last sync failed, readers see the commit all the same.
-	s.watchers.notify(txn.Put)
-	if err != nil && s.broken.Load() == nil {
-		return fmt.Errorf("%w: writing %s: %w", kv.ErrCannotWrite, s, err)
-	}
-	return err
-}
-
-func apply(b *bolt.Bucket, txn kv.Txn) error {
-	for _, want := range txn.If {
-		if !bytes.Equal(b.Get([]byte(want.Key)), want.Value) {
-			return kv.ErrConflict
-		}
-	}
-	for _, r := range txn.Delete {
-		if err := deleteRange(b, r); err != nil {
-			return err
-		}
-	}
-	for _, e := range txn.Put {
-		key := []byte(e.Key)
-		if old := b.Get(key); old != nil {
-			if err := addToChecksum(b, -entryHash(key, old)); err != nil {
-				return err
-			}
-		}
-		if err := b.Put(key, e.Value); err != nil {
-			return err
-		}
-		if err := addToChecksum(b, entryHash(key, e.Value)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func deleteRange(b *bolt.Bucket, r kv.Range) error {
-	// A cursor loses its place when keys are deleted under it.
-	var keys [][]byte
-	var sum uint64
-	c := b.Cursor()
-	for k, v := c.Seek([]byte(r.From)); k != nil && string(k) < r.To; k, v = c.Next() {
-		keys, sum = append(keys, k), sum+entryHash(k, v)
-	}
-	for _, k := range keys {
-		if err := b.Delete(k); err != nil {
-			return err
-		}
-	}
-	return addToChecksum(b, -sum)
 }
 
 // transact runs work on the bucket. A file that is cut or overwritten while it

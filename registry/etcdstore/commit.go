@@ -27,7 +27,7 @@ func (s *Store) commit(ctx context.Context, txn kv.Txn) error {
 	keys := make([]string, len(txn.Put))
 	for i, e := range txn.Put {
 		keys[i] = e.Key
-		if e.Key != large {
+		if !slices.Contains(large, e.Key) {
 			ops = append(ops, clientv3.OpPut(s.records+e.Key, inline+string(e.Value)))
 			continue
 		}
@@ -65,15 +65,16 @@ func (s *Store) conditions(wanted []kv.Entry) []clientv3.Cmp {
 	return conditions
 }
 
-// oversized returns the key of the value without which txn fits in one request,
-// or "" if it fits as it is.
-func oversized(txn kv.Txn) string {
+// oversized returns the keys of the values without which txn fits in one request.
+func oversized(txn kv.Txn) (keys []string) {
 	total := 0
 	for _, e := range slices.Concat(txn.If, txn.Put) {
 		total += len(e.Value)
 	}
-	if total <= kv.BatchBytes {
-		return ""
+	for _, e := range slices.SortedFunc(slices.Values(txn.Put), func(a, b kv.Entry) int { return len(b.Value) - len(a.Value) }) {
+		if total > kv.BatchBytes {
+			keys, total = append(keys, e.Key), total-len(e.Value)
+		}
 	}
-	return slices.MaxFunc(txn.Put, func(a, b kv.Entry) int { return len(a.Value) - len(b.Value) }).Key
+	return keys
 }

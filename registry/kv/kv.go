@@ -38,7 +38,7 @@ const (
 	MaxParts = 32
 	// MaxValue is the size of the largest value.
 	MaxValue = 80 << 20
-	// BatchBytes is the most that all values but the largest may add up to.
+	// BatchBytes is the most that all values but the two largest may add up to.
 	BatchBytes = 1 << 20
 	// SmallValue is the largest value that may be overwritten or used in a condition.
 	SmallValue = BatchBytes / MaxParts

@@ -73,7 +73,7 @@ func testRoundTrip(t *testing.T, newStore NewStore) {
 	second := open(t, store)
 	equal(t, "contents", contents(t, second), contents(t, r))
 	equal(t, "the second generation", contents(t, restored(t, newStore(t), save(t, second))), contents(t, r))
-	equal(t, "a rollback goes on from there", state(must(second.Rollback(ctx, "cache", registry.WriteOptions{}))(t))[0], 14)
+	equal(t, "a rollback goes on from there", state(must(second.Rollback(ctx, "cache", none))(t))[0], 14)
 	equal(t, "an empty registry", len(contents(t, restored(t, newStore(t), save(t, open(t, newStore(t)))))), 0)
 }
 
@@ -212,7 +212,7 @@ func testInterruptedRestore(t *testing.T, newStore NewStore) {
 		refused(t, err, dead)
 		refused(t, errOf(registry.Open(ctx, store)), registry.ErrUnavailable)
 		refused(t, errOf(running.Set(ctx, "cache")), registry.ErrUnavailable)
-		refused(t, errOf(running.Put(ctx, "new", draft("a"), registry.WriteOptions{})), registry.ErrUnavailable)
+		refused(t, errOf(running.Put(ctx, "new", draft("a"), none)), registry.ErrUnavailable)
 		equal(t, "after another restore", contents(t, restored(t, store, save(t, other))), contents(t, other))
 		must(backup.Check(ctx, store, anyVersion))(t)
 	}

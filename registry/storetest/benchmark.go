@@ -22,7 +22,7 @@ func BenchmarkPut(b *testing.B, young, old kv.Store) {
 		count++
 		names[0] = fmt.Sprint(count)
 		d, began := active(draft(names...)), time.Now()
-		must(r.Put(b.Context(), "cache", d, registry.WriteOptions{}))(b)
+		must(r.Put(b.Context(), "cache", d, none))(b)
 		return time.Since(began)
 	}
 	for range 10_000 {

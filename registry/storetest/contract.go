@@ -96,6 +96,7 @@ func testLargestCommit(t *testing.T, newStore NewStore) {
 		size := kv.BatchBytes / (kv.MaxParts - 1)
 		putting.Put = append(putting.Put, kv.Entry{Key: fmt.Sprintf("small/%02d", i), Value: noise[i : i+size]})
 	}
+	putting.Put[1].Value = noise[:2*kv.BatchBytes]
 	check(t, store.Commit(ctx, deleting))
 	check(t, store.Commit(ctx, putting))
 	want := slices.Insert(putting.Put, 1, deleting.Put...)

@@ -22,6 +22,7 @@ func testDamagedRecords(t *testing.T, newStore NewStore) {
 	ctx, store := t.Context(), newStore(t)
 	r := open(t, store)
 	put(t, r, "cache", "a", "b")
+	must(r.Join(ctx, "cache", "web", nil))(t)
 	records := dump(t, store)
 	for i, record := range records {
 		flipped := bytes.Clone(record.Value)
@@ -30,7 +31,7 @@ func testDamagedRecords(t *testing.T, newStore NewStore) {
 			{Put: []kv.Entry{{Key: record.Key, Value: flipped}}},
 			{Put: []kv.Entry{{Key: record.Key, Value: records[(i+1)%len(records)].Value}}},
 			{Put: entries(record.Key, "x")},
-			{Delete: []kv.Range{kv.Prefix(record.Key)}},
+			{Delete: []kv.Range{kv.Key(record.Key)}},
 		}
 		for j, harm := range harms {
 			check(t, store.Commit(ctx, harm))
@@ -61,7 +62,7 @@ func testNewerFormat(t *testing.T, newStore NewStore) {
 	check(t, store.Commit(ctx, kv.Txn{Put: []kv.Entry{{Key: "format", Value: value}}}))
 	before := dump(t, store)
 	refused(t, errOf(registry.Open(ctx, store)), registry.ErrNewerFormat)
-	refused(t, errOf(running.Put(ctx, "cache", draft("b"), registry.WriteOptions{})), registry.ErrNewerFormat)
+	refused(t, errOf(running.Put(ctx, "cache", draft("b"), none)), registry.ErrNewerFormat)
 	refused(t, errOf(backup.Check(ctx, store, anyVersion)), registry.ErrNewerFormat)
 	refused(t, errOf(backup.Restore(ctx, store, strings.NewReader(saved), anyVersion)), registry.ErrNewerFormat)
 	equal(t, "store", dump(t, store), before)

@@ -40,16 +40,16 @@ func testVersions(t *testing.T, newStore NewStore) {
 	equal(t, "a repeat", again, registry.Stored{Version: second.Version, Set: second.Set})
 	again = must(r.Put(ctx, "cache", active(draft("b")), registry.WriteOptions{Comment: "go"}))(t)
 	equal(t, "a repeat that activates", state(again.Set), [4]int64{2, 2, 1, 2})
-	equal(t, "activating the active version", must(r.Activate(ctx, "cache", 2, registry.WriteOptions{}))(t), again.Set)
+	equal(t, "activating the active version", must(r.Activate(ctx, "cache", 2, none))(t), again.Set)
 
 	moved := draft("b")
 	moved.Topology.Nodes[0].Address = "b.test:1"
-	equal(t, "a new address is a new version", must(r.Put(ctx, "cache", moved, registry.WriteOptions{}))(t).Version.Number, 3)
-	equal(t, "so is an older topology", must(r.Put(ctx, "cache", rich, registry.WriteOptions{}))(t).Version.Number, 4)
+	equal(t, "a new address is a new version", must(r.Put(ctx, "cache", moved, none))(t).Version.Number, 3)
+	equal(t, "so is an older topology", must(r.Put(ctx, "cache", rich, none))(t).Version.Number, 4)
 
 	for _, number := range []int64{5, 0, -1, math.MaxInt64, math.MinInt64} {
 		refused(t, errOf(r.Version(ctx, "cache", number)), registry.ErrNoVersion)
-		refused(t, errOf(r.Activate(ctx, "cache", number, registry.WriteOptions{})), registry.ErrNoVersion)
+		refused(t, errOf(r.Activate(ctx, "cache", number, none)), registry.ErrNoVersion)
 	}
 	refused(t, errOf(r.Version(ctx, "Cache", 1)), registry.ErrNoSet)
 }
@@ -84,7 +84,7 @@ func testRollback(t *testing.T, newStore NewStore) {
 	must(r.Activate(ctx, "cache", 1, registry.WriteOptions{Comment: "by number"}))(t)
 	rollback([4]int64{2, 3, 1, 6})
 	rollback([4]int64{1, 3, 0, 7})
-	refused(t, errOf(r.Rollback(ctx, "cache", registry.WriteOptions{})), registry.ErrNoRollback)
+	refused(t, errOf(r.Rollback(ctx, "cache", none)), registry.ErrNoRollback)
 
 	history, _, err := r.Activations(ctx, "cache", 0, 10)
 	check(t, err)
@@ -124,8 +124,8 @@ func testGuard(t *testing.T, newStore NewStore) {
 	r := open(t, store)
 	var asked []string
 	over := errors.New("over the budget")
-	strict := registry.WriteOptions{Guard: func(_ context.Context, from int64, to registry.Summary) error {
-		asked = append(asked, fmt.Sprintf("%d>%d", from, to.Number))
+	strict := registry.WriteOptions{Guard: func(_ context.Context, from registry.Set, to registry.Summary) error {
+		asked = append(asked, fmt.Sprintf("%d>%d", from.Active, to.Number))
 		return over
 	}}
 	refused(t, errOf(r.Put(ctx, "cache", draft("a"), strict)), over)
@@ -151,19 +151,19 @@ func testGuardRaces(t *testing.T, newStore NewStore) {
 		asked  []int64
 		want   error
 	}{
-		{rival: func(set string) error { return errOf(r.Put(ctx, set, draft("c"), registry.WriteOptions{})) }, asked: []int64{2}},
-		{rival: func(set string) error { return errOf(r.Put(ctx, set, active(draft("c")), registry.WriteOptions{})) }, asked: []int64{2, 3}},
-		{rival: func(set string) error { return errOf(r.Rollback(ctx, set, registry.WriteOptions{})) }, expect: new(int64(2)), asked: []int64{2}, want: registry.ErrStale},
+		{rival: func(set string) error { return errOf(r.Put(ctx, set, draft("c"), none)) }, asked: []int64{2}},
+		{rival: func(set string) error { return errOf(r.Put(ctx, set, active(draft("c")), none)) }, asked: []int64{2, 3}},
+		{rival: func(set string) error { return errOf(r.Rollback(ctx, set, none)) }, expect: new(int64(2)), asked: []int64{2}, want: registry.ErrStale},
 		{rival: func(set string) error { return errOf(r.Delete(ctx, set, 2)) }, asked: []int64{2}, want: registry.ErrNoSet},
 	} {
 		set := fmt.Sprint("set", i)
 		put(t, r, set, "a", "b")
 		var asked []int64
-		guard := func(ctx context.Context, from int64, _ registry.Summary) error {
-			if asked = append(asked, from); len(asked) == 1 {
+		guard := func(ctx context.Context, from registry.Set, _ registry.Summary) error {
+			if asked = append(asked, from.Active); len(asked) == 1 {
 				check(t, c.rival(set))
 			}
-			return errOf(r.Version(ctx, set, from))
+			return errOf(r.Version(ctx, set, from.Active))
 		}
 		refused(t, errOf(r.Activate(ctx, set, 1, registry.WriteOptions{Expect: c.expect, Guard: guard})), c.want)
 		equal(t, set+": the guard was asked from", asked, c.asked)
@@ -213,7 +213,7 @@ func pages[T any, Cursor comparable](t *testing.T, read func(Cursor) ([]T, Curso
 func testBadInput(t *testing.T, newStore NewStore) {
 	ctx, r := t.Context(), open(t, newStore(t))
 	for _, name := range []string{"", "a/b", "..", "-a", "a b", "a@1", "é", "a\n", strings.Repeat("a", 129)} {
-		refused(t, errOf(r.Put(ctx, name, draft("a"), registry.WriteOptions{})), registry.ErrBadName)
+		refused(t, errOf(r.Put(ctx, name, draft("a"), none)), registry.ErrBadName)
 		refused(t, errOf(r.Set(ctx, name)), registry.ErrBadName)
 	}
 	for _, comment := range []string{"\xff", strings.Repeat("a", registry.MaxComment+1)} {
@@ -226,7 +226,7 @@ func testBadInput(t *testing.T, newStore NewStore) {
 // metered counts the entries that pass through a Store.
 type metered struct {
 	kv.Store
-	entries int
+	entries, commits int
 }
 
 func (m *metered) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, error) {
@@ -239,6 +239,7 @@ func (m *metered) Read(ctx context.Context, ranges ...kv.Range) ([][]kv.Entry, e
 
 func (m *metered) Commit(ctx context.Context, txn kv.Txn) error {
 	m.entries += len(txn.Put)
+	m.commits++
 	return m.Store.Commit(ctx, txn)
 }
 
@@ -251,7 +252,7 @@ func testConstantCost(t *testing.T, newStore NewStore) {
 	for i := range 20 {
 		store.entries = 0
 		put(t, r, "cache", fmt.Sprint(i), fmt.Sprint(-i-1))
-		must(r.Rollback(t.Context(), "cache", registry.WriteOptions{}))(t)
+		must(r.Rollback(t.Context(), "cache", none))(t)
 		costs = append(costs, store.entries)
 		equal(t, "records touched", costs[i], costs[0])
 	}

@@ -41,6 +41,14 @@ func Run(t *testing.T, newStore NewStore) {
 		"Rules/BadInput":         testBadInput,
 		"Rules/ConstantCost":     testConstantCost,
 		"Rules/Linearizable":     testLinearizable,
+		"Rollouts/Steps":         testRollout,
+		"Rollouts/Clients":       testClients,
+		"Rollouts/ManyClients":   testManyClients,
+		"Rollouts/Restored":      testRestoredRollout,
+		"Prune/Spares":           testPrune,
+		"Prune/AtRandom":         testPruneAtRandom,
+		"Prune/DuringBackup":     testBackupDuringPrune,
+		"Migration/Interrupted":  testMigration,
 		"Watch/Changes":          testWatchSets,
 		"Watch/Outage":           testWatchSetsOutage,
 		"Watch/LostStore":        testWatchSetsLostStore,
@@ -90,7 +98,7 @@ func active(d registry.Draft) registry.Draft {
 func put(t *testing.T, r *registry.Registry, set string, nodes ...string) (last registry.Stored) {
 	t.Helper()
 	for _, node := range nodes {
-		last = must(r.Put(t.Context(), set, active(draft(node)), registry.WriteOptions{}))(t)
+		last = must(r.Put(t.Context(), set, active(draft(node)), none))(t)
 	}
 	return last
 }

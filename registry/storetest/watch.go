@@ -73,10 +73,10 @@ func testWatchSets(t *testing.T, newStore NewStore) {
 	recorder := Watch(t, open(t, store))
 	recorder.Expect(t, "a 2", "caught up")
 
-	must(r.Put(ctx, "a", draft("not active"), registry.WriteOptions{}))(t)
+	must(r.Put(ctx, "a", draft("not active"), none))(t)
 	put(t, r, "b", "1")
 	recorder.Expect(t, "b 1")
-	must(r.Rollback(ctx, "a", registry.WriteOptions{}))(t)
+	must(r.Rollback(ctx, "a", none))(t)
 	recorder.Expect(t, "a 3")
 	must(r.Delete(ctx, "a", 3))(t)
 	recorder.Expect(t, "a 4 deleted")

@@ -34,8 +34,10 @@ var (
 	Versions    = &Kind{"version/", isNumber, func(h Head) (int64, int) { return h.Latest, h.Versions }}
 	Topologies  = &Kind{"topology/", isNumber, Versions.Extent}
 	Activations = &Kind{"activation/", isNumber, func(h Head) (int64, int) { return h.Revision, h.Activations }}
+	Rosters     = &Kind{prefix: "roster/"}
+	Clients     = &Kind{prefix: "client/", validID: validName.MatchString}
 
-	Kinds = []*Kind{Heads, Versions, Topologies, Activations}
+	Kinds = []*Kind{Heads, Versions, Topologies, Activations, Rosters, Clients}
 )
 
 func isNumber(id string) bool { return len(id) == 16 && strings.Trim(id, "0123456789abcdef") == "" }
@@ -55,6 +57,9 @@ func (k *Kind) Of(set string) kv.Range {
 func (k *Kind) Key(set string, n int64) string {
 	return fmt.Sprintf("%s%s/%016x", k.prefix, set, uint64(math.MaxInt64-n))
 }
+
+// ClientKey returns the key of a set's client.
+func ClientKey(set, name string) string { return Clients.Of(set).From + name }
 
 // Between returns the records numbered from newest down to, but not including, older.
 func (k *Kind) Between(set string, newest, older int64, limit int) kv.Range {
@@ -85,13 +90,21 @@ func ParseKey(key string) (*Kind, string) {
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 
-// ErrBadName is registry.ErrBadName.
-var ErrBadName = errors.New("invalid set name")
+// These are the registry's errors of the same names.
+var (
+	ErrBadName       = errors.New("invalid set name")
+	ErrBadClientName = errors.New("invalid client name")
+)
 
-// CheckName is registry.CheckName.
-func CheckName(name string) error {
+// CheckName returns ErrBadName unless name can name a set.
+func CheckName(name string) error { return checkName(name, ErrBadName) }
+
+// CheckClientName returns ErrBadClientName unless name can name a client.
+func CheckClientName(name string) error { return checkName(name, ErrBadClientName) }
+
+func checkName(name string, refusal error) error {
 	if !validName.MatchString(name) {
-		return fmt.Errorf("%w %.140q: use 1 to 128 letters, digits, dots, hyphens and underscores, starting with a letter or digit", ErrBadName, name)
+		return fmt.Errorf("%w %.140q: use 1 to 128 letters, digits, dots, hyphens and underscores, starting with a letter or digit", refusal, name)
 	}
 	return nil
 }

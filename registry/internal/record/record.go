@@ -10,6 +10,8 @@
 //	version/NAME/N         registry.Summary
 //	topology/NAME/N        topology.Topology
 //	activation/NAME/N      Activation, under its revision
+//	roster/NAME            Roster; absent until a client has joined
+//	client/NAME/CLIENT     Client
 //
 // N counts down, so that a Store, which reads in key order, gives the newest first.
 package record
@@ -29,19 +31,31 @@ type Root struct {
 
 // A Head is the state of a set. Its first fields are those of registry.Set.
 type Head struct {
-	Name     string    `json:"set"`
-	First    int64     `json:"first"`
-	Active   int64     `json:"active"`
-	Latest   int64     `json:"latest"`
-	Previous int64     `json:"previous,omitzero"`
-	Revision int64     `json:"revision"`
-	Updated  time.Time `json:"updated"`
-	Deleted  bool      `json:"deleted,omitzero"`
+	Name      string    `json:"set"`
+	First     int64     `json:"first"`
+	Oldest    int64     `json:"oldest"`
+	Active    int64     `json:"active"`
+	Latest    int64     `json:"latest"`
+	Previous  int64     `json:"previous,omitzero"`
+	Revision  int64     `json:"revision"`
+	Updated   time.Time `json:"updated"`
+	Protected bool      `json:"protected,omitzero"`
+	Rollout   Rollout   `json:"rollout,omitzero"`
+	Deleted   bool      `json:"deleted,omitzero"`
 
-	Digest      string `json:"digest"`      // SHA-256 of the latest topology's JSON
-	Standing    int64  `json:"standing"`    // the activation that a rollback would undo
-	Versions    int    `json:"versions"`    // how many there are
-	Activations int    `json:"activations"` // how many there are
+	Digest      string `json:"digest"`          // SHA-256 of the latest topology's JSON
+	Standing    int64  `json:"standing"`        // the activation that a rollback would undo
+	Versions    int    `json:"versions"`        // how many there are
+	Activations int    `json:"activations"`     // how many there are
+	Pruned      int    `json:"pruned,omitzero"` // how many times some have been removed
+}
+
+// A Rollout is a registry.Rollout, or zero for none.
+type Rollout struct {
+	From     int64   `json:"from"`
+	To       int64   `json:"to"`
+	Phase    string  `json:"phase"`
+	Progress float64 `json:"progress"`
 }
 
 // Exists reports whether the set has been made, and not deleted since.
@@ -59,7 +73,42 @@ type Activation struct {
 	From     int64     `json:"from,omitzero"`
 	Time     time.Time `json:"time"`
 	Comment  string    `json:"comment,omitzero"`
+	Rollout  Rollout   `json:"rollout,omitzero"`
 	Beneath  int64     `json:"beneath,omitzero"`
+}
+
+// A Roster counts a set's clients. It is apart from the head, so that a fleet
+// that is joining does not hold up an operator's write.
+type Roster struct {
+	Clients int `json:"clients"`
+}
+
+// A Client is a registry.Client.
+type Client struct {
+	Name     string `json:"name"`
+	Ticket   string `json:"ticket"`
+	Revision int64  `json:"revision"`
+}
+
+// DecodeRoster decodes what was read for Rosters.Of a set.
+func DecodeRoster(store kv.Store, found []kv.Entry) (Roster, error) {
+	if len(found) == 0 {
+		return Roster{}, nil
+	}
+	return Decode[Roster](store, found[0])
+}
+
+// DecodeClients decodes what was read, at one moment, for Rosters.Of and Clients.Of
+// a set. A client that has gone missing must not pass for one that is up to date.
+func DecodeClients(store kv.Store, set string, roster, clients []kv.Entry) ([]Client, error) {
+	want, err := DecodeRoster(store, roster)
+	if err != nil {
+		return nil, err
+	}
+	if want.Clients != len(clients) {
+		return nil, kv.Damaged(store, "set %q should have %d clients, but has %d", set, want.Clients, len(clients))
+	}
+	return DecodeAll[Client](store, clients)
 }
 
 // Now returns the time as records hold it.

@@ -20,23 +20,25 @@ type Role int
 const (
 	Anyone Role = iota
 	Reader
+	Client // may also join a set, acknowledge and leave
 	Writer
 )
 
 // A Gate checks the callers of one server.
 type Gate struct {
-	hasTokens, anyHost bool
-	write, read        [sha256.Size]byte // digests, whose comparison gives away not even a length
-	crossSite          *http.CrossOriginProtection
+	hasTokens, anyHost  bool
+	write, client, read [sha256.Size]byte // digests, whose comparison gives away not even a length
+	crossSite           *http.CrossOriginProtection
 }
 
-// NewGate returns a Gate for two tokens, of which either or both may be empty.
+// NewGate returns a Gate for three tokens, of which any may be empty.
 // With anyHost, a server without tokens answers to any name.
-func NewGate(writeToken, readToken string, anyHost bool) *Gate {
+func NewGate(writeToken, clientToken, readToken string, anyHost bool) *Gate {
 	return &Gate{
-		hasTokens: writeToken != "" || readToken != "",
+		hasTokens: writeToken+clientToken+readToken != "",
 		anyHost:   anyHost,
 		write:     sha256.Sum256([]byte(writeToken)),
+		client:    sha256.Sum256([]byte(clientToken)),
 		read:      sha256.Sum256([]byte(readToken)),
 		crossSite: http.NewCrossOriginProtection(),
 	}
@@ -76,6 +78,10 @@ func (g *Gate) Require(r *http.Request, needs Role) error {
 	switch has := g.roleOf(r); {
 	case has >= needs:
 		return nil
+	case has == Reader && needs == Client:
+		return problem.New(api.Forbidden, "", "this token may only read; a named client needs the client token or the write token")
+	case has == Client:
+		return problem.New(api.Forbidden, "", "this token may only read, and join, acknowledge and leave as a client; use the write token")
 	case has == Reader:
 		return problem.New(api.Forbidden, "", "this token may only read; use the write token")
 	case r.Header.Get("Authorization") == "":
@@ -97,6 +103,8 @@ func (g *Gate) roleOf(r *http.Request) Role {
 	switch {
 	case subtle.ConstantTimeCompare(digest[:], g.write[:]) == 1:
 		return Writer
+	case subtle.ConstantTimeCompare(digest[:], g.client[:]) == 1:
+		return Client
 	case subtle.ConstantTimeCompare(digest[:], g.read[:]) == 1:
 		return Reader
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"container/list"
 	"maps"
+	"slices"
 	"sync"
 
 	"example.com/berth/service/internal/admission"
@@ -99,11 +100,11 @@ func (c *cache) unpin(v *Version) {
 	c.trim()
 }
 
-// forget makes all but one of a set's versions unfindable. They age out like any other.
-func (c *cache) forget(set string, but int64) {
+// forget makes all but some of a set's versions unfindable. They age out like any other.
+func (c *cache) forget(set string, but ...int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.versions, func(k key, _ *Version) bool { return k.set == set && k.number != but })
+	maps.DeleteFunc(c.versions, func(k key, _ *Version) bool { return k.set == set && !slices.Contains(but, k.number) })
 }
 
 func (c *cache) bytes() int64 {

@@ -12,11 +12,13 @@ import (
 	"errors"
 	"iter"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"example.com/berth/registry"
 	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/scenario"
 )
 
 // A Catalog is safe for concurrent use.
@@ -30,7 +32,7 @@ type Catalog struct {
 	snapshots  sync.Map // a set's name to its *Snapshot
 	publishing sync.Mutex
 	promised   map[*promise]struct{} // guarded by publishing
-	activeSize atomic.Int64          // of all active versions
+	activeSize atomic.Int64          // of the versions of all snapshots
 	drafts     sync.Map              // each *placement.Lookup that is being stored
 	stale      atomic.Bool
 }
@@ -41,7 +43,14 @@ type Snapshot struct {
 	Set     registry.Set
 	Version *Version
 
+	other   *Version // in a rollout, the side that is not active
+	rollout *scenario.Rollout
 	heardOf atomic.Int64 // the newest revision that was slow to be published
+}
+
+// versions returns those that the snapshot keeps compiled.
+func (s *Snapshot) versions() []*Version {
+	return slices.DeleteFunc([]*Version{s.Version, s.other}, func(v *Version) bool { return v == nil })
 }
 
 // Behind reports whether a newer revision is still being compiled.
@@ -49,7 +58,7 @@ func (s *Snapshot) Behind() bool { return s.heardOf.Load() > s.Set.Revision }
 
 // olderThan reports whether the snapshot comes before set.
 func (s *Snapshot) olderThan(set registry.Set) bool {
-	return cmp.Or(cmp.Compare(s.Set.Revision, set.Revision), cmp.Compare(s.Set.Latest, set.Latest)) < 0
+	return cmp.Or(cmp.Compare(s.Set.Revision, set.Revision), cmp.Compare(s.Set.Latest, set.Latest), cmp.Compare(s.Set.Oldest, set.Oldest)) < 0
 }
 
 // Open compiles every active version, and follows the registry until Close.
@@ -155,7 +164,7 @@ func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
 	if !c.snapshot(set.Name).olderThan(set) {
 		return nil
 	}
-	next := &Snapshot{Set: set}
+	next := &Snapshot{Set: set, rollout: RolloutOf(set.Rollout)}
 	if !set.Deleted {
 		lease := c.budget.Lease(ctx)
 		lease.Priority = admission.Required
@@ -163,6 +172,11 @@ func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
 		var err error
 		if next.Version, err = c.stored(&lease, set.Name, set.Active); err != nil {
 			return err
+		}
+		if r := set.Rollout; r.Open() {
+			if next.other, err = c.stored(&lease, set.Name, r.From+r.To-set.Active); err != nil {
+				return err
+			}
 		}
 	}
 	c.replace(next)
@@ -187,16 +201,21 @@ func (c *Catalog) replace(next *Snapshot) {
 	}
 	// Revisions that were missed may hide a restore, which can lose versions.
 	if next.Set.Deleted || old.Version != nil && next.Set.Revision > old.Set.Revision+1 {
-		c.cache.forget(next.Set.Name, next.Set.Active)
+		c.forgetUnused(next.Set)
 	}
 	next.heardOf.Store(old.heardOf.Load())
 	c.snapshots.Store(next.Set.Name, next)
-	if next.Version != nil {
-		c.cache.pin(next.Version)
-		c.activeSize.Add(next.Version.size)
+	for _, v := range next.versions() {
+		c.cache.pin(v)
+		c.activeSize.Add(v.size)
 	}
-	if old.Version != nil {
-		c.cache.unpin(old.Version)
-		c.activeSize.Add(-old.Version.size)
+	for _, v := range old.versions() {
+		c.cache.unpin(v)
+		c.activeSize.Add(-v.size)
 	}
+}
+
+// forgetUnused makes the cache ask the store again for all but a set's snapshot.
+func (c *Catalog) forgetUnused(set registry.Set) {
+	c.cache.forget(set.Name, set.Active, set.Rollout.From, set.Rollout.To)
 }

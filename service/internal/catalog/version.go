@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"container/list"
 	"context"
 	"crypto/sha256"
@@ -46,33 +47,47 @@ var noVariant [sha256.Size]byte
 // Side returns a version of a set, or with number 0 the active one. Its memory
 // stays accounted for until the lease is released.
 func (c *Catalog) Side(lease *admission.Lease, set string, number int64) (scenario.Side, error) {
-	stale := c.Stale() || c.snapshot(set).Behind()
-	v, err := c.version(lease, set, number)
+	s, err := c.current(lease.Context(), set)
 	if err != nil {
 		return scenario.Side{}, err
 	}
+	return c.side(lease, s, cmp.Or(number, s.Set.Active))
+}
+
+// current returns the snapshot of a set that exists.
+func (c *Catalog) current(ctx context.Context, set string) (*Snapshot, error) {
+	if s := c.snapshot(set); s.Version != nil {
+		return s, nil
+	}
+	return c.refresh(ctx, set) // Another server may have made the set a moment ago.
+}
+
+func (c *Catalog) side(lease *admission.Lease, s *Snapshot, number int64) (_ scenario.Side, err error) {
+	if number < s.Set.Oldest {
+		// The cache may still have it, from before it was pruned or its set deleted.
+		return scenario.Side{}, fmt.Errorf("%w: set %q has no version %d; its oldest is %d", registry.ErrNoVersion, s.Set.Name, number, s.Set.Oldest)
+	}
+	v := s.held(number)
+	if v == nil {
+		if v, err = c.stored(lease, s.Set.Name, number); err != nil {
+			return scenario.Side{}, err
+		}
+	}
 	side := v.side
-	side.Stale = stale
+	side.Revision, side.Stale = s.Set.Revision, c.Stale() || s.Behind()
 	return side, nil
 }
 
-func (c *Catalog) version(lease *admission.Lease, set string, number int64) (*Version, error) {
-	s := c.snapshot(set)
-	if s.Version == nil {
-		// Another server may have made the set a moment ago.
-		var err error
-		if s, err = c.refresh(lease.Context(), set); err != nil {
-			return nil, err
+// Held returns a version that is active or in a rollout, without the store, or else nil.
+func (c *Catalog) Held(set string, number int64) *Version { return c.snapshot(set).held(number) }
+
+func (s *Snapshot) held(number int64) *Version {
+	for _, v := range [...]*Version{s.Version, s.other} {
+		if v != nil && v.Stored.Number == number {
+			return v
 		}
 	}
-	if number == 0 || number == s.Set.Active {
-		return s.Version, nil
-	}
-	if number < s.Set.First {
-		// The cache may still have it, from before the set was deleted and made again.
-		return nil, fmt.Errorf("%w: set %q has no version %d; its first is %d", registry.ErrNoVersion, set, number, s.Set.First)
-	}
-	return c.stored(lease, set, number)
+	return nil
 }
 
 // stored returns a version from the cache, or else from the store.

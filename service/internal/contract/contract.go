@@ -64,6 +64,8 @@ func (op *operation) role() access.Role {
 		return access.Anyone
 	case len(op.Security) == 1 && slices.Equal(op.Security[0]["bearer"], []string{"read"}):
 		return access.Reader
+	case len(op.Security) == 1 && slices.Equal(op.Security[0]["bearer"], []string{"client"}):
+		return access.Client
 	}
 	return access.Writer
 }

@@ -53,6 +53,26 @@ type Handlers interface {
 	ListActivations(r *transport.Request, set SetPath, params ListActivationsParams) error
 	// Activate answers PUT /sets/{set}/active.
 	Activate(r *transport.Request, set SetPath, body ActivateJSONRequestBody) error
+	// ListClients answers GET /sets/{set}/clients.
+	ListClients(r *transport.Request, set SetPath, params ListClientsParams) error
+	// RemoveClient answers DELETE /sets/{set}/clients/{name}.
+	RemoveClient(r *transport.Request, set SetPath, name ClientPath, params RemoveClientParams) error
+	// SetClient answers PUT /sets/{set}/clients/{name}.
+	SetClient(r *transport.Request, set SetPath, name ClientPath, body SetClientJSONRequestBody) error
+	// PatchNodes answers PATCH /sets/{set}/nodes.
+	PatchNodes(r *transport.Request, set SetPath, body PatchNodesJSONRequestBody) error
+	// Protect answers PUT /sets/{set}/protection.
+	Protect(r *transport.Request, set SetPath, body ProtectJSONRequestBody) error
+	// Prune answers POST /sets/{set}/prune.
+	Prune(r *transport.Request, set SetPath, body PruneJSONRequestBody) error
+	// CloseRollout answers DELETE /sets/{set}/rollout.
+	CloseRollout(r *transport.Request, set SetPath, params CloseRolloutParams) error
+	// SetRollout answers PUT /sets/{set}/rollout.
+	SetRollout(r *transport.Request, set SetPath, body SetRolloutJSONRequestBody) error
+	// AbortRollout answers POST /sets/{set}/rollout/abort.
+	AbortRollout(r *transport.Request, set SetPath, body AbortRolloutJSONRequestBody) error
+	// FinishRollout answers POST /sets/{set}/rollout/finish.
+	FinishRollout(r *transport.Request, set SetPath, body FinishRolloutJSONRequestBody) error
 	// ListVersions answers GET /sets/{set}/versions.
 	ListVersions(r *transport.Request, set SetPath, params ListVersionsParams) error
 	// StoreVersion answers POST /sets/{set}/versions.
@@ -112,6 +132,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "exclude", false, &params.Exclude),
 				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 				bindQuery(r, "algorithm", false, &params.Algorithm),
+				bindQuery(r, "range", false, &params.Range),
 				bindQuery(r, "limit", false, &params.Limit),
 			); err != nil {
 				return err
@@ -129,6 +150,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "exclude", false, &params.Exclude),
 				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 				bindQuery(r, "algorithm", false, &params.Algorithm),
+				bindQuery(r, "range", false, &params.Range),
 				bindQuery(r, "limit", false, &params.Limit),
 			); err != nil {
 				return err
@@ -252,6 +274,137 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 			}
 			return h.Activate(r, set, body)
 		},
+		"GET /sets/{set}/clients": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			var params ListClientsParams
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+				bindQuery(r, "after", false, &params.After),
+				bindQuery(r, "limit", false, &params.Limit),
+			); err != nil {
+				return err
+			}
+			return h.ListClients(r, set, params)
+		},
+		"DELETE /sets/{set}/clients/{name}": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			var name ClientPath
+			var params RemoveClientParams
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+				bindPath(r, "name", &name),
+				bindQuery(r, "ticket", false, &params.Ticket),
+				bindQuery(r, "expect", false, &params.Expect),
+			); err != nil {
+				return err
+			}
+			return h.RemoveClient(r, set, name, params)
+		},
+		"PUT /sets/{set}/clients/{name}": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			var name ClientPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+				bindPath(r, "name", &name),
+			); err != nil {
+				return err
+			}
+			var body SetClientJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.SetClient(r, set, name, body)
+		},
+		"PATCH /sets/{set}/nodes": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body PatchNodesJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.PatchNodes(r, set, body)
+		},
+		"PUT /sets/{set}/protection": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body ProtectJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.Protect(r, set, body)
+		},
+		"POST /sets/{set}/prune": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body PruneJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.Prune(r, set, body)
+		},
+		"DELETE /sets/{set}/rollout": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			var params CloseRolloutParams
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+				bindQuery(r, "expect", false, &params.Expect),
+				bindQuery(r, "comment", false, &params.Comment),
+			); err != nil {
+				return err
+			}
+			return h.CloseRollout(r, set, params)
+		},
+		"PUT /sets/{set}/rollout": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body SetRolloutJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.SetRollout(r, set, body)
+		},
+		"POST /sets/{set}/rollout/abort": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body AbortRolloutJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.AbortRollout(r, set, body)
+		},
+		"POST /sets/{set}/rollout/finish": func(r *transport.Request, op *operation) error {
+			var set SetPath
+			if err := cmp.Or(
+				bindPath(r, "set", &set),
+			); err != nil {
+				return err
+			}
+			var body FinishRolloutJSONRequestBody
+			if err := op.bindBody(r, &body); err != nil {
+				return err
+			}
+			return h.FinishRollout(r, set, body)
+		},
 		"GET /sets/{set}/versions": func(r *transport.Request, op *operation) error {
 			var set SetPath
 			var params ListVersionsParams
@@ -270,6 +423,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 			if err := cmp.Or(
 				bindPath(r, "set", &set),
 				bindQuery(r, "activate", false, &params.Activate),
+				bindQuery(r, "at_once", false, &params.AtOnce),
 				bindQuery(r, "comment", false, &params.Comment),
 				bindQuery(r, "expect", false, &params.Expect),
 				bindQuery(r, "max_moved", false, &params.MaxMoved),

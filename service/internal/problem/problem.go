@@ -12,6 +12,7 @@ import (
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/internal/catalog"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
 )
@@ -29,6 +30,11 @@ var statuses = map[api.ProblemType]int{
 	api.StaleRevision:        http.StatusConflict,
 	api.OverBudget:           http.StatusConflict,
 	api.NoRollback:           http.StatusConflict,
+	api.RolloutInProgress:    http.StatusConflict,
+	api.WrongPhase:           http.StatusConflict,
+	api.NotSettled:           http.StatusConflict,
+	api.Protected:            http.StatusConflict,
+	api.Evicted:              http.StatusConflict,
 	api.TooLarge:             http.StatusRequestEntityTooLarge,
 	api.UnsupportedMediaType: http.StatusUnsupportedMediaType,
 	api.Internal:             http.StatusInternalServerError,
@@ -51,6 +57,18 @@ var causes = []struct {
 	{registry.ErrNoVersion, api.NotFound, ""},
 	{registry.ErrStale, api.StaleRevision, "expect"},
 	{registry.ErrNoRollback, api.NoRollback, "rollback"},
+	{registry.ErrInRollout, api.RolloutInProgress, ""},
+	{registry.ErrWrongPhase, api.WrongPhase, ""},
+	{registry.ErrNotSettled, api.NotSettled, ""},
+	{registry.ErrProtected, api.Protected, "at_once"},
+	{registry.ErrNoChange, api.InvalidRequest, "to"},
+	{registry.ErrBadProgress, api.InvalidRequest, "progress"},
+	{registry.ErrBadClientName, api.InvalidRequest, "name"},
+	{registry.ErrBadRevision, api.InvalidRequest, "revision"},
+	{registry.ErrTooManyClients, api.TooLarge, "name"},
+	{registry.ErrNoClient, api.NotFound, "name"},
+	{registry.ErrEvicted, api.Evicted, "name"},
+	{registry.ErrNameTaken, api.Evicted, "ticket"},
 	{registry.ErrUnavailable, api.Unavailable, ""},
 	{registry.ErrCannotWrite, api.CannotWrite, ""},
 	{registry.ErrDamaged, api.Damaged, ""},
@@ -90,6 +108,9 @@ func Of(err error) *api.Problem {
 	}
 	if _, ok := errors.AsType[*preview.BudgetError](err); ok {
 		return New(api.OverBudget, "max_moved", "%v", err)
+	}
+	if _, ok := errors.AsType[*catalog.BehindError](err); ok {
+		return New(api.Unavailable, "min_revision", "%v", err)
 	}
 	if bad, ok := errors.AsType[*keyio.Error](err); ok {
 		return ofKeys(bad)

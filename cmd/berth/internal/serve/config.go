@@ -20,14 +20,15 @@ const DefaultListen = "127.0.0.1:7654"
 
 // A Config holds a server's settings, as they were typed.
 type Config struct {
-	Listen                string
-	Store                 Store
-	WriteToken, ReadToken token.Source
-	NoAuth                bool
-	TLSCert, TLSKey       string
-	Memory                string
-	DrainDelay            time.Duration
-	LogFormat, LogLevel   string
+	Listen                             string
+	Store                              Store
+	WriteToken, ClientToken, ReadToken token.Source
+	NoAuth                             bool
+	TLSCert, TLSKey                    string
+	Memory                             string
+	DrainDelay                         time.Duration
+	KeepVersions                       int
+	LogFormat, LogLevel                string
 	// Version names the build in the log.
 	Version string
 }
@@ -39,6 +40,9 @@ func (c Config) service(stderr io.Writer) (config service.Config, err error) {
 	}
 	if config.Memory, err = memorySize(c.Memory, memlimit.FromCgroup); err != nil {
 		return config, err
+	}
+	if config.KeepVersions = c.KeepVersions; c.KeepVersions < 0 {
+		return config, exit.Usagef("--keep-versions is %d; give at least 1, or 0 to keep all", c.KeepVersions)
 	}
 	if config.Log, err = c.logger(stderr); err != nil {
 		return config, err
@@ -67,6 +71,9 @@ func (c Config) access() (access service.Access, err error) {
 		return access, err
 	}
 	if access.WriteToken, err = c.WriteToken.Read(); err != nil {
+		return access, err
+	}
+	if access.ClientToken, err = c.ClientToken.Read(); err != nil {
 		return access, err
 	}
 	if access.ReadToken, err = c.ReadToken.Read(); err != nil {

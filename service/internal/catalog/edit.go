@@ -1,0 +1,83 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+
+	"example.com/berth/registry"
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/placement"
+)
+
+// A NodePatch changes a node. A nil field stays as it is.
+type NodePatch struct {
+	Address *string
+	Down    *bool
+	Name    string
+}
+
+// patchNodes returns each side's topology with the patches applied. At least one
+// side must have each node.
+func patchNodes(sides []*Version, patches []NodePatch) ([]topology.Topology, error) {
+	byName, found := map[string]NodePatch{}, map[string]bool{}
+	for _, patch := range patches {
+		byName[patch.Name] = patch
+	}
+	patched := make([]topology.Topology, len(sides))
+	for i, side := range sides {
+		patched[i] = side.Lookup.Topology().Clone()
+		for j := range patched[i].Nodes {
+			node := &patched[i].Nodes[j]
+			if patch, named := byName[node.Name]; named {
+				found[node.Name] = true
+				node.Down, node.Address = *cmp.Or(patch.Down, &node.Down), *cmp.Or(patch.Address, &node.Address)
+			}
+		}
+	}
+	for i, patch := range patches {
+		if !found[patch.Name] {
+			return nil, topology.Errorf(fmt.Sprintf("nodes[%d].name", i), "there is no node %.80q", patch.Name)
+		}
+	}
+	return patched, nil
+}
+
+// A draftSet holds what one attempt of a write has made of stored versions.
+type draftSet struct {
+	catalog   *Catalog
+	lease     *admission.Lease
+	byVersion map[int64]registry.Draft
+	lookups   []*placement.Lookup
+	guarded   *placement.Lookup // the one that the write leads to, if any
+}
+
+func (d *draftSet) forGuard() *placement.Lookup { return d.guarded }
+
+func (c *Catalog) newDrafts(lease *admission.Lease) *draftSet {
+	return &draftSet{catalog: c, lease: lease, byVersion: map[int64]registry.Draft{}}
+}
+
+// add compiles the topology that is to replace a version, or returns nil if it is equal.
+func (d *draftSet) add(replaces *Version, t topology.Topology) (*placement.Lookup, error) {
+	if t.Equal(replaces.Lookup.Topology()) {
+		return nil, nil
+	}
+	lookup, err := compile(d.lease, t)
+	if err != nil {
+		return nil, err
+	}
+	d.catalog.drafts.Store(lookup, nil)
+	d.lookups = append(d.lookups, lookup)
+	d.byVersion[replaces.Stored.Number] = registry.Draft{Topology: lookup.Topology(), Checksum: lookup.Checksum()}
+	return lookup, nil
+}
+
+// release empties the set.
+func (d *draftSet) release() {
+	for _, lookup := range d.lookups {
+		d.catalog.drafts.Delete(lookup)
+	}
+	d.lookups, d.guarded = nil, nil
+	clear(d.byVersion)
+}
