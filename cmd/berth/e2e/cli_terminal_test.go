@@ -6,9 +6,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -175,6 +177,16 @@ func TestKeysCannotControlATerminal(t *testing.T) {
 }
 
 func TestInterruptedDiffShowsProgressAndLeavesNoMoves(t *testing.T) {
+	// While this process catches SIGHUP, its children do not inherit nohup's ignoring it.
+	caught := make(chan os.Signal, 1)
+	signal.Notify(caught, syscall.SIGHUP)
+	defer signal.Stop(caught)
+	for _, cause := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+		t.Run(cause.String(), func(t *testing.T) { interruptDiff(t, cause) })
+	}
+}
+
+func interruptDiff(t *testing.T, cause os.Signal) {
 	dir := t.TempDir()
 	cmd := berthtest.Command(t, "diff", cliFile(t, "old.txt", "a\n"), cliFile(t, "new.txt", "b\n"),
 		"--keys", "-", "--moves", filepath.Join(dir, "moves.jsonl"))
@@ -190,9 +202,7 @@ func TestInterruptedDiffShowsProgressAndLeavesNoMoves(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(dir, "moves.jsonl")); err == nil {
 		t.Error("the moves appeared before they were complete")
 	}
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	mustDo(t, cmd.Process.Signal(cause))
 	term.finish(1, "interrupted")
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)

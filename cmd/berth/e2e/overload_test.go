@@ -24,7 +24,7 @@ import (
 type overload struct {
 	*berthtest.Server
 	t       *testing.T
-	body    string            // 1,000,000 keys in just under 64 MiB
+	body    string
 	answers map[string]uint64 // by path, the hash of the reply from a quiet server
 }
 
@@ -88,14 +88,19 @@ func TestOverload(t *testing.T) {
 	}
 }
 
-func startOverload(t *testing.T) *overload {
+// largestBody returns 1,000,000 keys in just under 64 MiB.
+func largestBody() string {
 	var body strings.Builder
 	body.WriteString(`{"keys":[`)
 	for i := range 999_999 {
 		fmt.Fprintf(&body, `"%064d",`, i)
 	}
 	body.WriteString(`"last"]}`)
-	o := &overload{Server: berthtest.Start(t, "--memory", "512MiB"), t: t, body: body.String(), answers: map[string]uint64{}}
+	return body.String()
+}
+
+func startOverload(t *testing.T) *overload {
+	o := &overload{Server: berthtest.Start(t, "--memory", "512MiB"), t: t, body: largestBody(), answers: map[string]uint64{}}
 	o.Store("cache", numberedNodes(12))
 	o.Store("cache", numberedNodes(16))
 	o.Store("other", numberedNodes(1))
@@ -208,7 +213,7 @@ func TestOverloadOfWatchersIsRefused(t *testing.T) {
 	t.Parallel()
 	s := berthtest.Start(t, "--memory", "64MiB")
 	s.Store("cache", numberedNodes(1))
-	const fit = (64 << 20) / 4 / (24 << 10)
+	const fit = leastConnections / 8 * 7
 	for range fit {
 		beginRequest(t, s, "GET", "/sets/cache?after=1&wait=300", 0)
 	}

@@ -36,15 +36,11 @@ type rawRequest struct {
 // beginRequest sends just the head of a request with a body of some length.
 func beginRequest(t *testing.T, s *berthtest.Server, method, path string, length int) rawRequest {
 	t.Helper()
-	conn, err := net.Dial("tcp", strings.TrimPrefix(s.URL, "http://"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { conn.Close() })
+	conn := dial(t, s)
 	if _, err := fmt.Fprintf(conn, "%s %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", method, path, length); err != nil {
 		t.Fatal(err)
 	}
-	return rawRequest{conn, t}
+	return conn
 }
 
 // reply reads the reply's status and body. The error says if the body was cut off.
@@ -86,9 +82,11 @@ func TestServeFinishesItsRequestsOnSIGTERM(t *testing.T) {
 	t.Parallel()
 	s := berthtest.Start(t)
 	s.Store("cache", numberedNodes(3))
-	body := numberedNodes(5000) + strings.Repeat(" ", 2<<20) // so large that its memory is taken at once
+	body := numberedNodes(5000)
 	watcher := beginRequest(t, s, "GET", "/sets/cache?after=1&wait=300", 0)
 	writer := beginRequest(t, s, "POST", "/sets/cache/versions", len(body))
+	_, err := io.WriteString(writer, body[:50_000]) // so much that it takes memory
+	mustDo(t, err)
 	servicetest.Eventually(t, "both requests are in flight", func() bool {
 		return s.Metric("berth_watchers") == 1 && s.Metric("berth_request_bytes") > 0
 	})
@@ -99,7 +97,7 @@ func TestServeFinishesItsRequestsOnSIGTERM(t *testing.T) {
 	if status, reply, _ := watcher.reply(); status != http.StatusOK || !strings.Contains(reply, `"revision":1`) {
 		t.Errorf("the watcher got %d %s", status, reply)
 	}
-	if _, err := io.WriteString(writer, body); err != nil {
+	if _, err := io.WriteString(writer, body[50_000:]); err != nil {
 		t.Fatal(err)
 	}
 	if status, reply, err := writer.reply(); status != http.StatusCreated || err != nil {
@@ -129,6 +127,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--memory 512":           "at least 64 MiB",
 		"--memory lots":          "such as 512MiB",
+		"--drain-delay -1s":      "such as 5s",
 		"--listen 7654":          "a host and a port",
 		"--log-format xml":       "text or json",
 		"--log-level loud":       "debug, info",

@@ -20,9 +20,9 @@ import (
 // BrokenOff names the failure of a request whose reply had begun.
 const BrokenOff = "broken-off"
 
-// Metrics are one server's. As a handler, they answer a scrape.
+// Metrics are one server's.
 type Metrics struct {
-	http.Handler
+	scrape   http.Handler
 	all      *prometheus.Registry
 	requests *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
@@ -37,8 +37,8 @@ func New() *Metrics {
 	with := promauto.With(all)
 	m := &Metrics{
 		// A compressor would hold more memory than the reply has bytes.
-		Handler: promhttp.HandlerFor(all, promhttp.HandlerOpts{DisableCompression: true}),
-		all:     all,
+		scrape: promhttp.HandlerFor(all, promhttp.HandlerOpts{DisableCompression: true}),
+		all:    all,
 		requests: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "berth_requests_total", Help: "Requests answered, by operation and status.",
 		}, []string{"operation", "status"}),
@@ -87,6 +87,12 @@ func (m *Meter) Record(status int, elapsed time.Duration) {
 		m.requests.WithLabelValues(m.operation, strconv.Itoa(status)).Inc()
 	}
 	m.seconds().Observe(elapsed.Seconds())
+}
+
+// ServeHTTP answers a scrape, in the format that it asks for.
+func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Vary", "Accept")
+	m.scrape.ServeHTTP(w, r)
 }
 
 // Refused counts a request that was refused or failed, by [problem.Name] or as [BrokenOff].

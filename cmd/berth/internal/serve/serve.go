@@ -66,6 +66,7 @@ func (c Config) serveOn(ctx context.Context, listener net.Listener, secure *tls.
 	server := &http.Server{
 		Handler:           berth,
 		ReadHeaderTimeout: 10 * time.Second,
+		WriteTimeout:      30 * time.Minute, // for a client that reads none of its short replies
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    256 << 10, // the longest key, with every byte escaped
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
