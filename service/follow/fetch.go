@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"example.com/berth/api"
-	"example.com/berth/service/placement"
 )
 
 const (
@@ -18,7 +17,7 @@ const (
 	downloadTime = time.Minute
 )
 
-// catchUp reads the set, and makes its active version current if that is news.
+// catchUp reads the set, and makes it current if that is news.
 func (f *Follower) catchUp(ctx context.Context) error {
 	held := f.Current()
 	set, err := f.readSet(ctx, held)
@@ -27,11 +26,11 @@ func (f *Follower) catchUp(ctx context.Context) error {
 	}
 	switch {
 	case held == nil || supersedes(set, held):
-		next, err := f.compile(ctx, set)
+		next, err := newSnapshot(set, held, func(number int64) (*api.Version, error) { return f.readVersion(ctx, set, number) })
 		if err != nil {
 			return err
 		}
-		f.current.Store(next)
+		f.gate.use(next)
 	case set.Revision < held.Revision:
 		return fmt.Errorf("%w: it is at revision %d, and %d has been seen", ErrBehind, set.Revision, held.Revision)
 	}
@@ -45,7 +44,7 @@ func (f *Follower) catchUp(ctx context.Context) error {
 // only rise, also across a delete or a restore, so a lower one is from a replica
 // that lags, unless it is also later: then the server started over with no data.
 func supersedes(set *api.Set, held *Snapshot) bool {
-	return set.Revision > held.Revision || !set.Stale && set.Updated.After(held.activated)
+	return set.Revision > held.Revision || !set.Stale && (held.fromFile || set.Updated.After(held.set.Updated))
 }
 
 // readSet waits for a change. After a failure it does not, so that Err clears promptly.
@@ -54,7 +53,7 @@ func (f *Follower) readSet(ctx context.Context, held *Snapshot) (*api.Set, error
 	limit := replyTime
 	if held != nil {
 		params = api.GetSetParams{After: new(held.Revision), Wait: new(0)}
-		if f.Err() == nil {
+		if f.failure.Load() == nil {
 			params.Wait = new(waitSeconds)
 			limit += waitSeconds * time.Second
 		}
@@ -68,31 +67,18 @@ func (f *Follower) readSet(ctx context.Context, held *Snapshot) (*api.Set, error
 	return reply.JSON200, nil
 }
 
-func (f *Follower) compile(ctx context.Context, set *api.Set) (*Snapshot, error) {
-	version, err := f.readVersion(ctx, set)
-	if err != nil {
-		return nil, fmt.Errorf("reading version %d: %w", set.Active, err)
-	}
-	lookup, err := placement.Compile(version.Topology)
-	if err != nil {
-		return nil, fmt.Errorf("compiling version %d: %w", set.Active, err)
-	}
-	if lookup.Checksum() != version.Checksum {
-		return nil, fmt.Errorf("%w: version %d has the checksum %s here, and %s there", ErrChecksum, set.Active, lookup.Checksum(), version.Checksum)
-	}
-	return &Snapshot{Lookup: lookup, Version: set.Active, Revision: set.Revision, activated: set.Updated}, nil
-}
-
-// readVersion reads the version that a set names. A replica has its own active
+// readVersion reads a version that a set names. A replica has its own active
 // version at hand even without its store, but that may be another, as each
 // request may reach another replica. So the number is the second resort.
-func (f *Follower) readVersion(ctx context.Context, set *api.Set) (*api.Version, error) {
+func (f *Follower) readVersion(ctx context.Context, set *api.Set, number int64) (*api.Version, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
-	if reply, err := f.client.GetActiveVersionWithResponse(ctx, set.Set); err == nil && reply.JSON200.Version == set.Active {
-		return reply.JSON200, nil
+	if number == set.Active {
+		if reply, err := f.client.GetActiveVersionWithResponse(ctx, set.Set); err == nil && reply.JSON200.Version == number {
+			return reply.JSON200, nil
+		}
 	}
-	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, set.Active)
+	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, number)
 	if err != nil {
 		return nil, err
 	}

@@ -122,16 +122,35 @@ func TestClientInTypeScript(t *testing.T) {
 	p.prints(heading, "node", "deploy.mjs")
 }
 
+func TestNamedClientInTypeScript(t *testing.T) {
+	p := newClientProject(t)
+	p.useNode()
+	server := startForClients(t)
+	server.Store("kv", `{"nodes": [{"name": "old"}]}`)
+	server.Store("kv", `{"nodes": [{"name": "new"}]}`)
+	p.write("member.mts", pointedAt(server, p.documented("A named client in TypeScript", "ts")))
+	p.write("check.mjs", pointedAt(server, p.read("cmd/berth/e2e/testdata/named-client.mjs")))
+	p.run("node_modules/.bin/openapi-typescript", server.URL+"/openapi.yaml", "-o", "berth.d.ts")
+	p.run("node_modules/.bin/tsc", "--strict", "--module", "nodenext", "--types", "node", "member.mts")
+	p.lint("member.mts")
+	p.run("node", "check.mjs")
+}
+
 func TestClientsInGo(t *testing.T) {
 	for heading, stored := range map[string]string{
 		"The Go client":               "",
 		"Lookups inside a Go program": `{"nodes": [{"name": "cache-a"}, {"name": "cache-b"}]}`,
+		"A named client in Go":        `{"nodes": [{"name": "cache-a"}, {"name": "cache-b"}]}`,
 	} {
 		t.Run(heading, func(t *testing.T) {
 			p := newClientProject(t)
 			server := startForClients(t)
 			if stored != "" {
 				server.Store("cache", stored)
+			}
+			if strings.Contains(heading, "named") {
+				server.Store("cache", `{"nodes": [{"name": "cache-c"}]}`)
+				server.Do("PUT", "/sets/cache/rollout", `{"to": 2}`)
 			}
 			p.write("main.go", pointedAt(server, p.documented(heading, "go")))
 			p.write("go.sum", p.read("go.sum")) // so that no checksum database is asked
