@@ -34,6 +34,7 @@ require (
 
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
+	github.com/OneOfOne/xxhash v1.2.8
 	github.com/segmentio/asm v1.2.1
 )
 

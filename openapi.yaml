@@ -1197,21 +1197,28 @@ components:
         - modulo
         - nginx-consistent
         - nginx-hash
+        - nginx-ip-hash
         - haproxy-consistent
+        - haproxy-map
         - varnish-shard
+        - caddy-hash
         - twemproxy-ketama
+        - twemproxy-modula
         - libmemcached-ketama
+        - gomemcache
+        - dalli
         - go-redis-ring
         - groupcache
         - grpc-ringhash
         - guava-jump
+        - kafka
     Options:
       description: Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
       type: object
       additionalProperties: false
       properties:
         hash_tag:
-          description: Two characters, such as `{}`. Only the part of a key between them is hashed. For `hrw`, `ring`, `modulo` and `twemproxy-ketama`.
+          description: Two characters, such as `{}`. Only the part of a key between them is hashed. For `hrw`, `ring`, `modulo` and twemproxy's two.
           type: string
         points:
           description: Points on the ring for each unit of weight. For `ring`, `groupcache` and `varnish-shard`.
@@ -1219,20 +1226,31 @@ components:
           format: double
           exclusiveMinimum: 0
         hash:
-          description: |
-            The hash function. `ring` takes `xxh64` or `md5-int64`; `modulo` also `md5-uint128` or `crc32`;
-            `twemproxy-ketama` takes `fnv1a_64` or `md5`; `haproxy-consistent` takes `sdbm`, `djb2` or `crc32`.
+          description: The hash function. `/algorithms` says which each algorithm takes.
           type: string
-          enum: [xxh64, md5-int64, md5-uint128, crc32, fnv1a_64, md5, sdbm, djb2]
+          enum: [xxh64, md5-int64, md5-uint128, crc32, fnv1a_64, md5, sdbm, djb2, wt6, none, crc16, crc32a, fnv1_32, fnv1_64, fnv1a_32, hsieh, jenkins, murmur, one_at_a_time, murmur2, fnv1a, fnv1a-masked]
+        derive:
+          description: Steps that make the hashed bytes from a key as a log has it, such as `nginx-path`, separated by spaces. For `nginx-consistent`, `nginx-hash`, `caddy-hash` and HAProxy's two.
+          type: string
         named:
-          description: Node names are aliases, not addresses. For `twemproxy-ketama`.
+          description: Node names are aliases, not addresses. For twemproxy's two.
           type: boolean
         balance:
-          description: With `uri`, a key ends at its first `?`. For `haproxy-consistent`.
+          description: With `uri`, a key ends at its first `?`. With `source`, keys are clients' addresses. For HAProxy's two.
           type: string
-          enum: [hash, hdr, uri]
+          enum: [hash, hdr, uri, source]
         avalanche:
-          description: Mix the key's hash once more. For `haproxy-consistent`.
+          description: Mix the key's hash once more. For HAProxy's two.
+          type: boolean
+        server_key:
+          description: What a server's points come from. For `haproxy-consistent`.
+          type: string
+          enum: [id, id-mixed, addr, addr-port]
+        namespace:
+          description: What the client puts before each key. For `dalli`.
+          type: string
+        failover:
+          description: The keys of a down server go to others. For `dalli`.
           type: boolean
         by:
           description: What the director hashes. For `varnish-shard`.

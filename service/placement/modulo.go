@@ -10,6 +10,7 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
 	"example.com/berth/service/placement/internal/keyhash"
+	"example.com/berth/service/placement/internal/slots"
 )
 
 var modulo = &engine.Algorithm{
@@ -44,13 +45,7 @@ func checkModulo(t topology.Topology) error {
 	return nil
 }
 
-// remainders gives each key to the live node that its hash's remainder numbers.
-type remainders struct {
-	hasher keyhash.Hasher // its sums leave the same remainder as the algorithm's hash
-	live   []int32
-	space  string
-}
-
+// buildModulo uses sums that leave the same remainder as the hash does.
 func buildModulo(_ context.Context, t topology.Topology) engine.Engine {
 	live := engine.Live(t)
 	n := uint64(len(live))
@@ -59,31 +54,12 @@ func buildModulo(_ context.Context, t topology.Topology) engine.Engine {
 	case "crc32":
 		hasher = keyhash.New(name, func(key string) uint64 { return uint64(crc32.ChecksumIEEE(keyhash.Bytes(key))) })
 	case "md5-int64":
-		hasher = keyhash.New("signed remainder", func(key string) uint64 { return uint64(int64(md5Int64.Sum(key))%int64(n) + int64(n)) })
+		hasher = keyhash.New(name+" remainder", func(key string) uint64 { return uint64(int64(md5Int64.Sum(key))%int64(n) + int64(n)) })
 	case "md5-uint128":
-		hasher = keyhash.New("wide remainder", func(key string) uint64 {
+		hasher = keyhash.New(name+" remainder", func(key string) uint64 {
 			digest := md5.Sum(keyhash.Bytes(key))
 			return bits.Rem64(binary.BigEndian.Uint64(digest[:8]), binary.BigEndian.Uint64(digest[8:]), n)
 		})
 	}
-	tag := t.Options.Text(engine.HashTag.Name)
-	return &remainders{hasher.WithTag(tag), live, "modulo " + t.Options.Text("hash") + " " + tag}
+	return slots.New(hasher.WithTag(t.Options.Text(engine.HashTag.Name)), 0, live)
 }
-
-func (r *remainders) Slots() *engine.Slots { return &engine.Slots{Space: r.space, Owners: r.live} }
-
-func (r *remainders) Locate(owners []int32, keys []string) {
-	var buffer [128]uint64
-	for len(keys) > 0 {
-		hashes := buffer[:min(len(buffer), len(keys))]
-		r.hasher.SumAll(hashes, keys[:len(hashes)])
-		for i, hash := range hashes {
-			owners[i] = r.live[hash%uint64(len(r.live))]
-		}
-		owners, keys = owners[len(hashes):], keys[len(hashes):]
-	}
-}
-
-func (r *remainders) Owner(key string) int32 { return r.live[r.hasher.Sum(key)%uint64(len(r.live))] }
-
-func (r *remainders) Size() int64 { return 4 * int64(cap(r.live)) }

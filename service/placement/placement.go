@@ -164,13 +164,8 @@ func (l *Lookup) Roster() *roster.Roster { return l.roster }
 // CheckKeys refuses keys that the algorithm cannot place, to which Locate gives
 // [NoOwner]. Most algorithms take every key.
 func (l *Lookup) CheckKeys(keys []string) error {
-	if l.algorithm.CheckKey == nil {
-		return nil
-	}
-	for _, key := range keys {
-		if err := l.algorithm.CheckKey(l.settings.Options, key); err != nil {
-			return topology.Errorf("keys", "key %.80q: %v", key, err)
-		}
+	if checker, ok := l.engine.(engine.KeyChecker); ok {
+		return checker.CheckKeys(keys)
 	}
 	return nil
 }

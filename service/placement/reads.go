@@ -1,11 +1,10 @@
 package placement
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 	"sync"
 
-	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/roster"
 )
 
@@ -25,21 +24,9 @@ func (s *Shift) Reads() *Lookup {
 	}
 	algorithm := *s.From.algorithm
 	algorithm.Rendezvous = false
-	if algorithm.CheckKey != nil || s.To.algorithm.CheckKey != nil {
-		algorithm.CheckKey = func(_ topology.Options, key string) error {
-			return errors.Join(s.From.checkKey(key), s.To.checkKey(key))
-		}
-	}
 	l := newLookup(&algorithm, t, e, roster.New(t.Nodes))
 	l.width, l.checksum = e.width, s.From.checksum
 	return l
-}
-
-func (l *Lookup) checkKey(key string) error {
-	if l.algorithm.CheckKey == nil {
-		return nil
-	}
-	return l.algorithm.CheckKey(l.settings.Options, key)
 }
 
 // With is [Lookup.With] for both sides. An excluded node need only be on one.
@@ -139,6 +126,10 @@ func (r *reads) Owner(key string) int32 {
 	shifted := r.Position(key) < r.Progress
 	side, _ := r.Sides(shifted)
 	return r.index(side.engine.Owner(key), shifted)
+}
+
+func (r *reads) CheckKeys(keys []string) error {
+	return cmp.Or(r.From.CheckKeys(keys), r.To.CheckKeys(keys))
 }
 
 func (r *reads) Size() int64 { return 4 * int64(len(r.merged)) }

@@ -60,11 +60,14 @@ func (l *Lookup) Shape() Shape {
 			s.Weights[i] = weight(l.algorithm, node)
 		}
 	}
-	s.Bunches = l.algorithm.Bunches != nil && l.algorithm.Bunches(l.Topology().Options)
+	s.Bunches = l.algorithm.Bunches != nil && l.algorithm.Bunches(l.Topology())
 	if l.algorithm.KeyPart != nil {
 		s.KeyPart = l.algorithm.KeyPart(l.Topology().Options)
 	}
-	switch e := l.engine.(type) {
+	if l.algorithm.Correlated != nil && l.algorithm.Correlated(l.Topology().Options) {
+		s.Rendezvous = false
+	}
+	switch e := engine.Core(l.engine).(type) {
 	case engine.Arcs:
 		s.Arcs = e
 	case engine.Slotted:

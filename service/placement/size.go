@@ -68,7 +68,7 @@ func topologySize(t topology.Topology) int64 {
 func (l *Lookup) Cost() int {
 	cost := 32 * l.width
 	if l.algorithm.Rendezvous {
-		cost += len(l.Topology().Nodes) * min(l.width, 4)
+		cost += len(l.Topology().Nodes) * min(l.width, 4) * max(1, l.algorithm.ScoreCost)
 	}
 	return cost
 }

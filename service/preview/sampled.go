@@ -3,6 +3,7 @@ package preview
 import (
 	"context"
 	"math/rand/v2"
+	"net/netip"
 	"strconv"
 	"sync/atomic"
 
@@ -48,18 +49,21 @@ func sample(ctx context.Context, p *pair, mayMove bool) (*tally, error) {
 	return t, nil
 }
 
-// A sampler makes keys. They are random decimal numbers, which every algorithm
-// takes. Where the hash tags differ, each key also holds one of each tag: keys
-// without would hide the move that the change is about.
+// A sampler makes keys. They are random decimal numbers, or IPv4 addresses for
+// an algorithm that takes only those. Where the hash tags differ, each key also
+// holds one of each tag: keys without would hide the move that the change is about.
 type sampler struct {
-	tags []string
-	text []byte
-	ends []int
-	keys []string
+	addresses bool
+	tags      []string
+	text      []byte
+	ends      []int
+	keys      []string
 }
 
 func newSampler(p *pair) *sampler {
 	s := &sampler{ends: make([]int, p.batch()), keys: make([]string, p.batch())}
+	number := []string{"1"}
+	s.addresses = p.before.CheckKeys(number) != nil || p.after.CheckKeys(number) != nil
 	before, after := p.before.HashTag(), p.after.HashTag()
 	for _, tag := range []string{before, after} {
 		if tag == "" || before == after {
@@ -77,7 +81,11 @@ func (s *sampler) batch(number uint64) []string {
 	random := rand.NewPCG(number, number*0x9E3779B97F4A7C15)
 	s.text = s.text[:0]
 	for i := range s.ends {
-		s.text = strconv.AppendUint(s.text, random.Uint64(), 10)
+		if n := random.Uint64(); s.addresses {
+			s.text = netip.AddrFrom4([4]byte{byte(n), byte(n >> 8), byte(n >> 16), byte(n >> 24)}).AppendTo(s.text)
+		} else {
+			s.text = strconv.AppendUint(s.text, n, 10)
+		}
 		for _, tag := range s.tags {
 			s.text = append(strconv.AppendUint(append(s.text, tag[0]), random.Uint64(), 10), tag[1])
 		}

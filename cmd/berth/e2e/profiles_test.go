@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,7 +61,11 @@ func TestRecordedAnswersThroughTheServer(t *testing.T) {
 // What a diff or a balance says without keys agrees with counting keys.
 func TestPreviewsUnderEveryAlgorithm(t *testing.T) {
 	server := berthtest.Start(t)
-	keys := keysBody(t, liveKeys(8000, "%[2]d:%[1]d"))
+	addresses, random := make([]string, 8000), rand.New(rand.NewPCG(1, 2)) // which every algorithm takes
+	for i := range addresses {
+		addresses[i] = fmt.Sprintf("%d.%d.%d.%d", random.IntN(256), random.IntN(256), random.IntN(256), random.IntN(256))
+	}
+	keys := keysBody(t, addresses)
 	const near = 0.03 // over five standard errors
 	for _, algorithm := range placement.Algorithms() {
 		set := algorithm.Name

@@ -135,7 +135,10 @@ func (r *Ring) Locate(owners []int32, keys []string) {
 }
 
 // Owner returns one key's owner.
-func (r *Ring) Owner(key string) int32 { return r.node(r.findOne(r.hasher.Sum(key))) }
+func (r *Ring) Owner(key string) int32 { return r.At(r.hasher.Sum(key)) }
+
+// At returns the owner of a hash.
+func (r *Ring) At(hash uint64) int32 { return r.node(r.findOne(hash)) }
 
 // Size returns the bytes that the ring holds.
 func (r *Ring) Size() int64 { return int64(8*cap(r.words) + 2*cap(r.low) + 4*cap(r.index)) }

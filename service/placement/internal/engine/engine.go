@@ -77,8 +77,6 @@ type Algorithm struct {
 	// Footprint returns the most bytes that Build holds at once. It may be nil
 	// when those are a few words for each node.
 	Footprint func(topology.Topology) int64
-	// CheckKey refuses a key that the algorithm cannot place. It may be nil.
-	CheckKey func(options topology.Options, key string) error
 
 	// Weight returns the weight that a node counts for when it is up. Nil
 	// means the weight as given.
@@ -92,9 +90,9 @@ type Algorithm struct {
 	// KeyPart names the part of a key that the options hash, as "the key up to its
 	// first ?", or is "" for the whole. It may be nil.
 	KeyPart func(topology.Options) string
-	// Bunches says whether, under the options, keys that differ only near their end
-	// are known to land close together. It may be nil.
-	Bunches func(topology.Options) bool
+	// Bunches says whether keys that differ only near their end are known to land
+	// on few nodes. It may be nil.
+	Bunches func(topology.Topology) bool
 	// Ranked says that owners are chosen from a ranking of the nodes, by the zone rule.
 	Ranked bool
 	// ByAddress says that names are mere labels, so a node's address identifies it.
@@ -102,6 +100,11 @@ type Algorithm struct {
 	// Rendezvous says that nodes race for each key by an exponential draw over
 	// their weight, so that shares and moves have a closed form.
 	Rendezvous bool
+	// Correlated says that, under the options, a rendezvous hash's draws depend on
+	// each other, so that the closed form fails. It may be nil.
+	Correlated func(topology.Options) bool
+	// ScoreCost is how many times as long as hrw a rendezvous hash takes for a node, if longer.
+	ScoreCost int
 }
 
 // Width returns how many owners each key has: the replicas asked for, or all

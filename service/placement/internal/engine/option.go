@@ -28,6 +28,9 @@ type Option struct {
 	DefaultFor func(given topology.Options) any
 	Choices    []string
 	Maximum    float64
+	// Omit leaves the default, and "", out of the normalized form. An option that is
+	// added to a released algorithm needs it, so that stored checksums stand.
+	Omit bool
 }
 
 // HashTag is the option that makes only a marked part of each key count.
@@ -55,7 +58,9 @@ func (info Info) Fill(given topology.Options) (topology.Options, error) {
 		if want := option.wants(value); want != "" {
 			return nil, topology.Errorf("options."+option.Name, "option %s is %.80s; it must be %s", option.Name, fmt.Sprintf("%#v", value), want)
 		}
-		filled[option.Name] = value
+		if !option.Omit || value != option.Default && value != "" {
+			filled[option.Name] = value
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if len(names) == 0 {

@@ -37,5 +37,5 @@ func buildGroupcache(ctx context.Context, t topology.Topology) engine.Engine {
 		}
 	}
 	points.Sort()
-	return arcs.New(crcHasher, points)
+	return arcs.New(crcHash.forRing(), points)
 }

@@ -21,8 +21,7 @@ var guava = &engine.Algorithm{
 		}},
 		Limits: withoutDown,
 	},
-	Build:    buildGuava,
-	CheckKey: checkGuavaKey,
+	Build: buildGuava,
 	Deciding: func(t topology.Topology, _ engine.Engine) []topology.Node {
 		nodes := make([]topology.Node, len(t.Nodes))
 		for i, node := range t.Nodes {
@@ -32,38 +31,46 @@ var guava = &engine.Algorithm{
 	},
 }
 
-func checkGuavaKey(options topology.Options, key string) error {
-	if options.Text("key") != "uint64" {
-		return nil
+func buildGuava(_ context.Context, t topology.Topology) engine.Engine {
+	key := t.Options.Text("key")
+	return &jumps{key == "uint64", engine.Slots{Space: "jump " + key, Owners: engine.Live(t), Jump: true}}
+}
+
+type jumps struct {
+	numbers bool // keys are used as they are
+	slots   engine.Slots
+}
+
+func (j *jumps) Locate(owners []int32, keys []string) {
+	for i, key := range keys {
+		owners[i] = j.Owner(key)
 	}
-	if _, err := strconv.ParseUint(key, 10, 64); err != nil {
-		return errors.New("the option key is uint64, so keys must be decimal numbers from 0 to 18446744073709551615")
+}
+
+func (j *jumps) Owner(key string) int32 {
+	nodes := float64(len(j.slots.Owners))
+	if !j.numbers {
+		return jump(murmur3.StringSum64(key), nodes)
+	}
+	number, err := strconv.ParseUint(key, 10, 64)
+	if err != nil {
+		return engine.NoOwner
+	}
+	return jump(number, nodes)
+}
+
+func (j *jumps) CheckKeys(keys []string) error {
+	for i := 0; j.numbers && i < len(keys); i++ {
+		if _, err := strconv.ParseUint(keys[i], 10, 64); err != nil {
+			return engine.RefuseKey(keys[i], errors.New("the option key is uint64, so keys must be decimal numbers from 0 to 18446744073709551615"))
+		}
 	}
 	return nil
 }
 
-func buildGuava(_ context.Context, t topology.Topology) engine.Engine {
-	nodes, key := float64(len(t.Nodes)), t.Options.Text("key")
-	owner := func(key string) int32 { return jump(murmur3.StringSum64(key), nodes) }
-	if key == "uint64" {
-		owner = func(key string) int32 {
-			number, err := strconv.ParseUint(key, 10, 64)
-			if err != nil {
-				return engine.NoOwner
-			}
-			return jump(number, nodes)
-		}
-	}
-	return slotted{perKey{owner, 4 * int64(nodes)}, &engine.Slots{Space: "jump " + key, Owners: engine.Live(t), Jump: true}}
-}
+func (j *jumps) Slots() *engine.Slots { return &j.slots }
 
-// slotted is a perKey that is a table of slots, unless that is nil.
-type slotted struct {
-	perKey
-	slots *engine.Slots
-}
-
-func (s slotted) Slots() *engine.Slots { return s.slots }
+func (j *jumps) Size() int64 { return 4 * int64(len(j.slots.Owners)) }
 
 func jump(state uint64, nodes float64) int32 {
 	for bucket := int32(0); ; {

@@ -9,7 +9,6 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/arcs"
 	"example.com/berth/service/placement/internal/engine"
-	"example.com/berth/service/placement/internal/keyhash"
 )
 
 const (
@@ -18,16 +17,11 @@ const (
 	memcachedPort = 11211
 )
 
-// ketamaProfile completes the description of a ring made by ketamaRing.
+// ketamaProfile completes the description of a ring of 160 points a node, on average.
 func ketamaProfile(a engine.Algorithm) *engine.Algorithm {
 	size := func(t topology.Topology) float64 { return (ketamaPoints + 1) * float64(len(t.Nodes)) } // 1 for rounding
 	return ringProfile(a, size, "use fewer nodes")
 }
-
-var md5Hasher = keyhash.New("ketama md5", func(key string) uint64 {
-	digest := md5.Sum(keyhash.Bytes(key))
-	return wide(binary.LittleEndian.Uint32(digest[:]))
-})
 
 // ketamaServer is a server that is up.
 type ketamaServer struct {
@@ -46,9 +40,9 @@ func ketamaServers(t topology.Topology, label func(name string) string) []ketama
 	return servers
 }
 
-// ketamaRing builds the ring that twemproxy and libmemcached share. Of equal
+// ketamaRing lists the points that twemproxy and libmemcached share. Of equal
 // points, that of the earlier server wins.
-func ketamaRing(ctx context.Context, hasher keyhash.Hasher, servers []ketamaServer) *arcs.Ring {
+func ketamaRing(ctx context.Context, servers []ketamaServer) *arcs.Points {
 	var total uint64
 	for _, server := range servers {
 		total += server.weight
@@ -68,5 +62,5 @@ func ketamaRing(ctx context.Context, hasher keyhash.Hasher, servers []ketamaServ
 		}
 	}
 	points.Sort()
-	return arcs.New(hasher, points)
+	return points
 }

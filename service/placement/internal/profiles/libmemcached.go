@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/arcs"
 	"example.com/berth/service/placement/internal/engine"
 )
 
@@ -17,7 +18,7 @@ var libmemcached = ketamaProfile(engine.Algorithm{
 		Limits:      limits(0, math.MaxUint32),
 	},
 	Build: func(ctx context.Context, t topology.Topology) engine.Engine {
-		return ketamaRing(ctx, md5Hasher, ketamaServers(t, libmemcachedLabel))
+		return arcs.New(md5Hash.forRing(), ketamaRing(ctx, ketamaServers(t, libmemcachedLabel)))
 	},
 	Weight: atLeastOne,
 })

@@ -16,14 +16,14 @@ const (
 	nginxTries  = 21  // after which nginx falls back to round robin
 )
 
-var nginxConsistent = ringProfile(engine.Algorithm{
+var nginxConsistent = deriving(ringProfile(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "nginx-consistent",
 		Description: `nginx's "hash KEY consistent". A name is the server's address, spelled as in the configuration.`,
 		Limits:      limits(1, topology.MaxWeight),
 	},
 	Build: buildNginxConsistent,
-}, nginxSize, "each unit of weight takes 160, so lower the weights, here and in nginx (that moves keys)")
+}, nginxSize, "each unit of weight takes 160, so lower the weights, here and in nginx (that moves keys)"), nil)
 
 func nginxSize(t topology.Topology) float64 { return nginxPoints * totalWeight(t) }
 
@@ -48,7 +48,7 @@ func buildNginxConsistent(ctx context.Context, t topology.Topology) engine.Engin
 	}
 	points.Values, points.Nodes = points.Values[:n], points.Nodes[:n]
 	skipDown(t, points, nginxTries)
-	return emptyKeyRing{arcs.New(crcHasher, points), engine.NoOwner}
+	return emptyKey{arcs.New(crcHash.forRing(), points), engine.NoOwner}
 }
 
 func nginxAddress(name string) (host, port string) {

@@ -2,23 +2,21 @@ package profiles
 
 import (
 	"context"
-	"hash/crc32"
 	"slices"
-	"strconv"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
-	"example.com/berth/service/placement/internal/keyhash"
+	"example.com/berth/service/placement/internal/slots"
 )
 
-var nginxHash = &engine.Algorithm{
+var nginxHash = deriving(&engine.Algorithm{
 	Info: engine.Info{
 		Name:        "nginx-hash",
 		Description: `nginx's "hash KEY" without "consistent". Order and weights decide, and almost any change moves most keys.`,
 		Limits:      limits(1, topology.MaxWeight),
 	},
 	Build:     buildNginxHash,
-	Footprint: func(t topology.Topology) int64 { return 4 * int64(nginxSlotCount(t)) },
+	Footprint: func(t topology.Topology) int64 { return 4 * int64(min(totalWeight(t), nginxSlots)) },
 	Deciding: func(t topology.Topology, _ engine.Engine) []topology.Node {
 		nodes := make([]topology.Node, len(t.Nodes))
 		for i, node := range t.Nodes {
@@ -29,55 +27,23 @@ var nginxHash = &engine.Algorithm{
 		}
 		return nodes
 	},
-}
+}, nil)
 
-const nginxHashMask = 1<<15 - 1
-
-// nginxSlotCount is the total weight, or as many slots as all tries together can reach.
-func nginxSlotCount(t topology.Topology) int {
-	return int(min(totalWeight(t), nginxTries*nginxHashMask+1))
-}
-
-// nginxRetrySeeds holds the CRC of the number that each retry puts before the key.
-var nginxRetrySeeds = func() (seeds [nginxTries - 1]uint32) {
-	for i := range seeds {
-		seeds[i] = crc(strconv.Itoa(i + 1))
-	}
-	return seeds
-}()
-
-// nginxSlots holds a node for each unit of weight, or NoOwner if the node is down.
-type nginxSlots []int32
+// nginxSlots is as many slots as all tries together can reach.
+const nginxSlots = nginxTries*(1<<crc15Bits-1) + 1
 
 func buildNginxHash(_ context.Context, t topology.Topology) engine.Engine {
-	count := nginxSlotCount(t)
-	slots := make(nginxSlots, 0, count)
-	for i, node := range t.Nodes {
-		owner := int32(i)
-		if node.Down {
-			owner = engine.NoOwner
+	owners := byWeight(t, listed(t), nginxSlots)
+	table := slots.New(crc15Hash.forTable(), crc15Hash.count, owners)
+	if !slices.Contains(owners, engine.NoOwner) {
+		return emptyKey{table, engine.NoOwner}
+	}
+	return emptyKey{retrying{table, func(key string) int32 {
+		sum, owner := crc15(crc(key)), int32(engine.NoOwner)
+		for try := 1; try < nginxTries && owner == engine.NoOwner; try++ {
+			sum += crc15(retryCRC(try, key))
+			owner = table.At(uint64(sum))
 		}
-		share := min(node.EffectiveWeight(), float64(count-len(slots)))
-		for range int(share) {
-			slots = append(slots, owner)
-		}
-	}
-	e := slotted{perKey: perKey{slots.owner, 4 * int64(count)}}
-	if !slices.Contains(slots, engine.NoOwner) {
-		e.slots = &engine.Slots{Space: "nginx-hash", Owners: slots, Range: nginxHashMask + 1}
-	}
-	return e
-}
-
-func (s nginxSlots) owner(key string) int32 {
-	if key == "" {
-		return engine.NoOwner
-	}
-	sum := crc(key) >> 16 & nginxHashMask
-	owner := s[sum%uint32(len(s))]
-	for try := 0; owner == engine.NoOwner && try < len(nginxRetrySeeds); try++ {
-		sum += crc32.Update(nginxRetrySeeds[try], crc32.IEEETable, keyhash.Bytes(key)) >> 16 & nginxHashMask
-		owner = s[sum%uint32(len(s))]
-	}
-	return owner
+		return owner
+	}}, engine.NoOwner}
 }

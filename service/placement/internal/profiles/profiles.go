@@ -1,24 +1,23 @@
 // Package profiles places keys exactly as other programs do, quirks included.
 //
 // Each profile follows the program's own rule, which docs/compatibility.md
-// spells out. Seven are rings. Whatever such a program does at lookup time
-// (stepping over down servers, choosing the nearer point, not wrapping around)
-// is worked out once, when the ring is built, so that all of them end up as
-// plain arcs and share one lookup and one exact diff.
+// spells out. Most are rings or tables of slots. Whatever such a program does at
+// lookup time (stepping over down servers, choosing the nearer point, not wrapping
+// around) is worked out once, in the build, so that they end up as plain arcs or
+// slots, and share those engines' lookups and exact diffs.
 package profiles
 
 import (
-	"hash/crc32"
 	"strings"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
-	"example.com/berth/service/placement/internal/keyhash"
 )
 
 // All lists the profiles in the order in which users see them.
 var All = []*engine.Algorithm{
-	nginxConsistent, nginxHash, haproxy, varnish, twemproxy, libmemcached, goRedis, groupcache, grpc, guava,
+	nginxConsistent, nginxHash, nginxIPHash, haproxyConsistent, haproxyMap, varnish, caddy,
+	twemproxyKetama, twemproxyModula, libmemcached, gomemcache, dalli, goRedis, groupcache, grpc, guava, kafka,
 }
 
 // limits returns those of a program that takes whole weights in the given range, and down nodes.
@@ -59,25 +58,12 @@ func cutPort(name string) (host, port string) {
 	return name, ""
 }
 
-// wide puts a 32-bit hash where a ring expects it.
-func wide(hash uint32) uint64 { return uint64(hash) << 32 }
-
-func crc(key string) uint32 { return crc32.ChecksumIEEE(keyhash.Bytes(key)) }
-
-var crcHasher = keyhash.New("crc32 ring", func(key string) uint64 { return wide(crc(key)) })
-
-// perKey is the engine of a profile that gains nothing from batches.
-type perKey struct {
-	owner func(key string) int32
-	size  int64
-}
-
-func (p perKey) Locate(owners []int32, keys []string) {
-	for i, key := range keys {
-		owners[i] = p.owner(key)
+// both makes one check of two, of which the second may be nil.
+func both(first, second func(topology.Topology) error) func(topology.Topology) error {
+	return func(t topology.Topology) error {
+		if err := first(t); err != nil || second == nil {
+			return err
+		}
+		return second(t)
 	}
 }
-
-func (p perKey) Owner(key string) int32 { return p.owner(key) }
-
-func (p perKey) Size() int64 { return p.size }

@@ -31,13 +31,30 @@ var subjects = map[string]subject{
 		twin: nginxConsistentTwin, weights: []float64{1, 2, 9},
 		names: []string{"a", "a:", "unix:a", "UNIX:a:80", "a:80", "a:080", "A:80", "a:8x", "[::1]", "[::1]:80", "80", "127.0.17.62:27060", "127.0.17.249:16820"},
 	},
-	"nginx-hash": {twin: nginxHashTwin, weights: []float64{1, 2, 3, 40, 33_000, 700_000, 1e15}},
+	"nginx-hash":    {twin: nginxHashTwin, weights: []float64{1, 2, 3, 40, 33_000, 700_000, 1e15}},
+	"nginx-ip-hash": {twin: nginxIPHashTwin, weights: []float64{1, 2, 3, 40, 7000, 1e15}},
+	"haproxy-map": {
+		twin: haproxyMapTwin, weights: []float64{0, 1, 2, 6, 30, 255, 256},
+		options: []options{{}, {"balance": "uri", "hash": "djb2"}, {"balance": "hdr"}, {"balance": "source"}, {"hash": "crc32", "avalanche": true}},
+	},
+	"twemproxy-modula": {
+		twin: twemproxyModulaTwin, weights: []float64{1, 2, 7, 1000}, names: []string{"cache9", "cache10", "a:11211", "/run/a.sock"},
+		options: []options{{}, {"named": true, "hash_tag": "$$"}, {"hash": "md5"}, {"hash": "crc32"}},
+	},
+	"gomemcache": {twin: gomemcacheTwin, weights: []float64{1, 2, 7}},
+	"kafka":      {twin: kafkaTwin, options: []options{{"hash": "crc32"}, {"hash": "fnv1a"}, {"hash": "fnv1a-masked"}}},
+	"caddy-hash": {twin: caddyTwin, names: []string{"a", strings.Repeat("long", 30)}, options: []options{{}, {"hash": "fnv1a_32"}}},
+	"dalli": {
+		twin: dalliTwin, weights: []float64{1, 2, 7, 1000}, names: []string{"a", "b:11211", "/run/a.sock"},
+		options: []options{{}, {"namespace": "äpp"}, {"failover": false}},
+	},
 	"haproxy-consistent": {
 		twin: haproxyTwin, weights: []float64{0, 1, 2, 30, 256},
 		ids: []int{1, 2, 3, 5, 1<<20 + 1, 1<<20 + 2, 1<<21 + 1, 1 << 20, topology.MaxID},
 		options: []options{
 			{}, {"balance": "uri"}, {"balance": "hdr"}, {"hash": "sdbm"}, {"hash": "djb2"}, {"hash": "crc32"},
 			{"hash": "djb2", "avalanche": true}, {"hash": "crc32", "avalanche": true}, {"hash": "crc32", "balance": "uri"},
+			{"balance": "source"}, {"balance": "source", "hash": "djb2"}, {"server_key": "id-mixed"},
 		},
 	},
 	"varnish-shard": {
@@ -101,12 +118,14 @@ func (s subject) draw(random *rand.Rand, algorithm engine.Info) topology.Topolog
 
 func randomKeys(random *rand.Rand) []string {
 	keys := []string{"", "?", "{}", "\x00\x00\x00\x00", "\x9d\x0a\xd9\x6d", "web110", "11-cache", "a-0"}
-	for len(keys) < 300 {
+	for len(keys) < 400 {
 		var key strings.Builder
 		for range pick(random, []int{1, 2, 5, 20, 150}) {
 			key.WriteString(pick(random, []string{"{", "}", "$", "?", "/", "é", "\xff", "user", strconv.Itoa(random.IntN(1000))}))
 		}
 		keys = append(keys, key.String(), strconv.FormatUint(random.Uint64(), 10))
+		v4 := fmt.Sprintf("%d.%d.%d.7", random.IntN(256), random.IntN(256), random.IntN(256))
+		keys = append(keys, pick(random, []string{v4, "::ffff:" + v4, fmt.Sprintf("ffff:%x::%x", random.IntN(1<<16), random.IntN(1<<16))}))
 	}
 	return keys
 }
@@ -147,10 +166,9 @@ func TestAgreesWithTwin(t *testing.T) {
 			}
 		}
 		arcs := lookup.Shape().Arcs
-		isRing := arcs != nil
-		if isRing != (w.ring != nil) {
-			t.Errorf("has arcs: %v", isRing)
-		} else if isRing {
+		if w.ring != nil && arcs == nil {
+			t.Error("has no arcs")
+		} else if w.ring != nil {
 			checkArcs(t, arcs, w)
 		}
 	})

@@ -17,19 +17,17 @@ import (
 // The size counts down nodes too, so that bringing one up cannot fail. The
 // advice says how to come back under the limit.
 func ringProfile(a engine.Algorithm, size func(topology.Topology) float64, advice string) *engine.Algorithm {
-	own := a.Check
-	a.Check = func(t topology.Topology) error {
+	a.Check = both(func(t topology.Topology) error {
 		if n := size(t); n > engine.MaxPoints {
 			return topology.Errorf("nodes", "the ring would have %.15g points, over the limit of %d; %s", n, engine.MaxPoints, advice)
 		}
-		if own == nil {
-			return nil
-		}
-		return own(t)
-	}
+		return nil
+	}, a.Check)
 	a.Limits.MaxPoints = engine.MaxPoints
 	a.Footprint = func(t topology.Topology) int64 { return arcs.Footprint(int(size(t))) }
-	a.Deciding = digestArcs
+	if a.Deciding == nil {
+		a.Deciding = digestArcs
+	}
 	return &a
 }
 
@@ -43,7 +41,7 @@ const lowerPoints = "lower the option points, here and in the program (that move
 func digestArcs(t topology.Topology, e engine.Engine) []topology.Node {
 	digest := sha256.New()
 	var record []byte
-	for end, owner := range stretches(e.(engine.Arcs)) {
+	for end, owner := range stretches(engine.Core(e).(engine.Arcs)) {
 		record = binary.BigEndian.AppendUint64(record, end)
 		if owner != engine.NoOwner {
 			record = append(record, t.Nodes[owner].Name...)
@@ -116,26 +114,4 @@ func skipDown(t topology.Topology, points *arcs.Points, tries int) {
 			points.Nodes[i] = arcs.Nobody
 		}
 	}
-}
-
-// emptyKeyRing is a ring on which the empty key does not go where it hashes.
-type emptyKeyRing struct {
-	*arcs.Ring
-	owner int32
-}
-
-func (r emptyKeyRing) Locate(owners []int32, keys []string) {
-	r.Ring.Locate(owners, keys)
-	for i, key := range keys {
-		if key == "" {
-			owners[i] = r.owner
-		}
-	}
-}
-
-func (r emptyKeyRing) Owner(key string) int32 {
-	if key == "" {
-		return r.owner
-	}
-	return r.Ring.Owner(key)
 }

@@ -3,31 +3,71 @@ package profiles
 import (
 	"cmp"
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/arcs"
 	"example.com/berth/service/placement/internal/engine"
-	"example.com/berth/service/placement/internal/keyhash"
+	"example.com/berth/service/placement/internal/slots"
 )
 
-var twemproxy = ketamaProfile(engine.Algorithm{
+var twemproxyKetama = ketamaProfile(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "twemproxy-ketama",
 		Description: `twemproxy's "distribution: ketama". A down node is one that auto_eject_hosts has ejected.`,
-		Options: []engine.Option{
-			{Name: "hash", Type: engine.String, Default: "fnv1a_64", Choices: []string{"fnv1a_64", "md5"}, Description: "The hash of keys."},
-			engine.HashTag,
-			{Name: "named", Type: engine.Boolean, Default: false, Description: "Whether names are the servers' aliases, and not their addresses."},
-		},
-		Limits: limits(1, math.MaxInt32),
+		Options:     twemproxyOptions,
+		Limits:      limits(1, math.MaxInt32),
 	},
-	Check:   checkTwemproxy,
-	Bunches: func(options topology.Options) bool { return strings.HasPrefix(options.Text("hash"), "fnv") },
-	Build:   buildTwemproxy,
+	Check: checkTwemproxy,
+	Build: buildTwemproxyKetama,
+	Bunches: func(t topology.Topology) bool {
+		return slices.Contains([]string{"fnv1a_64", "fnv1_64", "fnv1_32", "crc16", "crc32"}, t.Options.Text("hash"))
+	},
 })
+
+var twemproxyModula = tableProfile(engine.Algorithm{
+	Info: engine.Info{
+		Name:        "twemproxy-modula",
+		Description: `twemproxy's "distribution: modula". Servers are sorted by name, and almost any change moves most keys.`,
+		Options:     twemproxyOptions,
+		Limits:      limits(1, maxSlots),
+	},
+	Check: checkTwemproxy,
+	Build: buildTwemproxyModula,
+	// The last step of fnv1a_64 multiplies by 435, which is 3 x 5 x 29.
+	Bunches: func(t topology.Topology) bool {
+		total := 0
+		for _, i := range engine.Live(t) {
+			total += int(t.Nodes[i].EffectiveWeight())
+		}
+		return t.Options.Text("hash") == "fnv1a_64" && (total%3 == 0 || total%5 == 0 || total%29 == 0)
+	},
+})
+
+var twemproxyOptions = []engine.Option{
+	{Name: "hash", Type: engine.String, Default: "fnv1a_64", Choices: slices.Sorted(maps.Keys(twemproxyHashes)), Description: "The hash of keys."},
+	engine.HashTag,
+	{Name: "named", Type: engine.Boolean, Default: false, Description: "Whether names are the servers' aliases, and not their addresses."},
+}
+
+var twemproxyHashes = map[string]keyHash{
+	"md5":           md5Hash,
+	"crc32":         crc15Hash,
+	"crc32a":        crcHash,
+	"crc16":         {name: "wide crc16", sum: crc16},
+	"fnv1a_64":      {name: "signed fnv1a_64", sum: signedFNV1a(fnv64Basis, fnv64Prime)},
+	"fnv1a_32":      {name: "signed fnv1a_32", sum: signedFNV1a(fnvBasis, fnvPrime)},
+	"fnv1_64":       {name: "signed fnv1_64", sum: signedFNV1(fnv64Basis, fnv64Prime)},
+	"fnv1_32":       {name: "signed fnv1_32", sum: signedFNV1(fnvBasis, fnvPrime)},
+	"murmur":        {name: "twemproxy murmur", sum: func(key string) uint32 { return murmur2(0xdeadbeef*uint32(len(key)), key) }},
+	"one_at_a_time": {name: "signed one_at_a_time", sum: oneAtATime},
+	"hsieh":         {name: "twemproxy hsieh", sum: hsieh},
+	"jenkins":       {name: "twemproxy jenkins", sum: jenkins},
+}
 
 func checkTwemproxy(t topology.Topology) error {
 	label, holders := twemproxyLabel(t.Options), map[string]string{}
@@ -56,27 +96,46 @@ func twemproxyLabel(options topology.Options) func(name string) string {
 	}
 }
 
-func buildTwemproxy(ctx context.Context, t topology.Topology) engine.Engine {
+// twemproxyServers returns the servers that are up, in twemproxy's order.
+func twemproxyServers(t topology.Topology) []ketamaServer {
 	servers := ketamaServers(t, twemproxyLabel(t.Options))
 	slices.SortFunc(servers, func(a, b ketamaServer) int {
 		return cmp.Or(cmp.Compare(len(a.label), len(b.label)), strings.Compare(a.label, b.label))
 	})
-	hasher := md5Hasher
-	if t.Options.Text("hash") == "fnv1a_64" {
-		hasher = twemproxyFNV
-	}
-	ring := ketamaRing(ctx, hasher.WithTag(t.Options.Text(engine.HashTag.Name)), servers)
-	// The empty key has hash 0, which lies in the first arc.
-	end, owner := make([]uint64, 1), make([]int32, 1)
-	ring.Read(0, end, owner)
-	return emptyKeyRing{ring, owner[0]}
+	return servers
 }
 
-// twemproxyFNV is the low half of 64-bit FNV-1a, over signed bytes.
-var twemproxyFNV = keyhash.New("twemproxy fnv1a_64", func(key string) uint64 {
-	hash := uint32(0x84222325)
-	for i := range len(key) {
-		hash = (hash ^ uint32(int8(key[i]))) * 0x1b3
+// In both builds, the empty key has hash 0.
+
+func buildTwemproxyModula(_ context.Context, t topology.Topology) engine.Engine {
+	var nodes []int32
+	for _, server := range twemproxyServers(t) {
+		nodes = append(nodes, int32(server.node))
 	}
-	return wide(hash)
-})
+	hash := twemproxyHashes[t.Options.Text("hash")]
+	hasher := hash.forTable().WithTag(t.Options.Text(engine.HashTag.Name))
+	return emptyKey{slots.New(hasher, hash.count, byWeight(t, nodes, maxSlots)), nodes[0]}
+}
+
+func buildTwemproxyKetama(ctx context.Context, t topology.Topology) engine.Engine {
+	points, hash := ketamaRing(ctx, twemproxyServers(t)), twemproxyHashes[t.Options.Text("hash")]
+	if hash.name == crc15Hash.name {
+		hash = stretchCRC15(points)
+	}
+	first := int32(points.Nodes[0])
+	return emptyKey{arcs.New(hash.forRing().WithTag(t.Options.Text(engine.HashTag.Name)), points), first}
+}
+
+// stretchCRC15 blows up the sliver of the ring that 15-bit hashes reach, and drops
+// the rest, so that an arc's length is again its share of the keys.
+func stretchCRC15(points *arcs.Points) keyHash {
+	const shift = 32 - crc15Bits
+	n, _ := slices.BinarySearch(points.Values, wide(1<<crc15Bits))
+	beyond := points.Nodes[n%len(points.Nodes)]
+	points.Values, points.Nodes = points.Values[:n], points.Nodes[:n]
+	for i, value := range points.Values {
+		points.Values[i] = (value+wide(1))<<shift - 1
+	}
+	points.Add(math.MaxUint64, int(beyond))
+	return keyHash{name: "stretched crc15", sum: func(key string) uint32 { return crc15(crc(key)) << shift }}
+}

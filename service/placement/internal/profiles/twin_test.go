@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math"
+	"net"
 	"regexp"
 	"slices"
 	"sort"
@@ -64,15 +65,28 @@ func (r ring) twin(bits int, hash func(key string) uint64, claim func(hash uint6
 	return twin{func(key string) int { return claim(hash(key)) }, r, bits, claim}
 }
 
-func (w twin) withoutEmptyKey() twin {
+func (w twin) without(ownerless func(key string) bool) twin {
 	owner := w.owner
 	w.owner = func(key string) int {
-		if key == "" {
+		if ownerless(key) {
 			return placement.NoOwner
 		}
 		return owner(key)
 	}
 	return w
+}
+
+func (w twin) withoutEmptyKey() twin { return w.without(func(key string) bool { return key == "" }) }
+
+func (w twin) onlyAddresses() twin {
+	return w.without(func(key string) bool { return addressBytes(key) == nil })
+}
+
+func addressBytes(key string) []byte {
+	if strings.Contains(key, ":") {
+		return net.ParseIP(key)
+	}
+	return net.ParseIP(key).To4()
 }
 
 func crc(text string) uint64 { return uint64(crc32.ChecksumIEEE([]byte(text))) }
@@ -116,10 +130,6 @@ func nginxConsistentTwin(t topology.Topology) twin {
 }
 
 func nginxHashTwin(t topology.Topology) twin {
-	var total uint64
-	for _, node := range t.Nodes {
-		total += uint64(*node.Weight)
-	}
 	return twin{owner: func(key string) int {
 		var sum uint64
 		for try := range 21 {
@@ -128,11 +138,7 @@ func nginxHashTwin(t topology.Topology) twin {
 				text = strconv.Itoa(try) + key
 			}
 			sum += crc(text) >> 16 & 0x7fff
-			i := 0
-			for slot := sum % total; slot >= uint64(*t.Nodes[i].Weight); i++ {
-				slot -= uint64(*t.Nodes[i].Weight)
-			}
-			if !t.Nodes[i].Down {
+			if i := weighted(t.Nodes, sum); !t.Nodes[i].Down {
 				return i
 			}
 		}
@@ -179,18 +185,23 @@ func twemproxyTwin(t topology.Topology) twin {
 		x, y := labels[a.node], labels[b.node]
 		return cmp.Or(cmp.Compare(a.value, b.value), len(x)-len(y), strings.Compare(x, y))
 	})
-	return r.twin(32, func(key string) uint64 {
-		if key = tagged(key, t.Options.Text("hash_tag")); key == "" {
-			return 0
-		} else if t.Options["hash"] == "md5" {
-			return md5Word(key, 0)
-		}
-		hash := uint64(0xcbf29ce484222325)
-		for _, b := range []byte(key) {
-			hash = (hash ^ uint64(int8(b))) * 0x100000001b3
-		}
-		return hash % (1 << 32)
-	}, nil)
+	return r.twin(32, func(key string) uint64 { return twemproxyHash(t.Options, key) }, nil)
+}
+
+func twemproxyHash(options topology.Options, key string) uint64 {
+	switch key = tagged(key, options.Text("hash_tag")); {
+	case key == "":
+		return 0
+	case options["hash"] == "md5":
+		return md5Word(key, 0)
+	case options["hash"] == "crc32":
+		return crc(key) >> 16 & 0x7fff
+	}
+	hash := uint64(0xcbf29ce484222325)
+	for _, b := range []byte(key) {
+		hash = (hash ^ uint64(int8(b))) * 0x100000001b3
+	}
+	return hash % (1 << 32)
 }
 
 func libmemcachedTwin(t topology.Topology) twin {
@@ -246,6 +257,12 @@ func haproxyHash(options topology.Options, key string) uint64 {
 		sdbm, djb2 = sdbm*65599+uint32(b), djb2*33+uint32(b)
 	}
 	hash := map[any]uint32{"sdbm": sdbm, "djb2": djb2, "crc32": uint32(crc(key))}[options["hash"]]
+	if options["balance"] == "source" {
+		hash = 0
+		for i, b := range addressBytes(key) {
+			hash ^= uint32(b) << (24 - i%4*8)
+		}
+	}
 	if options["avalanche"] == true {
 		hash = mix(hash)
 	}
@@ -262,7 +279,11 @@ func haproxyTwin(t topology.Topology) twin {
 		nodes[i].ID = cmp.Or(node.ID, counter)
 		counter++
 		for j := 0; j < 16*int(*node.Weight) && !node.Down; j++ {
-			r = append(r, point{uint64(mix(uint32(nodes[i].ID)*4096 + uint32(j))), i})
+			base := uint32(nodes[i].ID) * 4096
+			if t.Options["server_key"] == "id-mixed" {
+				base = mix(uint32(nodes[i].ID))
+			}
+			r = append(r, point{uint64(mix(base + uint32(j))), i})
 		}
 	}
 	w := r.sorted().twin(32, func(key string) uint64 { return haproxyHash(t.Options, key) }, func(hash uint64) int {
@@ -273,8 +294,15 @@ func haproxyTwin(t topology.Topology) twin {
 		}
 		return after.node
 	})
-	if t.Options["balance"] == "hdr" {
+	return w.balancing(t.Options)
+}
+
+func (w twin) balancing(options topology.Options) twin {
+	switch options["balance"] {
+	case "hdr":
 		return w.withoutEmptyKey()
+	case "source":
+		return w.onlyAddresses()
 	}
 	return w
 }

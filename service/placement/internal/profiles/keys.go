@@ -1,0 +1,100 @@
+package profiles
+
+import (
+	"context"
+	"strings"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/derive"
+	"example.com/berth/service/placement/internal/engine"
+)
+
+var deriveOption = engine.Option{
+	Name: "derive", Type: engine.String, Omit: true,
+	Description: "Steps that make the hashed bytes from a key as a log has it, such as nginx-path or address, separated by spaces.",
+}
+
+// deriving gives a proxy's profile the option derive. If last is set, it names
+// the step that the other options add at the end, or is "".
+func deriving(a *engine.Algorithm, last func(topology.Options) string) *engine.Algorithm {
+	text := func(options topology.Options) string {
+		steps := options.Text(deriveOption.Name)
+		if last != nil && !strings.HasSuffix(" "+steps, " "+last(options)) {
+			steps += " " + last(options)
+		}
+		return strings.Join(strings.Fields(steps), " ")
+	}
+	build := a.Build
+	a.Options = append(a.Options, deriveOption)
+	a.Check = both(func(t topology.Topology) error {
+		if _, err := derive.Parse(text(t.Options)); err != nil {
+			return topology.Errorf("options.derive", "option derive: %v", err)
+		}
+		return nil
+	}, a.Check)
+	a.Build = func(ctx context.Context, t topology.Topology) engine.Engine {
+		steps, _ := derive.Parse(text(t.Options)) // Check has parsed them.
+		return steps.Before(build(ctx, t))
+	}
+	a.KeyPart = func(options topology.Options) string { return keyPart(text(options)) }
+	return a
+}
+
+func keyPart(steps string) string {
+	switch steps {
+	case "":
+		return ""
+	case "no-query":
+		return "the key up to its first ?"
+	case "address":
+		return "the key as an address"
+	}
+	return `the key after the steps "` + steps + `"`
+}
+
+// emptyKey is an engine on which the empty key does not go where it hashes.
+type emptyKey struct {
+	engine.Engine
+	owner int32
+}
+
+func (e emptyKey) Locate(owners []int32, keys []string) {
+	e.Engine.Locate(owners, keys)
+	for i, key := range keys {
+		if key == "" {
+			owners[i] = e.owner
+		}
+	}
+}
+
+func (e emptyKey) Owner(key string) int32 {
+	if key == "" {
+		return e.owner
+	}
+	return e.Engine.Owner(key)
+}
+
+func (e emptyKey) Unwrap() engine.Engine { return e.Engine }
+
+// retrying is an engine that hashes a key again when it finds no owner. It is no
+// [engine.Wrapper], as the first try's slots or arcs do not tell the whole story.
+type retrying struct {
+	engine.Engine
+	retry func(key string) int32
+}
+
+func (r retrying) Locate(owners []int32, keys []string) {
+	r.Engine.Locate(owners, keys)
+	for i, key := range keys {
+		if owners[i] == engine.NoOwner {
+			owners[i] = r.retry(key)
+		}
+	}
+}
+
+func (r retrying) Owner(key string) int32 {
+	if owner := r.Engine.Owner(key); owner != engine.NoOwner {
+		return owner
+	}
+	return r.retry(key)
+}
