@@ -28,8 +28,8 @@ type Format struct {
 	// Base64 means that each key is standard, padded base64, and its decoded
 	// bytes are the key. Such keys are written back in base64 too.
 	Base64 bool
-	// Sizes means that each line of text ends in a tab and the size in bytes
-	// of the key's value. JSON carries its sizes in a field of their own.
+	// Sizes means that text is a table of keys and the sizes of their values in
+	// bytes, perhaps with a header. JSON carries its sizes in a field of their own.
 	Sizes bool
 }
 

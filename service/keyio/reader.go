@@ -81,5 +81,8 @@ func (r *Reader) readBlock() error {
 	if err := r.block.parseLines(&r.state); err != nil {
 		return err
 	}
+	if errors.Is(readErr, io.EOF) {
+		return r.state.end(readErr)
+	}
 	return readErr
 }

@@ -2,11 +2,13 @@ package keyio
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"example.com/berth/registry/bom"
+	"example.com/berth/service/internal/spell"
 )
 
 // ParseText reads body as one key a line.
@@ -16,13 +18,26 @@ import (
 // a key exactly as it stands, untrimmed.
 func (l *List) ParseText(body []byte, format Format) error {
 	l.reset(bom.Decode(body), format)
-	return l.parseLines(&textState{utf16: bom.UTF16(body)})
+	state := &textState{utf16: bom.UTF16(body)}
+	if err := l.parseLines(state); err != nil {
+		return err
+	}
+	return state.end(nil)
 }
 
 // textState is what carries over from one block of a text to the next.
 type textState struct {
 	line  int // lines read so far
 	utf16 bool
+	sizes sizeTable
+}
+
+// end returns what is wrong with a text that ends here, or else otherwise.
+func (s *textState) end(otherwise error) error {
+	if s.sizes.title != nil {
+		return s.sizes.title
+	}
+	return otherwise
 }
 
 // Decode returns a body as UTF-8 with no byte-order mark. Beside an error for
@@ -85,8 +100,8 @@ func (l *List) splitLines(state *textState) error {
 		for end < len(text) && text[end] != '\n' && text[end] != '\r' {
 			end = l.scan.next(end + 1)
 		}
-		if err := l.addLine(start, plainEnd, end, state.utf16); err != nil {
-			return err.onLine(state.line)
+		if err := l.addLine(start, plainEnd, end, state); err != nil {
+			return err.onLine(cmp.Or(err.Line, state.line))
 		}
 		if start = end + 1; strings.HasPrefix(text[end:], "\r\n") {
 			start++
@@ -118,25 +133,28 @@ func (l *List) plainLines(start int, state *textState) int {
 }
 
 // addLine adds the line data[start:end], whose bytes up to plainEnd are plain.
-func (l *List) addLine(start, plainEnd, end int, utf16 bool) *Error {
+func (l *List) addLine(start, plainEnd, end int, state *textState) *Error {
 	line := view(l.data[start:end])
 	if trimEnd(line) == "" {
 		return nil
 	}
 	if l.format.Sizes {
-		line = trimEnd(line)
-		tab := strings.LastIndexByte(line, '\t')
-		if tab < 0 {
-			return fault(nil, "expected a key, a tab and a size in bytes, not %s", excerpt(line))
-		}
-		if err := l.addSize(strings.TrimLeft(line[tab+1:], " ")); err != nil {
+		key, size, ok, err := state.sizes.row(l.data[start:end], state.line, l.totalSize)
+		if !ok {
 			return err
 		}
-		line, end = line[:tab], start+tab
+		if err := l.addSize(size); err != nil {
+			return err
+		}
+		if key.start > 0 {
+			plainEnd = spell.SkipPlain(l.data[:start+key.end], start+key.start)
+		}
+		start, end = start+key.start, start+key.end
+		line = view(l.data[start:end])
 	}
 	l.plain = l.plain && plainEnd >= end
-	if plainEnd < end || !l.valid || utf16 {
-		if err := checkText(line, utf16); err != nil {
+	if plainEnd < end || !l.valid || state.utf16 {
+		if err := checkText(line, state.utf16); err != nil {
 			return err
 		}
 	}

@@ -171,6 +171,9 @@ func TestDistinctOfManyKeys(t *testing.T) {
 
 var lineBreak = regexp.MustCompile("\r\n|\r|\n")
 
+// Of tables of sizes, the twin reads those that are only keys, tabs and numbers.
+var bareSizes, totals = regexp.MustCompile(`^([^\t\r\n",;|]*\t\d+([\r\n]+|$))*$`), regexp.MustCompile(`(?i)total|sum`)
+
 // obviousText is the slow twin of the text readers, for text with no byte-order mark.
 func obviousText(text string, format keyio.Format) (keys []string, sizes []int64, ok bool) {
 	total := uint64(0)
@@ -211,7 +214,8 @@ func obviousKey(key string, format keyio.Format) (string, bool) {
 func FuzzText(f *testing.F) {
 	f.Add("user:1\r\n\r\n中\rlong enough for words\n \t\n\"\\\x7f", false, false)
 	f.Add("YQ==\t12\n/wA=\t0\r\n", true, true)
-	f.Add("a\tb\t12\n\t3\n", false, true)
+	f.Add("a b\t12\n\t3\n", false, true)
+	f.Add("Title\nkey;n;bytes\n\"a\"\"\";x; 1\nTotal;;1\n", false, true)
 	f.Add("\xff\xfea\x00\r\x00\n\x00", false, false)
 	f.Fuzz(func(t *testing.T, text string, encoded, sized bool) {
 		checkText(t, text, keyio.Format{Base64: encoded, Sizes: sized})
@@ -241,7 +245,7 @@ func TestLongTextAgreesWithItsTwin(t *testing.T) {
 
 func checkText(t *testing.T, text string, format keyio.Format) {
 	wantKeys, wantSizes, wantErr := textReaders["whole"](text, format)
-	if text == "" || text[0] < 0xEF {
+	if (text == "" || text[0] < 0xEF) && (!format.Sizes || bareSizes.MatchString(text) && !totals.MatchString(text)) {
 		keys, sizes, ok := obviousText(text, format)
 		if ok != (wantErr == nil) || !slices.Equal(keys, wantKeys) || !slices.Equal(sizes, wantSizes) {
 			t.Fatalf("got %q, %v, %v; the twin has %q, %v, %v", wantKeys, wantSizes, wantErr, keys, sizes, ok)

@@ -25,7 +25,10 @@ var unpackers = map[string]string{".gz": "zcat", ".bz2": "bzcat", ".xz": "xzcat"
 // ReadKeys gives use the keys of a file, as [Console.Read] gives its bytes.
 func (c *Console) ReadKeys(ctx context.Context, file KeyFile, progress bool, use func(keyio.Source) error) error {
 	return c.Read(ctx, file.Path, progress, func(in io.Reader) error {
-		err := use(file.Filter(keyio.NewReader(in, file.Format)))
+		err := use(file.Filter(&unsized{keyio.NewReader(in, file.Format), file.Sizes || file.Base64}))
+		if errors.Is(err, errSized) {
+			return exit.WithHint(fmt.Errorf("%s: %w", files.Label(file.Path), err), "add --sizes; if such lines really are keys, give them with --base64")
+		}
 		if !errors.As(err, new(*keyio.Error)) {
 			return err
 		}
@@ -35,6 +38,25 @@ func (c *Console) ReadKeys(ctx context.Context, file KeyFile, progress bool, use
 		}
 		return err
 	})
+}
+
+var errSized = errors.New("its lines look like keys with sizes, which would be hashed as part of the keys")
+
+// unsized refuses a list of keys whose first has a size beside it.
+type unsized struct {
+	keyio.Source
+	checked bool
+}
+
+func (u *unsized) Next(b *keyio.Batch, limit int) error {
+	err := u.Source.Next(b, limit)
+	if !u.checked && len(b.Keys) > 0 {
+		if u.checked = true; keyio.LooksSized(b.Keys[0]) {
+			b.Keys = b.Keys[:0]
+			return errSized
+		}
+	}
+	return err
 }
 
 // Filter leaves out repeated keys, if that was asked for.
