@@ -11,12 +11,16 @@ import (
 // Extending returns the file that lists base's nodes, with the fields that f
 // gives any of them, and then f's other nodes.
 func (f *File) Extending(base topology.Topology) (*File, error) {
+	file, err := f.saysOver(base.Algorithm, base)
+	if err != nil {
+		return nil, err
+	}
 	nodes := base.Clone().Nodes
 	places := map[string]int{}
 	for place, node := range slices.Backward(nodes) {
 		places[node.Name] = place
 	}
-	for _, node := range f.nodesOver(base) {
+	for _, node := range file.Nodes {
 		place, listed := places[node.Name]
 		if !listed {
 			nodes = append(nodes, node)
@@ -32,7 +36,7 @@ func (f *File) Extending(base topology.Topology) (*File, error) {
 		}
 		nodes[place].Down = node.Down
 	}
-	whole := &File{path: f.path, said: f.said, draft: &draft{}}
+	whole := &File{path: f.path, said: file, draft: &draft{}}
 	whole.said.Nodes = nodes
 	return whole, nil
 }

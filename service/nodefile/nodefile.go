@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/netip"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -33,6 +34,8 @@ type File struct {
 	path  string
 	said  topology.Topology // only what the file says: no defaults
 	draft *draft            // empty for another program's configuration
+	// servers reads a file of nginx servers, which says nothing until its algorithm is given.
+	servers func(algorithm string) (topology.Topology, error)
 }
 
 // An Error is a fault in a node file.
@@ -67,6 +70,9 @@ type Source struct {
 	FS fs.FS
 	// Dir is the file's own directory in FS.
 	Dir string
+	// Hosts holds the addresses of host names, as [ReadHosts] gives them. Berth
+	// resolves no name itself, and takes any other to have one address.
+	Hosts map[string][]netip.Addr
 }
 
 // Read reads a node file from r, and touches no other file but through src.FS.
@@ -76,8 +82,15 @@ func Read(r io.Reader, src Source) (*File, error) {
 	if err != nil {
 		return nil, f.locate(err)
 	}
-	f.said, err = foreign.Read(foreign.Source(src), text)
-	if errors.Is(err, foreign.ErrOtherFormat) {
+	config := foreign.Source{Name: src.Name, Pool: src.Pool, FS: src.FS, Dir: src.Dir, Hosts: src.Hosts}
+	switch f.said, err = foreign.Read(config, text); {
+	case errors.Is(err, foreign.ErrNoMethod):
+		f.servers = func(algorithm string) (topology.Topology, error) {
+			config.Algorithm = algorithm
+			return foreign.Read(config, text)
+		}
+		return f, nil
+	case errors.Is(err, foreign.ErrOtherFormat):
 		if err = f.parse(strings.ReplaceAll(text, "\r", "\n")); err != nil {
 			err = f.locate(err)
 		}

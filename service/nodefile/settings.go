@@ -15,21 +15,28 @@ import (
 // has options, even none, inherits no others from base. A node that is down in
 // base stays down unless the file says otherwise.
 func (f *File) Topology(given placement.Settings, base topology.Topology) (topology.Topology, error) {
-	if f.said.Algorithm != "" && given.Algorithm != "" && f.said.Algorithm != given.Algorithm {
+	said, err := f.saysOver(given.Algorithm, base)
+	if err != nil {
+		return said, err
+	}
+	if said.Algorithm != "" && given.Algorithm != "" && said.Algorithm != given.Algorithm {
 		given.Options = nil // They were meant for the other algorithm.
 	}
-	base.Nodes = f.nodesOver(base)
+	base.Nodes = said.Nodes
 	t, err := placement.Settings{
-		Algorithm: cmp.Or(f.said.Algorithm, given.Algorithm),
-		Replicas:  cmp.Or(f.said.Replicas, given.Replicas),
+		Algorithm: cmp.Or(said.Algorithm, given.Algorithm),
+		Replicas:  cmp.Or(said.Replicas, given.Replicas),
 		Options:   given.Options,
 	}.Over(base)
 	if err != nil {
 		return t, f.locate(err)
 	}
-	if f.said.Options != nil {
-		maps.DeleteFunc(t.Options, func(name string, _ any) bool { return given.Options[name] == nil })
-		maps.Copy(t.Options, f.said.Options)
+	if said.Options != nil {
+		// No configuration says which release of HAProxy reads it, so that is inherited.
+		maps.DeleteFunc(t.Options, func(name string, value any) bool {
+			return given.Options[name] == nil && (value != placement.MixedIDs || f.draft.json != nil)
+		})
+		maps.Copy(t.Options, said.Options)
 	}
 	if t, err = placement.Normalize(t); err != nil {
 		return t, f.locate(err)
@@ -37,20 +44,25 @@ func (f *File) Topology(given placement.Settings, base topology.Topology) (topol
 	return t, nil
 }
 
-func (f *File) nodesOver(base topology.Topology) []topology.Node {
+// saysOver returns what the file says, with the nodes down that it leaves down.
+func (f *File) saysOver(algorithm string, base topology.Topology) (topology.Topology, error) {
+	if f.servers != nil {
+		return f.servers(algorithm)
+	}
 	down := map[string]bool{}
 	for _, node := range base.Nodes {
 		if node.Down {
 			down[node.Name] = true
 		}
 	}
-	nodes := slices.Clone(f.said.Nodes)
+	said := f.said
+	said.Nodes = slices.Clone(said.Nodes)
 	for i, says := range f.draft.saysDown {
 		if !says {
-			nodes[i].Down = down[nodes[i].Name]
+			said.Nodes[i].Down = down[said.Nodes[i].Name]
 		}
 	}
-	return nodes
+	return said, nil
 }
 
 // Contradicts returns an error if the file says otherwise than s, and so would

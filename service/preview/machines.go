@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"fmt"
 	"slices"
 
 	"example.com/berth/registry/topology"
@@ -40,8 +39,8 @@ func (p *pair) findMachines() {
 	if (p.before.shape.ByAddress || p.after.shape.ByAddress) && hasAddresses(before) && hasAddresses(after) {
 		p.matchAddresses()
 	}
-	if was, is := before.HashKey(), after.HashKey(); was != "" && is != "" && was != is {
-		p.giveUp(fmt.Sprintf("what is hashed changes from %s to %s", was, is))
+	if change := topology.KeyChange(before, after); change != "" {
+		p.giveUp(change)
 	}
 	p.findStable()
 }

@@ -61,8 +61,8 @@ func (c Change) CheckRollout() error {
 	if _, err := placement.NewShift(c.Before.Lookup, c.After.Lookup, 0); err != nil {
 		return err
 	}
-	if was, is := before.HashKey(), after.HashKey(); was != "" && is != "" && was != is {
-		return topology.Errorf("nodes", "a rollout cannot change what is hashed, from %s to %s", was, is)
+	if change := topology.KeyChange(before, after); change != "" {
+		return topology.Errorf("nodes", "a rollout cannot follow keys when %s", change)
 	}
 	leaving := map[string]string{} // addresses, by name
 	for _, node := range before.Nodes {

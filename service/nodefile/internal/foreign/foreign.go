@@ -2,36 +2,42 @@
 // nginx upstream, an HAProxy backend or a twemproxy pool.
 //
 // A prediction from a half-understood file is worse than none. So each reader
-// lists the settings that it models and those known to leave placement alone,
-// and refuses every other one by name, with its file and line. Settings that
-// only decide when a server counts as failed leave placement alone: a failed
-// server is a node that is down.
+// sorts settings into those that it models, those that leave placement alone,
+// and those that matter only under load or at start-up, which it records as
+// assumptions. It refuses every other one by name, with its file and line.
+// Settings that only decide when a server counts as failed leave placement
+// alone: a failed server is a node that is down.
 package foreign
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/placement"
 )
 
 // MaxBytes is the size of the largest configuration, with all that it includes.
 const MaxBytes = 64 << 20
 
-// A Source says where a text came from. Its fields are those of nodefile.Source.
+// A Source says where a text came from, as nodefile.Source explains.
 type Source struct {
-	Name string
-	Pool string
-	FS   fs.FS
-	Dir  string
+	Name  string
+	Pool  string
+	FS    fs.FS
+	Dir   string
+	Hosts Hosts
+	// Algorithm is how nginx picks among the servers of a file that holds nothing else.
+	Algorithm string
 }
+
+// Hosts holds the addresses of host names, which are in lower case.
+type Hosts = map[string][]netip.Addr
 
 // format is one program's kind of configuration file.
 type format struct {
@@ -63,8 +69,11 @@ var ErrOtherFormat = errors.New("not another program's configuration")
 // Read returns the topology of the pool that src names, or of the only one. The
 // topology is complete and valid: an option that it lacks is unset in the program too.
 func Read(src Source, text string) (topology.Topology, error) {
+	if slices.Contains([]string{".csv", ".tsv", ".json", ".jsonl", ".ndjson"}, strings.ToLower(path.Ext(src.Name))) {
+		return topology.Topology{}, ErrOtherFormat
+	}
 	i := slices.IndexFunc(formats, func(f format) bool { return f.detect(text[:min(len(text), sniffBytes)]) })
-	if i < 0 || slices.Contains([]string{".csv", ".tsv", ".json"}, strings.ToLower(path.Ext(src.Name))) {
+	if i < 0 {
 		return topology.Topology{}, ErrOtherFormat
 	}
 	pools, err := formats[i].pools(src, text)
@@ -91,6 +100,10 @@ func (f format) choose(path string, pools []pool, name string) (pool, error) {
 			matches = append(matches, p)
 		}
 	}
+	const fewNames = 30
+	if len(names) > fewNames {
+		names = append(names[:fewNames], "…")
+	}
 	switch list := strings.Join(names, ", "); {
 	case len(matches) == 1:
 		return matches[0], nil
@@ -102,39 +115,4 @@ func (f format) choose(path string, pools []pool, name string) (pool, error) {
 		return pool{}, fmt.Errorf("%s: no %s is named %q; --pool takes %s", path, f.noun, name, list)
 	}
 	return pool{}, matches[1].at.errorf("%s %q is also defined at %s", f.noun, name, matches[0].at)
-}
-
-// draft is a topology that remembers where each of its nodes was written.
-type draft struct {
-	topology.Topology
-	key       string // the expression that the program hashes, if the file gives one
-	positions []position
-}
-
-func (d *draft) add(at position, node topology.Node) {
-	d.Nodes = append(d.Nodes, node)
-	d.positions = append(d.positions, at)
-}
-
-// finish checks the topology, and blames a fault on its node's line or else on the pool's.
-func (d *draft) finish(at position) (topology.Topology, error) {
-	d.Replicas = 1
-	if d.Options == nil {
-		d.Options = topology.Options{} // It inherits none.
-	}
-	for i, node := range d.Nodes {
-		if strings.ContainsRune(node.Name, utf8.RuneError) {
-			return topology.Topology{}, d.positions[i].errorf("the name %q is not valid UTF-8", node.Name)
-		}
-		if d.key != "" {
-			d.Nodes[i].Labels = map[string]string{topology.HashKeyLabel: d.key}
-		}
-	}
-	if _, err := placement.Normalize(d.Topology); err != nil {
-		if fault, ok := errors.AsType[*topology.Error](err); ok && fault.Node >= 0 {
-			return topology.Topology{}, d.positions[fault.Node].errorf("%s", fault.Message)
-		}
-		return topology.Topology{}, at.errorf("%w", err)
-	}
-	return d.Topology, nil
 }

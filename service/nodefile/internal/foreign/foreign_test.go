@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -43,7 +44,9 @@ func describe(t topology.Topology) string {
 type example struct {
 	text, pool string
 	files      map[string]string // beside it
+	hosts      string
 	want, err  string
+	assumes    string // a code that must be among the assumptions
 }
 
 func read(src nodefile.Source, text string) (topology.Topology, error) {
@@ -54,6 +57,18 @@ func read(src nodefile.Source, text string) (topology.Topology, error) {
 	return file.Topology(placement.Settings{}, topology.Topology{})
 }
 
+func assumptions(t *testing.T, of topology.Topology) (codes []string) {
+	t.Helper()
+	lookup, err := placement.Compile(of)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, a := range lookup.Hashing().Assumptions {
+		codes = append(codes, string(a.Code))
+	}
+	return codes
+}
+
 func run(t *testing.T, examples map[string]example) {
 	t.Helper()
 	for name, e := range examples {
@@ -62,7 +77,14 @@ func run(t *testing.T, examples map[string]example) {
 			for path, text := range e.files {
 				files["copy/"+path] = &fstest.MapFile{Data: []byte(text)}
 			}
-			got, err := read(nodefile.Source{Name: "conf", Pool: e.pool, FS: files, Dir: "copy"}, e.text)
+			hosts, err := nodefile.ReadHosts(strings.NewReader(e.hosts), "hosts")
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := read(nodefile.Source{Name: "conf", Pool: e.pool, FS: files, Dir: "copy", Hosts: hosts}, e.text)
+			if e.assumes != "" && err == nil && !slices.Contains(assumptions(t, got), e.assumes) {
+				t.Errorf("%.500s\nassumes %q, want %s", e.text, assumptions(t, got), e.assumes)
+			}
 			if e.err != "" {
 				if err == nil || !strings.Contains(err.Error(), e.err) {
 					t.Errorf("%.500s\ngot %s, error %v\nwant an error with %s", e.text, describe(got), err, e.err)
@@ -136,6 +158,9 @@ func FuzzRead(f *testing.F) {
 	f.Add("defaults a\n.if 1\n.endif\ndefaults b from a\nmode http\nbackend c from b\nbalance hdr(x)\nhash-type consistent crc32\nserver s 's'\n", "")
 	f.Add("http { init_by_lua_block { x = {'}'} } upstream u { hash \"$a\\\\\"; server a; } }", "u")
 	f.Add("hash $a;\nserver a down;\nserver b;\n", "")
+	f.Add("http { map $uri $k { ~(?<x>a) $x; } upstream u { hash $k$arg_a; server a; server a; } server { if ($a) { set $k $1; } proxy_pass http://u; } }", "")
+	f.Add("frontend f\nacl a path /\nhttp-request set-var(txn.k) src if a\nuse_backend b\nbackend b\nbalance hash var(txn.k),lower\nserver a a track c backup\nserver c c track b/a", "")
+	f.Add("listen l :80\nmode http\nbalance uri depth 2 len 9 path-only\nhash-type consistent\nserver a 127.0.0.1:1 hash-key addr", "")
 	f.Fuzz(func(t *testing.T, text, pool string) {
 		files := fstest.MapFS{"conf.d/conf": {Data: []byte("server i;")}, "conf": {Data: []byte(text)}}
 		got, err := foreign.Read(foreign.Source{Name: "conf", Pool: pool, FS: files}, text)

@@ -1,79 +1,161 @@
 package foreign
 
 import (
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
 )
 
-// hashesURI matches the arguments of "balance" that take the key from the URI.
-var hashesURI = regexp.MustCompile(`^(hash )?(uri|url|path|base|query)`)
+// A method is what "balance" hashes.
+type method struct {
+	balance string   // the profile's option
+	derive  []string // the steps from a key as a log has it
+	anyMode bool     // it works without "mode http"
+	assumes []placement.AssumptionCode
+}
 
-// readHashing turns "balance" and "hash-type" into the profile's options.
+// readHashing turns "balance" and "hash-type" into a profile and its options.
 func (b *backend) readHashing(s *section, whole bool) error {
 	if b.balance.keyword == "" {
-		return s.errorf(`%s %q has no "balance" setting, so no key has an owner`, s.keyword, s.arg(0))
+		return s.errorf(`%s %.80q has no "balance" setting, so no key has an owner`, s.keyword, s.arg(0))
 	}
-	balance, err := haproxyBalance(b.balance)
+	m, err := readMethod(b.balance)
 	if err != nil {
 		return err
 	}
+	if mode := b.mode.arg(0); mode != "http" && (mode != "" || whole) && !m.anyMode {
+		return b.balance.errorf(`%.80q needs "mode http"; without it HAProxy uses round robin`, b.balance.text())
+	}
 	b.key = strings.Join(b.balance.args, " ")
-	if mode := b.mode.arg(0); mode != "http" && (mode != "" || whole) && !haproxyTCPFetches[b.balance.arg(1)] {
-		return b.balance.errorf(`%q needs "mode http"; without it HAProxy uses round robin`, b.balance.text())
+	b.setOption("balance", m.balance)
+	b.setOption("derive", strings.Join(m.derive, " "))
+	for _, code := range m.assumes {
+		b.assume(code)
 	}
-	if b.rewrite.keyword != "" && hashesURI.MatchString(b.key) {
-		return b.rewrite.refuse("http-request "+b.rewrite.arg(0), "changes the URI before it is hashed")
-	}
-	if b.hashType.keyword == "" {
-		return b.balance.errorf(`Berth models only "hash-type consistent", and without it HAProxy uses "map-based"`)
-	}
-	hash, avalanche, err := haproxyHashType(b.hashType)
-	b.Algorithm = "haproxy-consistent"
-	b.Options = topology.Options{"balance": balance, "hash": hash, "avalanche": avalanche}
-	return err
+	return b.readHashType()
 }
 
-// These sample fetches give text. Others give numbers or addresses, which HAProxy hashes in binary.
+var hashType = regexp.MustCompile(`^hash-type (?:avalanche|(map-based|consistent)(?: (sdbm|djb2|wt6|crc32|none)( avalanche)?)?)$`)
+
+func (b *backend) readHashType() error {
+	parts := hashType.FindStringSubmatch(b.hashType.text())
+	switch {
+	case b.hashType.keyword == "":
+		parts = []string{"", "map-based", "", ""}
+	case parts == nil:
+		return b.hashType.unknown(b.hashType.text())
+	}
+	kind, function, avalanche := parts[1], parts[2], parts[3] != ""
+	if function == "" { // Then only map-based goes without avalanche. A lone "avalanche" is from 1.4.
+		function, avalanche = "sdbm", kind != "map-based"
+	}
+	if b.Algorithm = "haproxy-map"; kind == "consistent" {
+		b.Algorithm = "haproxy-consistent"
+	}
+	b.setOption("hash", function)
+	b.setOption("avalanche", avalanche)
+	return nil
+}
+
+func readMethod(s statement) (method, error) {
+	name, _, _ := strings.Cut(s.arg(0), "(")
+	switch {
+	case name == "uri":
+		return readURIMethod(s)
+	case name == "source" && len(s.args) == 1:
+		return method{balance: "source", anyMode: true}, nil
+	case name == "hdr" && len(s.args) == 1:
+		return method{balance: "hdr", derive: []string{"first-value"}}, nil
+	case name == "hdr" && len(s.args) == 2 && s.args[1] == "use_domain_only":
+		return method{balance: "hdr", derive: []string{"first-value", "domain"}}, nil
+	case name == "rdp-cookie" && len(s.args) == 1:
+		return method{balance: "hdr", anyMode: true}, nil
+	case name == "url_param" && (len(s.args) == 2 || s.arg(2) == "check_post"):
+		return method{balance: "hash", derive: []string{"param(" + s.args[1] + ")"}}, nil
+	case name == "hash" && len(s.args) == 2:
+		return readExpression(s)
+	case slices.Contains([]string{"source", "hdr", "rdp-cookie", "url_param", "hash"}, name):
+		return method{}, s.unknown(s.text())
+	}
+	return method{}, s.refuse(s.text(), "does not hash a key")
+}
+
+func readURIMethod(s statement) (method, error) {
+	m, cuts := method{balance: "uri"}, map[string]string{}
+	for i := 1; i < len(s.args); i++ {
+		switch name := s.args[i]; name {
+		case "whole":
+			m.balance = "hash"
+		case "path-only":
+			m.derive = []string{"origin-form"}
+		case "len", "depth":
+			i++
+			n, err := s.number(name, s.arg(i), 1)
+			if err != nil {
+				return m, err
+			}
+			cuts[name] = fmt.Sprintf("%s(%d)", name, n)
+		default:
+			return m, s.unknown(name)
+		}
+	}
+	m.derive = append(m.derive, slices.Sorted(maps.Values(cuts))...)
+	return m, nil
+}
+
+// haproxyFetches holds the sample fetches that give text or an address, with the
+// steps for each. NAME stands for the first argument.
+var haproxyFetches = map[string]string{
+	"url": "", "pathq": "origin-form", "path": "origin-form no-query", "baseq": "no-scheme", "base": "no-scheme no-query", "query": "query",
+	"url_param": "param(NAME)", "urlp": "param(NAME)", "cook": "last-cookie(NAME)", "req.cook": "last-cookie(NAME)",
+	"hdr": "last-value", "req.hdr": "last-value", "req.fhdr": "",
+	"src": "address", "req.hdr_ip": "last-value address", "hdr_ip": "last-value address",
+	"req.ssl_sni": "", "req_ssl_sni": "", "ssl_fc_sni": "", "ssl_c_s_dn": "", "http_auth_user": "", "http_auth_bearer": "", "var": "",
+}
+
 var (
-	haproxyHTTPFetches = setOf(`base baseq cook hdr path pathq query req.cook req.fhdr req.hdr url url_param urlp`)
-	haproxyTCPFetches  = setOf(`req.ssl_sni req_ssl_sni ssl_fc_sni`)
+	haproxyAnyModeFetches = setOf(`src req.ssl_sni req_ssl_sni ssl_fc_sni ssl_c_s_dn var`)
+	// haproxyTextConverters give text. Others give numbers or addresses, which HAProxy hashes in binary.
+	haproxyTextConverters = setOf(`lower upper field word regsub bytes ltrim rtrim concat url_dec url_enc hex base64 host_only
+		map map_str map_beg map_end map_sub map_dir map_dom map_reg json_query jwt_payload_query mqtt_field_value`)
+	// haproxyCall matches a fetch or a converter, and its first two arguments.
+	haproxyCall = regexp.MustCompile(`([\w.-]+)(?:\(([^,)]*),?([^)]*)\))?`)
 )
 
-// haproxyBalance returns the value of the profile's option "balance".
-func haproxyBalance(s statement) (string, error) {
-	method, _, _ := strings.Cut(s.arg(0), "(")
-	switch {
-	case method == "uri" && len(s.args) == 1:
-		return "uri", nil
-	case method == "hdr" && len(s.args) == 1:
-		return "hdr", nil
-	case s.text() == "balance uri whole", method == "url_param" && len(s.args) == 2:
-		return "hash", nil
-	case method == "hash" && len(s.args) == 2:
-		fetch, rest, _ := strings.Cut(s.args[1], "(")
-		if (haproxyHTTPFetches[fetch] || haproxyTCPFetches[fetch]) && !strings.Contains(rest, "),") {
-			return "hash", nil
+// readExpression reads "balance hash FETCH,CONVERTER,...". Of one that Berth
+// cannot work out, it takes keys to be the finished text.
+func readExpression(s statement) (method, error) {
+	calls := haproxyCall.FindAllStringSubmatch(s.args[1], 100)
+	if len(calls) == 0 {
+		return method{}, s.unknown(s.text())
+	}
+	fetch, argument, extra := calls[0][1], calls[0][2], calls[0][3]
+	steps, known := haproxyFetches[fetch]
+	if last := calls[len(calls)-1][1]; len(calls) == 1 && !known || len(calls) > 1 && !haproxyTextConverters[last] {
+		return method{}, s.refuse(s.text(), "hashes something other than text or the client's address")
+	}
+	m := method{balance: "hash", anyMode: haproxyAnyModeFetches[fetch] || !known}
+	if fetch == "var" && len(calls) == 1 {
+		m.assumes = append(m.assumes, placement.TextValue)
+	}
+	if extra == "1" && strings.HasPrefix(steps, "last-value") {
+		steps, extra = strings.Replace(steps, "last", "first", 1), ""
+	}
+	exact := known && (extra == "" || extra == "-1" || steps == "") && (argument != "" || !strings.Contains(steps, "NAME"))
+	m.derive = strings.Fields(strings.Replace(steps, "NAME", argument, 1))
+	for _, call := range calls[1:] {
+		exact = exact && (call[1] == "lower" || call[1] == "upper") && !strings.HasSuffix(steps, "address")
+		m.derive = append(m.derive, call[1])
+	}
+	if !exact {
+		m.derive, m.assumes = nil, append(m.assumes, placement.ExactKeys)
+		if len(calls) == 1 && strings.HasSuffix(steps, "address") {
+			m.derive = []string{"address"}
 		}
-		return "", s.refuse(s.text(), "hashes something other than a part of the request as it stands")
-	case method == "uri", method == "hdr", method == "url_param":
-		return "", s.refuse(s.text(), "changes what is hashed")
 	}
-	return "", s.refuse(s.text(), "does not hash a key's text")
-}
-
-func haproxyHashType(s statement) (hash string, avalanche bool, err error) {
-	switch {
-	case s.arg(0) != "consistent":
-		return "", false, s.refuse(s.text(), "is not a ring")
-	case len(s.args) == 1:
-		return "sdbm", true, nil
-	case !slices.Contains([]string{"sdbm", "djb2", "crc32"}, s.args[1]):
-		return "", false, s.refuse(s.text(), "names a function other than sdbm, djb2 or crc32")
-	case len(s.args) > 3 || len(s.args) == 3 && s.args[2] != "avalanche":
-		return "", false, s.unknown(s.text())
-	}
-	return s.args[1], len(s.args) == 3, nil
+	return m, nil
 }

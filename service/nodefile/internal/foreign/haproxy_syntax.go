@@ -8,17 +8,18 @@ import (
 )
 
 var (
-	haproxySection = regexp.MustCompile(`(?m)^[ \t]*(defaults|(backend|listen|frontend)[ \t]+[^\s;]+([ \t]+from[ \t]+\S+)?)[ \t]*(#.*)?$`)
+	haproxySection = regexp.MustCompile(`(?m)^[ \t]*(defaults|(backend|listen|frontend)[ \t]+[^\s;]+([ \t]+from[ \t]+\S+|[ \t]+\S*:\d\S*)?)[ \t]*(#.*)?$`)
 	haproxySetting = regexp.MustCompile(`(?m)^[ \t]*(server(-template)?[ \t]+\S+|balance|bind|hash-type|mode)[ \t]+\S`)
 )
 
 func isHAProxy(text string) bool {
-	return haproxySection.MatchString(text) && haproxySetting.MatchString(text)
+	return slices.ContainsFunc([]string{"backend", "listen", "defaults"}, func(word string) bool { return strings.Contains(text, word) }) &&
+		haproxySection.MatchString(text) && haproxySetting.MatchString(text)
 }
 
 // haproxySections start a new section wherever they stand, indented or not.
 var haproxySections = setOf(`global defaults frontend backend listen userlist peers mailers program http-errors
-	ring log-forward log-profile cache resolvers fcgi-app crt-store traces acme`)
+	ring log-forward log-profile cache resolvers fcgi-app crt-store traces acme healthcheck`)
 
 // line is an HAProxy statement.
 type line struct {
@@ -29,19 +30,38 @@ type line struct {
 // section is a header and the lines up to the next one.
 type section struct {
 	line
-	lines []line
+	lines    []line
+	defaults *section // that it takes its settings from, if any
+	orphan   bool     // it names defaults that do not come before it
+}
+
+func (s *section) has(keyword string) bool {
+	return slices.ContainsFunc(s.lines, func(l line) bool { return l.keyword == keyword })
+}
+
+// chain returns the section after the defaults that it takes its settings from, the furthest first.
+func (s *section) chain() (chain []*section) {
+	for ; s != nil; s = s.defaults {
+		chain = append(chain, s)
+	}
+	slices.Reverse(chain)
+	return chain
 }
 
 // parseHAProxy cuts a file into sections. Conditions depend on HAProxy's build
 // and environment, so they are not evaluated: lines under one are marked.
 func parseHAProxy(path, text string) ([]*section, error) {
 	var sections []*section
-	depth := 0
-	for i, raw := range strings.Split(text, "\n") {
-		at := position{path, i + 1}
-		words, err := splitWords(raw)
+	var spent budget
+	depth, at := 0, position{path, 0}
+	for raw := range strings.Lines(text) {
+		at.line++
+		words, err := splitWords(strings.TrimRight(raw, "\r\n"))
 		if err != nil {
 			return nil, at.errorf("%w", err)
+		}
+		if err := spent.spend(at, len(words)); err != nil {
+			return nil, err
 		}
 		if len(words) == 0 {
 			continue
@@ -55,7 +75,7 @@ func parseHAProxy(path, text string) ([]*section, error) {
 		case haproxySections[l.keyword]:
 			sections = append(sections, &section{line: l})
 		case len(sections) == 0:
-			return nil, at.errorf("%q stands before any section", l.keyword)
+			return nil, at.errorf("%.80q stands before any section", l.keyword)
 		default:
 			last := sections[len(sections)-1]
 			if last.conditional && !l.conditional {
@@ -64,6 +84,7 @@ func parseHAProxy(path, text string) ([]*section, error) {
 			last.lines = append(last.lines, l)
 		}
 	}
+	linkDefaults(sections)
 	return sections, nil
 }
 
@@ -81,7 +102,7 @@ func splitWords(text string) ([]string, error) {
 		word.Reset()
 		started = false
 	}
-	for i := 0; i < len(text) && (quote != 0 || text[i] != '#'); i++ {
+	for i := 0; i < len(text) && len(words) <= maxWords && (quote != 0 || text[i] != '#'); i++ {
 		switch c := text[i]; {
 		case c == '\\' && quote != '\'' && i+1 < len(text) && strings.IndexByte(" \t#\\'\"$", text[i+1]) >= 0:
 			i++
@@ -105,25 +126,19 @@ func splitWords(text string) ([]string, error) {
 	return words, nil
 }
 
-// inherited returns the last of sections, preceded by the defaults sections
-// from which it takes its settings, the furthest first.
-func inherited(sections []*section) ([]*section, error) {
-	own := sections[len(sections)-1]
-	from := ""
-	if i := slices.Index(own.args, "from"); i >= 0 {
-		from = own.arg(i + 1)
-	}
-	if from == "" && own.keyword == "defaults" {
-		return []*section{own}, nil
-	}
-	for i, s := range slices.Backward(sections[:len(sections)-1]) {
-		if s.keyword == "defaults" && (from == "" || s.arg(0) == from) {
-			chain, err := inherited(sections[:i+1])
-			return append(chain, own), err
+// linkDefaults gives each section the defaults that it names, or else the latest.
+func linkDefaults(sections []*section) {
+	var latest *section
+	named := map[string]*section{}
+	for _, s := range sections {
+		if i := slices.Index(s.args, "from"); i >= 0 {
+			s.defaults = named[s.arg(i+1)]
+			s.orphan = s.defaults == nil
+		} else if s.keyword != "defaults" {
+			s.defaults = latest
+		}
+		if s.keyword == "defaults" {
+			latest, named[s.arg(0)] = s, s
 		}
 	}
-	if from != "" {
-		return nil, own.errorf("no defaults section named %q comes before this line", from)
-	}
-	return []*section{own}, nil
 }

@@ -21,7 +21,7 @@ const maxIncludes = 10_000
 type includer struct {
 	Source
 	budget
-	bytes     int                   // read so far
+	bytes     int                   // so far
 	inclusion map[string]*inclusion // by argument, as each is resolved against the main file
 }
 
@@ -30,6 +30,7 @@ type includer struct {
 type inclusion struct {
 	list   []directive
 	words  int
+	bytes  int
 	unread error
 	done   bool
 }
@@ -45,16 +46,16 @@ func (in *includer) include(d *directive) error {
 		return d.errorf("%q includes itself", d.arg(0))
 	case found != nil:
 		d.block, d.unread = found.list, found.unread
-		return in.spend(d.position, found.words)
+		return in.charge(d, found.words, found.bytes)
 	case len(in.inclusion) == maxIncludes:
 		return d.errorf("more than %d different paths are included", maxIncludes)
 	}
-	found = &inclusion{words: -in.words}
+	found = &inclusion{words: -in.words, bytes: -in.bytes}
 	in.inclusion[d.arg(0)] = found
 	if err := in.load(d); err != nil {
 		return err
 	}
-	*found = inclusion{d.block, found.words + in.words, d.unread, true}
+	*found = inclusion{d.block, found.words + in.words, found.bytes + in.bytes, d.unread, true}
 	return nil
 }
 
@@ -72,10 +73,7 @@ func (in *includer) load(d *directive) error {
 			d.unread = in.cannotRead(file, err)
 			continue
 		}
-		if in.bytes += len(text); in.bytes > MaxBytes {
-			return d.errorf("with its includes, the configuration is over the limit of %d MiB", MaxBytes>>20)
-		}
-		if err := in.spend(d.position, 1); err != nil {
+		if err := in.charge(d, 1, len(text)); err != nil {
 			return err
 		}
 		list, err := parseNginx(in.label(file), text, in)
@@ -85,6 +83,13 @@ func (in *includer) load(d *directive) error {
 		d.block = append(d.block, list...)
 	}
 	return nil
+}
+
+func (in *includer) charge(d *directive, words, bytes int) error {
+	if in.bytes += bytes; in.bytes > MaxBytes {
+		return d.errorf("with its includes, the configuration is over the limit of %d MiB", MaxBytes>>20)
+	}
+	return in.spend(d.position, words)
 }
 
 // read reads a file, but not a device or a pipe, which might never end.

@@ -85,6 +85,10 @@ func (l *nginxLexer) statement() (d directive, end byte, err error) {
 	case words == nil:
 		return d, end, nil
 	case !ended:
+		d.keyword = words[0]
+		if err := d.checkSlips(); err != nil {
+			return d, 0, err
+		}
 		return d, 0, d.errorf(`%.60q lacks its ";"`, strings.Join(words, " "))
 	}
 	d.keyword, d.args = words[0], words[1:]

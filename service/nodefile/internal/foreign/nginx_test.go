@@ -7,29 +7,31 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/nodefile"
+	"example.com/berth/service/placement"
 )
 
 // upstream puts its last argument on line 4.
 func upstream(line string) string {
-	return "upstream u {\nhash $uri consistent;\nserver a;\n" + line + "\n}\n"
+	return "upstream u {\nhash $request_uri consistent;\nserver a;\n" + line + "\n}\n"
 }
 
-const twoUpstreams = "upstream u { hash $uri; server a; }\nupstream v { least_conn; server b; }\n"
+const twoUpstreams = "upstream u { hash $request_uri; server a; }\nupstream v { least_conn; server b; }\n"
 
 func TestNginx(t *testing.T) {
 	run(t, map[string]example{
-		"one line":      {text: "upstream u{hash ${host}$uri;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
+		"one line":      {text: "upstream u{hash ${host}$request_uri;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
 		"brace below":   {text: "upstream u # x\n{\nserver a;\n'hash' \"$a $b\"\nconsistent;\n}", want: "nginx-consistent a"},
-		"inside only":   {text: "hash $uri consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
+		"inside only":   {text: "hash $request_uri consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
 		"as written":    {text: upstream("server A:080 weight=01 max_conns=0;"), want: "nginx-consistent a A:080"},
 		"commented out": {text: upstream("# server b;"), want: "nginx-consistent a"},
 		"other modules": {text: "http { brotli on; init_by_lua_block { x = {1} }\n" + upstream("") + "}", want: "nginx-consistent a"},
-		"all on a line": {text: "user a; events {} http { upstream u { hash $uri; server a; } }", want: "nginx-hash a"},
+		"all on a line": {text: "user a; events {} http { upstream u { hash $request_uri; server a; } }", want: "nginx-hash a"},
 		"escapes":       {text: `server { return 200 "a\\"; location ~ a\{2\}\; {} }` + upstream(`server "unix:b\\";`), want: `nginx-consistent a unix:b\`},
 		"Lua": {
-			text: "init_by_lua_block { if #t > 0 then x = {\n'}', \"\\\"{\", [[{]] } end -- {\n}\nset_by_lua_block $a { return #b }\n" + upstream("fair;"),
-			err:  `conf:8: Berth does not know "fair"`,
+			text: "init_by_lua_block { if #t > 0 then x = {\n'}', \"\\\"{\", [[{]] } end -- {\n}\nset_by_lua_block $a { return #b }\n" + upstream("jvm_route;"),
+			err:  `conf:8: Berth does not know "jvm_route"`,
 		},
 		"endless nesting": {text: strings.Repeat("http {", 250_001), err: "nest more than 1000 deep"},
 		"chosen":          {text: twoUpstreams, pool: "u", want: "nginx-hash a"},
@@ -37,20 +39,40 @@ func TestNginx(t *testing.T) {
 		"wrongly chosen":  {text: twoUpstreams, pool: "w", err: `no nginx upstream is named "w"; --pool takes "u", "v"`},
 		"defined twice":   {text: upstream("") + upstream(""), pool: "u", err: `conf:6: nginx upstream "u" is also defined at conf:1`},
 		"stream":          {text: "stream {" + upstream("server b;") + "} http {" + upstream("") + "}", pool: "stream/u", want: "nginx-consistent a b"},
-		"no upstream":     {text: "http { server { listen 80; } }", err: "there is no nginx upstream in it"},
+		"later method":    {text: "upstream u { least_conn; hash $host; ip_hash; server a; }", want: "nginx-ip-hash a"},
+		"twice on a ring": {text: upstream("server b down; server a weight=3 down; server b down;"), want: "nginx-consistent a*3 b!"},
+		"twice in a list": {text: "upstream u { ip_hash; server a; server b; server a weight=2; }", want: "nginx-ip-hash a b a#2*2"},
+		"backup above":    {text: "upstream u { server b backup; server a; ip_hash; }", want: "nginx-ip-hash a"},
+		"draining":        {text: upstream("server b drain route=b;"), want: "nginx-consistent a b!"},
+		"max_conns":       {text: upstream("server b max_conns=9;"), want: "nginx-consistent a b", assumes: "not_full"},
+		"slow_start":      {text: upstream("server b slow_start=9s;"), want: "nginx-consistent a b", assumes: "warmed_up"},
+		"sticky cookie":   {text: upstream("sticky cookie s;"), want: "nginx-consistent a", assumes: "new_clients"},
+		"a host name":     {text: "upstream u { ip_hash; server a resolve; }", want: "nginx-ip-hash a", assumes: "one_address"},
+		"its addresses": {
+			text: "upstream u { ip_hash; server A.test:81 weight=2; server b; }", hosts: "127.0.0.1 x a.test # b\n\n::1 A.TEST\n",
+			want: "nginx-ip-hash A.test:81*2 A.test:81#2*2 b",
+		},
+		"no upstream": {text: "http { server { listen 80; } }", err: "there is no nginx upstream in it"},
 
 		"round robin":     {text: "\nupstream u {\n\nserver a;\n}", err: `conf:2: upstream "u" has no "hash"`},
 		"constant key":    {text: upstream("hash consistent;"), err: "conf:4: the hash key \"consistent\" has no variable"},
-		"hash parameter":  {text: upstream("hash $uri ketama;"), err: `conf:4: expected "hash KEY;"`},
+		"hash parameter":  {text: upstream("hash $request_uri ketama;"), err: `conf:4: expected "hash KEY;"`},
 		"weight 0":        {text: upstream("server b weight=0;"), err: "conf:4: weight must be a whole number from 1"},
 		"weight 1.5":      {text: upstream("server b weight=1.5;"), err: `not "1.5"`},
-		"repeated":        {text: upstream("server a;"), err: "conf:4: "},
+		"backup below":    {text: upstream("server b backup;"), err: `conf:4: nginx refuses a "backup" server below "hash"`},
+		"last lacks ;":    {text: upstream("server b"), err: `conf:4: "server b" lacks its ";"`},
+		"outer lacks ;":   {text: "gzip on\n" + upstream(""), err: `conf:1: "gzip" lacks its ";"`},
+		"slashes":         {text: "resolver 127.0.0.1; // local\n" + upstream(""), err: `conf:1: "//" does not start a comment`},
+		"slashes last":    {text: upstream("// the end"), err: `conf:4: "//" does not start a comment`},
+		"open quote":      {text: upstream("server 'b;"), err: `conf:4: the quote ' is never closed`},
+		"after a quote":   {text: upstream("server 'b'c;"), err: `conf:4: "c" cannot follow the closing quote`},
+		"servers alone":   {text: "# x\nserver a weight=2;\nserver b;\n", err: `conf:1: these servers have no "hash" directive`},
 		"no address":      {text: upstream("server;"), err: `conf:4: "server" needs an address`},
-		"no servers":      {text: "upstream u { hash $uri; }", err: "conf:1: "},
+		"no servers":      {text: "upstream u { hash $request_uri; }", err: "conf:1: "},
 		"server lacks ;":  {text: upstream("server b\nserver c;"), err: `conf:4: the server "b" lacks its ";"`},
 		"setting lacks ;": {text: upstream("keepalive 8\nserver c;"), err: `"keepalive" lacks its ";"`},
-		"stray brace":     {text: "upstream u {\nhash $uri;\nserver a; }\n}", err: `conf:4: this "}" closes nothing`},
-		"open brace":      {text: "upstream u {\nhash $uri;\nserver a;\n", err: `conf:1: the "{" of "upstream" is never closed`},
+		"stray brace":     {text: "upstream u {\nhash $request_uri;\nserver a; }\n}", err: `conf:4: this "}" closes nothing`},
+		"open brace":      {text: "upstream u {\nhash $request_uri;\nserver a;\n", err: `conf:1: the "{" of "upstream" is never closed`},
 		"Latin-1 name":    {text: upstream("server unix:/caf\xe9;"), err: "conf:4: the name"},
 	})
 }
@@ -58,14 +80,12 @@ func TestNginx(t *testing.T) {
 func TestNginxRefusesByName(t *testing.T) {
 	examples := map[string]example{}
 	for name, line := range map[string]string{
-		"ip_hash": "ip_hash;", "least_conn": "least_conn;", "random": "random two;", "sticky": "sticky cookie s;",
-		"state": "state /var/u;", "balancer_by_lua_block": "balancer_by_lua_block { pick() }",
-		"backup": "server b backup;", "max_conns": "server b max_conns=9;", "resolve": "server b resolve;",
-		"slow_start": "server b slow_start=9s;",
+		"least_conn": "least_conn;", "random": "random two;", "sticky": "sticky expires=1h;",
+		"state": "state /var/u;", "balancer_by_lua_block": "balancer_by_lua_block { pick() }", "service": "server b service=http resolve;",
 	} {
 		examples[name] = example{text: upstream(line), err: `conf:4: Berth does not model "` + name + `"`}
 	}
-	examples["directive"] = example{text: upstream("fair;"), err: `conf:4: Berth does not know "fair"`}
+	examples["directive"] = example{text: upstream("jvm_route;"), err: `conf:4: Berth does not know "jvm_route"`}
 	examples["parameter"] = example{text: upstream("server b id=3;"), err: `conf:4: Berth does not know "id=3"`}
 	run(t, examples)
 }
@@ -83,8 +103,8 @@ func TestNginxIncludes(t *testing.T) {
 			files: files{"conf.d/u.conf": upstream("include /etc/nginx/servers;"), "servers": "server b;"},
 			want:  "nginx-consistent a b",
 		},
-		"the hash itself":  {text: "upstream u { include h; server a; }", files: files{"h": "hash $uri;"}, want: "nginx-hash a"},
-		"a fault in one":   {text: upstream("include s;"), files: files{"s": "\nserver b backup;"}, err: `s:2: Berth does not model "backup"`},
+		"the hash itself":  {text: "upstream u { include h; server a; }", files: files{"h": "hash $request_uri;"}, want: "nginx-hash a"},
+		"a fault in one":   {text: upstream("include s;"), files: files{"s": "\nserver b backup;"}, err: `s:2: nginx refuses a "backup"`},
 		"a cycle":          {text: upstream("include s;"), files: files{"s": "include t;", "t": "include s;"}, err: `t:1: "s" includes itself`},
 		"a directory":      {text: upstream("include d;"), files: files{"d/s": ""}, err: "not a regular file"},
 		"missing servers":  {text: upstream("include s;"), pool: "u", err: `conf:4: cannot include "s": file does not exist`},
@@ -96,7 +116,7 @@ func TestNginxIncludes(t *testing.T) {
 
 func TestNginxCopyReadsItsOwnIncludes(t *testing.T) {
 	dir := t.TempDir()
-	main := strings.ReplaceAll("upstream u { hash $uri; include DIR/live/conf.d/*; include DIR/live/enabled/*; include DIR/shared/conf.d/*; }", "DIR", dir)
+	main := strings.ReplaceAll("upstream u { hash $request_uri; include DIR/live/conf.d/*; include DIR/live/enabled/*; include DIR/shared/conf.d/*; }", "DIR", dir)
 	for path, text := range map[string]string{
 		"live/nginx.conf": main, "live/conf.d/a": "server a;", "live/conf.d/b": "server b;", "live/available/c": "server c;",
 		"copy/nginx.conf": main, "copy/conf.d/a": "server a weight=2;", "copy/available/c": "server c down;",
@@ -127,4 +147,34 @@ func TestNginxIncludeWithoutFiles(t *testing.T) {
 			t.Errorf("%q: got %v", text, err)
 		}
 	}
+}
+
+func TestNginxServersAlone(t *testing.T) {
+	file, err := nodefile.Read(strings.NewReader("server a weight=2;\nserver b;\nserver a;\n"), nodefile.Source{Name: "conf"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for algorithm, want := range map[string]string{"nginx-hash": "a*2 b a#2", "nginx-consistent": "a*2 b"} {
+		got, err := file.Topology(placement.Settings{Algorithm: algorithm}, topology.Topology{})
+		if err != nil || describe(got) != algorithm+" "+want {
+			t.Errorf("got %s, %v; want %s", describe(got), err, want)
+		}
+	}
+}
+
+func TestNginxDerivesKeys(t *testing.T) {
+	examples := map[string]example{}
+	for key, steps := range map[string]string{
+		"$uri": "origin-form nginx-path", "${document_uri}": "origin-form nginx-path", "$scheme://${host}$uri": "nginx-path",
+		"$host$uri": "no-scheme host nginx-path", "$uri$is_args$query_string": "origin-form nginx-path-query",
+		"$args": "query", "$arg_ID": "arg(id)", "$cookie_sid": "cookie(sid)", "$host": "host", "$binary_remote_addr": "address",
+	} {
+		examples[key] = example{text: upstream("hash " + key + ";"), want: "nginx-hash [derive:" + steps + "] a"}
+	}
+	for _, key := range []string{"$host$request_uri", "${arg_a}b", "$arg_a$arg_b", "$k"} {
+		examples[key] = example{text: upstream("hash " + key + ";"), want: "nginx-hash a", assumes: "exact_keys"}
+	}
+	examples["slashes kept"] = example{text: "merge_slashes off;" + upstream("hash $uri;"), want: "nginx-hash a", assumes: "exact_keys"}
+	examples["a fragment"] = example{text: upstream("hash $http_x_key;"), want: "nginx-hash a", assumes: "no_other_edits"}
+	run(t, examples)
 }

@@ -2,6 +2,8 @@ package foreign
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -20,19 +22,19 @@ func (p position) errorf(format string, args ...any) error {
 
 // refuse is the error for a setting whose effect Berth cannot predict.
 func (p position) refuse(setting, effect string) error {
-	return p.errorf("Berth does not model %q, which %s", setting, effect)
+	return p.errorf("Berth does not model %.80q, which %s", setting, effect)
 }
 
 // unknown is the error for a setting that no reader lists.
 func (p position) unknown(setting string) error {
-	return p.errorf("Berth does not know %q, so it cannot tell where keys would go", setting)
+	return p.errorf("Berth does not know %.80q, so it cannot tell where keys would go", setting)
 }
 
 // number reads the value of a setting that takes a whole number of at least least.
 func (p position) number(setting, value string, least int) (int, error) {
 	n, err := strconv.ParseUint(value, 10, 31)
 	if err != nil || int(n) < least {
-		return 0, p.errorf("%s must be a whole number from %d to 2147483647, not %q", setting, least, value)
+		return 0, p.errorf("%s must be a whole number from %d to 2147483647, not %.80q", setting, least, value)
 	}
 	return int(n), nil
 }
@@ -76,4 +78,15 @@ func setOf(list string) map[string]bool {
 		set[word] = true
 	}
 	return set
+}
+
+// submatches returns the first group of each match in words, in lower case and without repeats.
+func submatches(pattern *regexp.Regexp, words []string) (groups []string) {
+	for _, word := range words {
+		for match := pattern.FindStringSubmatchIndex(word); match != nil; match = pattern.FindStringSubmatchIndex(word) {
+			groups, word = append(groups, strings.ToLower(word[match[2]:match[3]])), word[match[1]:]
+		}
+	}
+	slices.Sort(groups)
+	return slices.Compact(groups)
 }

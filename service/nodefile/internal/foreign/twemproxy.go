@@ -1,7 +1,8 @@
 package foreign
 
 import (
-	"fmt"
+	"cmp"
+	"errors"
 	"iter"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile/internal/yamlfile"
 )
 
 var (
@@ -19,22 +21,19 @@ var (
 
 // isTwemproxy looks for a pool's list of servers in what is not a list of nodes.
 func isTwemproxy(text string) bool {
-	return twemproxyServers.MatchString(text) && !berthNodes.MatchString(text)
+	return strings.Contains(text, "servers") && twemproxyServers.MatchString(text) && !berthNodes.MatchString(text)
 }
 
 func twemproxyPools(src Source, text string) ([]pool, error) {
-	path := src.Name
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(strings.ToValidUTF8(text, "\ufffd")), &document); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+	root, line, err := yamlfile.Parse(strings.ToValidUTF8(text, "\ufffd"))
+	if err != nil || root == nil {
+		return nil, position{src.Name, max(line, 1)}.errorf("%w", cmp.Or(err, errors.New("the file is empty")))
 	}
 	var pools []pool
-	for _, top := range document.Content {
-		for name, settings := range entries(top) {
-			pools = append(pools, pool{name.Value, position{path, name.Line}, func() (*draft, error) {
-				return readTwemproxyPool(path, settings)
-			}})
-		}
+	for name, settings := range entries(root) {
+		pools = append(pools, pool{name.Value, position{src.Name, name.Line}, func() (*draft, error) {
+			return readTwemproxyPool(src.Name, settings)
+		}})
 	}
 	return pools, nil
 }
@@ -53,6 +52,8 @@ func entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 var twemproxyHarmless = setOf(`listen timeout backlog client_connections preconnect redis redis_auth redis_db
 	reuseport tcpkeepalive server_connections auto_eject_hosts server_retry_timeout server_failure_limit`)
 
+var twemproxyHashes = setOf(`one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins`)
+
 func readTwemproxyPool(path string, settings *yaml.Node) (*draft, error) {
 	d := &draft{}
 	d.Algorithm, d.Options = "twemproxy-ketama", topology.Options{"hash": "fnv1a_64"}
@@ -67,15 +68,17 @@ func readTwemproxyPool(path string, settings *yaml.Node) (*draft, error) {
 			err = at.errorf("%q is a YAML alias, which twemproxy does not read", name)
 		case name == "servers":
 			err = readTwemproxyServers(d, path, value)
-		case name == "hash" && value.Value != "fnv1a_64" && value.Value != "md5":
-			err = at.refuse("hash: "+value.Value, "is a function other than fnv1a_64 or md5")
+		case name == "hash" && !twemproxyHashes[value.Value]:
+			err = at.unknown("hash: " + value.Value)
 		case name == "hash_tag" && len(value.Value) != 2:
 			err = at.errorf(`hash_tag must be two characters in quotes, such as "{}"`)
 		case name == "hash", name == "hash_tag":
 			d.Options[name] = value.Value
-		case name == "distribution" && value.Value != "ketama":
-			err = at.refuse("distribution: "+value.Value, "is not ketama")
-		case name != "distribution" && !twemproxyHarmless[name]:
+		case name == "distribution" && (value.Value == "ketama" || value.Value == "modula"):
+			d.Algorithm = "twemproxy-" + value.Value
+		case name == "distribution":
+			err = at.refuse("distribution: "+value.Value, "is neither ketama nor modula")
+		case !twemproxyHarmless[name]:
 			err = at.unknown(name)
 		}
 		if err != nil {
@@ -94,7 +97,7 @@ func readTwemproxyServers(d *draft, path string, list *yaml.Node) error {
 		at := position{path, item.Line}
 		parts := twemproxyServer.FindStringSubmatch(item.Value)
 		if parts == nil {
-			return at.errorf(`a server is "HOST:PORT:WEIGHT [NAME]" or "/SOCKET:WEIGHT [NAME]", not %q`, item.Value)
+			return at.errorf(`a server is "HOST:PORT:WEIGHT [NAME]" or "/SOCKET:WEIGHT [NAME]", not %.80q`, item.Value)
 		}
 		weight, err := at.number("the weight", parts[2], 1)
 		if err != nil {

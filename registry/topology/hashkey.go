@@ -1,0 +1,37 @@
+package topology
+
+import "fmt"
+
+// These node labels record what another program's configuration says of its keys, beside [HashKeyLabel].
+const (
+	// HashEditsLabel names the rules that edit the key before it is hashed, with
+	// a digest of them, or is NoEdits. Without the label, they are not known.
+	HashEditsLabel = "hash_edits"
+	// HashAssumesLabel holds the codes of what is assumed of the running program, between spaces.
+	HashAssumesLabel = "hash_assumes"
+)
+
+// NoEdits is the value of [HashEditsLabel] for a key that no rule edits.
+const NoEdits = "none"
+
+// Label returns the first value that any node has for a label, or "".
+func (t Topology) Label(name string) string {
+	for _, node := range t.Nodes {
+		if value := node.Labels[name]; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// KeyChange says how two topologies are known to hash different things, or returns "".
+func KeyChange(before, after Topology) string {
+	differ := func(was, is string) bool { return was != "" && is != "" && was != is }
+	if was, is := before.HashKey(), after.HashKey(); differ(was, is) {
+		return fmt.Sprintf("what is hashed changes from %s to %s", was, is)
+	}
+	if was, is := before.Label(HashEditsLabel), after.Label(HashEditsLabel); differ(was, is) {
+		return fmt.Sprintf("the rules that feed %s change from %s to %s", after.HashKey(), was, is)
+	}
+	return ""
+}

@@ -1,0 +1,35 @@
+package nodefile
+
+import (
+	"fmt"
+	"io"
+	"net/netip"
+	"strings"
+)
+
+// ReadHosts reads lines of an address and its names, as in /etc/hosts. A name's
+// addresses keep their order, which decides nginx's placement.
+func ReadHosts(r io.Reader, name string) (map[string][]netip.Addr, error) {
+	const maxEntries = 1_000_000
+	text, err := decode(r)
+	if err != nil {
+		return nil, &Error{Path: name, Err: err}
+	}
+	hosts, number, entries := map[string][]netip.Addr{}, 0, 0
+	for line := range strings.Lines(text) {
+		number++
+		line, _, _ = strings.Cut(line, "#")
+		var address netip.Addr
+		for word := range strings.FieldsSeq(strings.ToLower(line)) {
+			if entries++; entries > maxEntries {
+				return nil, &Error{name, number, fmt.Errorf("the file passes the limit of %d words here", maxEntries)}
+			}
+			if address.IsValid() {
+				hosts[word] = append(hosts[word], address)
+			} else if address, err = netip.ParseAddr(word); err != nil {
+				return nil, &Error{name, number, fmt.Errorf("%.80q is not an IP address; a line is an address and then its names", word)}
+			}
+		}
+	}
+	return hosts, nil
+}

@@ -1,0 +1,85 @@
+package foreign_test
+
+import (
+	"strings"
+	"testing"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/nodefile"
+)
+
+// An editCase is a file with «one text|another» in it.
+type editCase struct {
+	text    string
+	changes bool
+}
+
+func nginxWith(key, http, server string) string {
+	return "http { " + http + " upstream u { hash " + key + "; server a; } server { " + server + " location / { proxy_pass http://u; } } }"
+}
+
+func haproxyWith(method, frontend, backend string) string {
+	return "defaults\nmode http\nfrontend f\nbind :80\ndefault_backend b\n" + frontend + "\nbackend b\nbalance " + method + "\nserver a a\n" + backend
+}
+
+func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
+	for _, c := range []editCase{
+		{nginxWith("$k", "map $uri $k { default «$uri|$host»; }", ""), true},
+		{nginxWith("$k", "map $j $K { default $j; } map $host $j { a 1; «|b 2;» }", ""), true},
+		{nginxWith("$k", "map $uri $k { ~/(«\\d|\\w»+) $1; }", ""), true},
+		{nginxWith("$k", "split_clients $remote_addr $k { «10|20»% a; * b; }", ""), true},
+		{nginxWith("$k", "geo $k { default a; }", "«|real_ip_header X-Real-IP;»"), true},
+		{nginxWith("$k", "", "set $k «$uri|$args»;"), true},
+		{nginxWith("$k", "", "set $k a; if ($j) { set $k b; } set $j «0|1»;"), true},
+		{nginxWith("$k", "", "location «/a|/b» { set $k $uri; }"), true},
+		{nginxWith("$k", "", "«set $k a; set $k b;|set $k b; set $k a;»"), true},
+		{nginxWith("$id", "", "location ~ ^/«u|v»/(?<id>.+) { }"), true},
+		{nginxWith("$k", "", "set $k ''; rewrite_by_lua_block { ngx.var.k = ngx.var.«uri|host» }"), true},
+		{nginxWith("$uri", "", "«|rewrite ^/old/(.*) /$1 last;»"), true},
+		{nginxWith("$arg_id", "", "«|set $args id=1;»"), true},
+		{nginxWith("$binary_remote_addr", "«|real_ip_header X-Forwarded-For;»", ""), true},
+		{nginxWith("$remote_addr", "", "listen [::]:80 «|ipv6only=off»;"), true},
+
+		{nginxWith("$request_uri", "", "«|rewrite ^/old/(.*) /$1 last;»"), false},
+		{nginxWith("$uri", "", "«|rewrite ^/old /new permanent; set $other 1; gzip on;»"), false},
+		{nginxWith("$uri", "server { «|rewrite ^ /a; location / { proxy_pass http://u2; }» }", ""), false},
+		{nginxWith("$k", "map $uri $k { default «$uri|'$uri' # the path\n»; } map $uri $j { default «1|2»; }", ""), false},
+		{nginxWith("$j$k", "«map $a $j { } map $a $k { }|map $a $k { } map $a $j { }»", ""), false},
+
+		{haproxyWith("hdr(X-Key)", "", "http-request set-header X-Key %[«path|src»]"), true},
+		{haproxyWith("hdr(X-Key)", "«|http-request del-header x-key»", ""), true},
+		{haproxyWith("hdr(X-Key)", "http-request set-var(txn.k) «path|url»", "http-request set-header X-Key %[var(txn.k)]"), true},
+		{haproxyWith("hdr(X-Key)", "acl old path_beg «/a|/b»\nhttp-request set-header X-Key a if !old", ""), true},
+		{haproxyWith("hdr(X-Key)", "«|http-request set-path /a»", "http-request set-header X-Key %HP"), true},
+		{haproxyWith("hdr(X-Forwarded-For)", "«|option forwardfor»", ""), true},
+		{haproxyWith("uri", "«|http-request replace-path ^/a /b»", ""), true},
+		{haproxyWith("uri", "«|reqrep ^GET\\ /a GET\\ /b»", ""), true},
+		{haproxyWith("hash req.cook(id)", "«|http-request lua.login»", ""), true},
+		{haproxyWith("source", "«|tcp-request content set-src req.hdr_ip(x)»", ""), true},
+		{haproxyWith("source", "bind :::81 «|v4v6»", ""), true},
+
+		{haproxyWith("source", "bind «:81|:82» accept-proxy", ""), false},
+		{haproxyWith("uri", "«|http-request set-header X-Path %[path]»\nacl a path «/a|/b»", ""), false},
+		{haproxyWith("uri", "frontend g\ndefault_backend other\n«|http-request set-path /a»", ""), false},
+	} {
+		var sides [2]topology.Topology
+		for side := range sides {
+			var err error
+			if sides[side], err = read(nodefile.Source{Name: "conf"}, choose(c.text, side)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if change := topology.KeyChange(sides[0], sides[1]); (change != "") != c.changes || sides[0].Equal(sides[1]) == c.changes {
+			t.Errorf("%s\ngot %q, want a change: %t", c.text, change, c.changes)
+		}
+	}
+}
+
+func choose(text string, side int) string {
+	before, rest, found := strings.Cut(text, "«")
+	if !found {
+		return text
+	}
+	both, after, _ := strings.Cut(rest, "»")
+	return before + strings.Split(both, "|")[side] + choose(after, side)
+}

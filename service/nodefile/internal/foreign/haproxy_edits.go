@@ -1,0 +1,116 @@
+package foreign
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// edits returns the edits that a request may meet in the frontends that can
+// send it to a backend, and then in the backend.
+func (c *haproxyConfig) edits(backend *section) (edits []edit) {
+	sends, seen := map[*section]bool{}, map[*section]bool{}
+	var route []*section
+	for _, s := range c.sections {
+		sends[s] = sends[s.defaults] || slices.ContainsFunc(s.lines, func(l line) bool {
+			return (l.keyword == "default_backend" || l.keyword == "use_backend") && (l.arg(0) == backend.arg(0) || strings.ContainsAny(l.arg(0), "%$"))
+		})
+		if sends[s] && s != backend && s.keyword != "defaults" {
+			route = append(route, s)
+		}
+	}
+	for _, s := range append(route, backend) {
+		for ; s != nil && !seen[s]; s = s.defaults {
+			seen[s] = true
+			around := digest{}
+			if s != backend { // A rule that passes to another frontend meets other requests.
+				around = around.with(s.statement)
+			}
+			for _, l := range s.lines {
+				if label, sets := haproxySets(l.statement); len(sets) > 0 {
+					if l.keyword == "bind" {
+						l.args = []string{label} // Its address and certificates edit nothing.
+					}
+					edits = append(edits, edit{label, around.with(l.statement), sets, haproxyReads(l.args)})
+				}
+			}
+		}
+	}
+	return edits
+}
+
+var (
+	haproxyRewrites = setOf(`normalize-uri replace-path replace-pathq set-path set-pathq set-query`)
+	haproxyHeaders  = setOf(`add-header set-header del-header replace-header replace-value`)
+	// haproxyFetch matches a word that may be a fetch or an ACL, with its first argument.
+	haproxyFetch   = regexp.MustCompile(`([\w.:-]+(?:\([^,)]*)?|%ci\b|%H[UPQ]|%r\b)`)
+	haproxyURIPart = regexp.MustCompile(`^(path|url|uri$|base|query|capture\.req\.uri|%h|%r)`)
+)
+
+// haproxySets returns what a line sets, and a label for it.
+func haproxySets(s statement) (label string, parts []string) {
+	words := s.args
+	switch s.keyword {
+	case "acl":
+		return "acl " + s.arg(0), []string{"acl " + strings.ToLower(s.arg(0))}
+	case "reqadd", "reqrep", "reqirep", "reqdel", "reqidel": // They edit lines of text, of which the first holds the URI.
+		return s.keyword, []string{"headers", "uri"}
+	case "bind":
+		words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word != "accept-proxy" && word != "v4v6" })
+		if len(words) > 0 {
+			return "bind " + strings.Join(words, " "), []string{"src"}
+		}
+	case "option":
+		if s.arg(0) == "forwardfor" {
+			return "option forwardfor", []string{"hdr x-forwarded-for", "hdr " + strings.ToLower(s.arg(slices.Index(words, "header")+1))}
+		}
+	case "tcp-request":
+		return actionSets(statement{args: words[min(1, len(words)):]})
+	case "http-request":
+		return actionSets(s)
+	}
+	return "", nil
+}
+
+func actionSets(s statement) (label string, parts []string) {
+	switch action, argument, _ := strings.Cut(s.arg(0), "("); {
+	case action == "set-uri", action == "replace-uri":
+		return action, []string{"uri", "hdr host"}
+	case haproxyRewrites[action]:
+		return action, []string{"uri"}
+	case haproxyHeaders[action] && slices.Contains(s.args, "-m"): // It matches many names.
+		return action, []string{"headers"}
+	case haproxyHeaders[action]:
+		return action + " " + s.arg(1), []string{"hdr " + strings.ToLower(s.arg(1))}
+	case action == "set-src", action == "expect-proxy":
+		return action, []string{"src"}
+	case action == "set-var", action == "set-var-fmt", action == "unset-var", action == "do-resolve":
+		name, _, _ := strings.Cut(strings.TrimSuffix(argument, ")"), ",")
+		return action + " " + name, []string{"var " + strings.ToLower(name)}
+	case strings.HasPrefix(action, "lua."):
+		return action, []string{anything}
+	}
+	return "", nil
+}
+
+// haproxyReads returns the parts of a request, variables and ACLs that words may read.
+func haproxyReads(words []string) (parts []string) {
+	for _, call := range submatches(haproxyFetch, words) {
+		switch name, argument, _ := strings.Cut(call, "("); {
+		case strings.Contains(name, "hdr"):
+			parts = append(parts, "headers", "hdr "+argument)
+		case strings.Contains(name, "cook"):
+			parts = append(parts, "headers", "hdr cookie")
+		case name == "var":
+			parts = append(parts, "var "+argument)
+		case name == "src", name == "source", name == "%ci":
+			parts = append(parts, "src")
+		case strings.HasPrefix(name, "base"):
+			parts = append(parts, "uri", "hdr host")
+		case haproxyURIPart.MatchString(name):
+			parts = append(parts, "uri")
+		}
+		parts = append(parts, "acl "+call)
+	}
+	return parts
+}
