@@ -37,8 +37,7 @@ func Verify(ctx context.Context, con *console.Console, o Options, name, path str
 	}
 	switch {
 	case report.Wrong > 0:
-		return exit.WithHint(errors.New("the model does not match what was observed"),
-			"check that the key is exactly what the program hashes, and that no node was down at the time (--exclude)")
+		return exit.WithHint(errors.New("the model does not match what was observed"), "%s", report.Advice())
 	case report.Right == 0:
 		return errors.New("no pair could be checked")
 	}

@@ -29,6 +29,7 @@ func Verification(label string, r verify.Report) *Page {
 		}
 	}
 	page.paragraph(lines...)
+	page.hashing(r.Hashing)
 	if len(r.Examples) == 0 {
 		return page
 	}
@@ -47,5 +48,8 @@ func Verification(label string, r verify.Report) *Page {
 		b.note = "… and " + count(more, "more pair")
 	}
 	page.blocks = append(page.blocks, b)
+	for _, fit := range r.Fits {
+		page.paragraph(line{say(green, "Fits: "), name(normal, fit.Change), say(dim, " (right on all %s tried)", count(fit.Pairs, "pair"))})
+	}
 	return page
 }

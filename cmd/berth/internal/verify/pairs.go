@@ -10,9 +10,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/berth/registry/bom"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"example.com/berth/registry/bom"
 	"example.com/berth/service/keyio"
 )
 
@@ -51,8 +51,8 @@ func (l layout) split(text string) (key, node string, ok bool) {
 	default:
 		key, node = text[:last], text[last+1:]
 	}
-	if l.separator == " " {
-		key = strings.TrimSpace(key) // Columns may be lined up.
+	if l.separator != "\t" {
+		key = strings.Trim(key, " ") // It may follow a comma, or be lined up.
 	}
 	return l.unquote(key), l.unquote(strings.TrimSpace(node)), true
 }
@@ -72,13 +72,13 @@ func (l layout) unquote(cell string) string {
 }
 
 // detect returns the layout under which most lines name a known node.
-func detect(lines []string, known map[string]bool) (best layout, found bool) {
+func detect(lines []string, known names) (best layout, found bool) {
 	most := 0
 	for _, nodeFirst := range []bool{false, true} {
 		for _, separator := range []string{"\t", ",", ";", "|", " "} {
 			l, hits := layout{separator, nodeFirst}, 0
 			for _, text := range lines {
-				if _, node, _ := l.split(text); known[node] && (separator == "\t" || !strings.Contains(text, "\t")) {
+				if _, node, _ := l.split(text); known.find(node) != nil && (separator == "\t" || !strings.Contains(text, "\t")) {
 					hits++
 				}
 			}
@@ -100,7 +100,7 @@ type pairReader struct {
 var heading = regexp.MustCompile(`(?i)^(node|name|owner|server|host|address|backend|upstream|upstream_addr)$`)
 
 // newPairReader finds the layout, and passes over any title and header.
-func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
+func newPairReader(r io.Reader, known names) (*pairReader, error) {
 	p := &pairReader{scanner: bufio.NewScanner(bom.NewReader(r))}
 	p.scanner.Buffer(make([]byte, maxLineBytes), 0)
 	p.scanner.Split(scanLines)
@@ -117,10 +117,10 @@ func newPairReader(r io.Reader, known map[string]bool) (*pairReader, error) {
 }
 
 // preamble returns how many lines at the top are a title, remarks or a header.
-func (l layout) preamble(lines []string, known map[string]bool) (count int) {
+func (l layout) preamble(lines []string, known names) (count int) {
 	for i, text := range lines {
 		switch key, node, ok := l.split(text); {
-		case known[node]:
+		case known.find(node) != nil:
 			return count
 		case heading.MatchString(node):
 			count = i + 1

@@ -6,15 +6,20 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 )
 
 const (
 	maxExamples = 10
 	batchPairs  = 1024
+	// samplePairs is how many right pairs, and how many wrong ones, other models are tried on.
+	samplePairs = 500
 )
 
 // A Report counts each pair as one of Right, Wrong, NoFixedOwner and NotObserved.
@@ -30,6 +35,9 @@ type Report struct {
 	NotObserved int64 `json:"not_observed"`
 	// Examples holds the first few wrong pairs.
 	Examples []Example `json:"examples"`
+	// Fits holds the other models that get a sample of the pairs right, if this one does not.
+	Fits    []Fit              `json:"fits"`
+	Hashing *placement.Hashing `json:"hashing,omitzero"`
 }
 
 // An Example is a pair that the model gets wrong.
@@ -43,38 +51,76 @@ type Example struct {
 // Check streams pairs from r, one a line, and holds the lookup against them. A
 // node may be given by its name or its address.
 func Check(ctx context.Context, lookup *placement.Lookup, r io.Reader) (Report, error) {
-	c := checker{lookup: lookup, known: map[string]bool{}, owners: make([]int32, batchPairs*lookup.Width())}
-	for _, node := range lookup.Topology().Nodes {
-		c.known[node.Name] = true
-		if node.Address != "" {
-			c.known[node.Address] = true
-		}
-	}
-	pairs, err := newPairReader(r, c.known)
+	c := newChecker(lookup)
+	pairs, err := newPairReader(r, c.names)
 	if err != nil {
 		return Report{}, fmt.Errorf("%w; the nodes are %s", err, edit.Sample(lookup.Topology()))
 	}
 	for batch := make([]pair, 0, batchPairs); ctx.Err() == nil; {
-		if batch, err = pairs.read(batch[:0]); err != nil || len(batch) == 0 {
+		if batch, err = pairs.read(batch[:0]); err == nil {
+			err = c.check(batch)
+		}
+		if err != nil {
 			return c.report, err
 		}
-		if err := c.check(batch); err != nil {
-			return c.report, err
+		if len(batch) == 0 {
+			break
 		}
+	}
+	if c.report.Hashing = lookup.Hashing(); len(c.wrong) > 0 {
+		c.report.Fits = findFits(ctx, lookup.Topology(), slices.Concat(c.right, c.wrong))
 	}
 	return c.report, ctx.Err()
 }
 
+// names holds the indexes of the nodes that each name or address in a log may stand for.
+type names map[string][]int32
+
+var repeatNumber = regexp.MustCompile(`#\d+$`)
+
+func namesOf(t topology.Topology) names {
+	n := names{}
+	for i, node := range t.Nodes {
+		aliases := []string{node.Name, node.Address}
+		if node.Address != "" && node.Labels[topology.HashKeyLabel] != "" { // It is from a proxy's configuration.
+			aliases = append(aliases, repeatNumber.ReplaceAllString(node.Name, ""), node.Address+":80")
+		}
+		for _, alias := range aliases {
+			n[alias] = append(n[alias], int32(i))
+		}
+	}
+	delete(n, "")
+	return n
+}
+
+// find also takes HAProxy's BACKEND/SERVER, and nginx's list of the servers that it tried, of which the first is the hash's choice.
+func (n names) find(logged string) []int32 {
+	if found := n[logged]; found != nil {
+		return found
+	}
+	first, _, _ := strings.Cut(logged, ", ")
+	if _, server, ok := strings.Cut(first, "/"); ok && n[first] == nil {
+		return n[server]
+	}
+	return n[first]
+}
+
 type checker struct {
-	lookup *placement.Lookup
-	known  map[string]bool // every name and address
-	keys   []string
-	owners []int32
-	report Report
+	lookup       *placement.Lookup
+	names        names
+	keys         []string
+	owners       []int32
+	right, wrong []pair // the first of each
+	report       Report
+}
+
+func newChecker(lookup *placement.Lookup) *checker {
+	return &checker{lookup: lookup, names: namesOf(lookup.Topology())}
 }
 
 func (c *checker) check(batch []pair) error {
-	c.keys = c.keys[:0]
+	width := c.lookup.Width()
+	c.keys, c.owners = c.keys[:0], slices.Grow(c.owners[:0], len(batch)*width)[:len(batch)*width]
 	for _, p := range batch {
 		c.keys = append(c.keys, p.key)
 	}
@@ -83,24 +129,26 @@ func (c *checker) check(batch []pair) error {
 	}
 	c.lookup.Locate(c.owners, c.keys)
 	for i, p := range batch {
-		c.count(p, c.owners[i*c.lookup.Width():][:c.lookup.Width()])
+		c.count(p, c.owners[i*width:][:width])
 	}
 	return nil
 }
 
 func (c *checker) count(p pair, owners []int32) {
-	nodes := c.lookup.Topology().Nodes
-	switch {
+	switch observed := c.names.find(p.node); {
 	case owners[0] == placement.NoOwner:
 		c.report.NoFixedOwner++
-	case !c.known[p.node] && (p.node == "" || p.node == "-"):
+	case observed == nil && (p.node == "" || p.node == "-"):
 		c.report.NotObserved++
-	case slices.ContainsFunc(owners, func(i int32) bool { return nodes[i].Name == p.node || nodes[i].Address == p.node }):
-		c.report.Right++
+	case slices.ContainsFunc(owners, func(owner int32) bool { return slices.Contains(observed, owner) }):
+		if c.report.Right++; len(c.right) < samplePairs {
+			c.right = append(c.right, p)
+		}
 	default:
-		c.report.Wrong++
-		if !c.known[p.node] {
+		if c.report.Wrong++; observed == nil {
 			c.report.UnknownNode++
+		} else if len(c.wrong) < samplePairs {
+			c.wrong = append(c.wrong, p)
 		}
 		if len(c.report.Examples) < maxExamples {
 			c.report.Examples = append(c.report.Examples, Example{p.line, p.key, p.node, c.lookup.Names(owners)})

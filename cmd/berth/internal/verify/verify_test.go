@@ -27,6 +27,7 @@ var layouts = []string{
 	"k1\ta\t\rk2\ta\t\rx, \"y\"\tb\t\r",
 	"Seen in May,\n# by the proxy, at noon\nKey,Node\nk1,a\n,\nk2, a\n\"x, \"\"y\"\"\",b\n",
 	"upstream_addr;uri\na;k1\na;k2\nb;x, \"y\"\n",
+	"a, k1\na ,k2\nb, x, \"y\"\n",
 	"k1      a\n k2      a \nx, \"y\"  b\n",
 }
 
