@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"example.com/berth/cmd/berth/internal/change"
 	"example.com/berth/cmd/berth/internal/console"
-	"example.com/berth/cmd/berth/internal/exit"
 )
 
 func planCommand() *cobra.Command {
@@ -25,6 +23,8 @@ func planCommand() *cobra.Command {
 	c.proposalFlags(&o)
 	c.createFlag(&o)
 	c.diffFlags(&o)
+	c.stepFlag(&o, ", and list the steps")
+	c.atOnceFlag(&o)
 	c.expectFlag(&o)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
 		return change.Plan(ctx, con, o, args[0], args[1])
@@ -46,6 +46,7 @@ meanwhile, nothing is stored and the exit status is 4.
 	})
 	var o change.Options
 	c.reviewFlags(&o)
+	c.atOnceFlag(&o)
 	storeOnly := c.Flags().Bool("no-activate", false, "only store the version, for 'berth activate' to use later")
 	c.createFlag(&o)
 	c.proposalFlags(&o)
@@ -56,28 +57,23 @@ meanwhile, nothing is stored and the exit status is 4.
 }
 
 func downCommand() *cobra.Command {
-	var o change.Options
-	return markCommand("down", "Mark nodes as down, so that others take their keys", &o, &o.Edits.Down)
+	return markCommand("down", "Mark nodes as down, so that others take their keys")
 }
 
-func upCommand() *cobra.Command {
-	var o change.Options
-	return markCommand("up", "Mark nodes as up again", &o, &o.Edits.Up)
-}
+func upCommand() *cobra.Command { return markCommand("up", "Mark nodes as up again") }
 
-// markCommand returns a command whose arguments are the nodes of one of o's edits.
-func markCommand(verb, short string, o *change.Options, nodes *[]string) *cobra.Command {
+func markCommand(verb, short string) *cobra.Command {
 	c := newCommand(&cobra.Command{
 		Use:     verb + " SET NODE...",
 		Short:   short,
-		Long:    short + ". This stores and activates a new version.",
+		Long:    short + ". This stores and activates a new version.\nIn a rollout, it changes both sides.",
 		Example: "  berth " + verb + " cache cache-b\n  berth " + verb + ` cache cache-b cache-c --yes -m "Rack 7"`,
 	})
-	c.reviewFlags(o)
+	var o change.Options
+	c.reviewFlags(&o)
 	c.serverFlags(&o.Refs.Server)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
-		*nodes = args[1:]
-		return change.Mark(ctx, con, *o, args[0])
+		return change.Mark(ctx, con, o, args[0], args[1:], verb == "down")
 	})
 }
 
@@ -89,11 +85,12 @@ func activateCommand() *cobra.Command {
 	})
 	var o change.Options
 	c.reviewFlags(&o)
+	c.atOnceFlag(&o)
 	c.serverFlags(&o.Refs.Server)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
-		version, err := strconv.ParseInt(args[1], 10, 64)
-		if err != nil || version < 1 {
-			return exit.Usagef("%q is not the number of a version", args[1])
+		version, err := parseVersion(args[1])
+		if err != nil {
+			return err
 		}
 		return change.Activate(ctx, con, o, args[0], version)
 	})
@@ -108,6 +105,7 @@ func rollbackCommand() *cobra.Command {
 	})
 	var o change.Options
 	c.reviewFlags(&o)
+	c.atOnceFlag(&o)
 	c.serverFlags(&o.Refs.Server)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
 		return change.Rollback(ctx, con, o, args[0])

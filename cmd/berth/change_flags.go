@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/berth/cmd/berth/internal/change"
+	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/service/preview"
 )
 
@@ -37,6 +38,10 @@ func (c command) createFlag(o *change.Options) {
 func (c command) diffFlags(o *change.Options) {
 	c.sizedKeyFlags(&o.Keys)
 	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves to `FILE`, as JSON Lines")
+	c.Flags().Func("range", "take only the keys in this `RANGE` of a rollout, such as 0.25-0.5", func(text string) (err error) {
+		o.Range, err = preview.ParseRange(text)
+		return err
+	})
 	c.gateFlags(o)
 	c.capacityFlag(&o.Capacity)
 	c.reportFlags()
@@ -70,6 +75,18 @@ func (c command) expectFlag(o *change.Options) {
 		o.Expect = &revision
 		return nil
 	})
+}
+
+func (c command) atOnceFlag(o *change.Options) {
+	c.Flags().BoolVar(&o.AtOnce, "at-once", false, "move a protected set's keys without a rollout")
+}
+
+func parseVersion(text string) (int64, error) {
+	version, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || version < 1 {
+		return 0, exit.Usagef("%q is not the number of a version", text)
+	}
+	return version, nil
 }
 
 func (c command) yesFlag() {

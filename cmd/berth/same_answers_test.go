@@ -107,6 +107,14 @@ func TestCommandsAndHTTPGiveTheSameAnswers(t *testing.T) {
 		}
 	}
 
+	for set := range sets / 2 { // The rest are left for activations. Some of these are refused.
+		server.Do("PUT", fmt.Sprintf("/sets/s%d/rollout", set), `{"to": 2}`)
+		server.Do("PUT", fmt.Sprintf("/sets/s%d/rollout", set), `{"progress": 0.5}`)
+	}
+	if !strings.Contains(server.Get("/sets").Body, "shifting") {
+		t.Fatal("no rollout started")
+	}
+
 	answered := 0
 	rapid.Check(t, func(t *rapid.T) {
 		set := fmt.Sprint("s", rapid.IntRange(0, sets-1).Draw(t, "set"))
@@ -114,6 +122,10 @@ func TestCommandsAndHTTPGiveTheSameAnswers(t *testing.T) {
 		switch rapid.SampledFrom([]string{"locate", "balance", "versions", "outage", "switch", "proposal"}).Draw(t, "kind") {
 		case "locate":
 			path, q.args = "/locate", []string{"locate", q.version("version")}
+			if q.maybe("active") {
+				q.args[1] = set
+				q.query.Del("version")
+			}
 			if q.maybe("compare") {
 				q.args = append(q.args, "--compare", q.version("compare"))
 			}
@@ -126,8 +138,12 @@ func TestCommandsAndHTTPGiveTheSameAnswers(t *testing.T) {
 			q.exclude("--exclude", 0)
 		case "balance":
 			path, q.args = "/balance", []string{"balance", q.version("version")}
+			q.exclude("--exclude", 0)
 		case "versions":
 			q.args = []string{"diff", q.version("from"), q.version("to")}
+			if q.maybe("range") {
+				q.flag("range", "0.25-0.75")
+			}
 		case "outage":
 			from := q.version("from")
 			q.args = []string{"diff", from, from}
@@ -143,7 +159,7 @@ func TestCommandsAndHTTPGiveTheSameAnswers(t *testing.T) {
 			text = regexp.MustCompile(`"down":false,([^}]*"down":true)`).ReplaceAll(text, []byte("$1"))
 			q.args = []string{"plan", set, write("proposal.json", text)}
 		}
-		if path == "/locate" || path == "/diff" && q.maybe("keys") {
+		if path == "/locate" || path == "/diff" && rapid.IntRange(0, 3).Draw(t, "keys") < 3 { // Without them, it may have to sample, which is slow.
 			q.args, body["keys"] = append(q.args, "--keys", keyFile), keys
 		}
 
@@ -174,15 +190,14 @@ func TestCommandsAndHTTPGiveTheSameAnswers(t *testing.T) {
 		t.Error("every question was refused")
 	}
 
-	t.Run("budgets", func(t *testing.T) {
-		rapid.Check(t, func(t *rapid.T) {
-			set, version := fmt.Sprint("s", rapid.IntRange(0, sets-1).Draw(t, "set")), rapid.IntRange(1, 3).Draw(t, "version")
-			budget := rapid.SampledFrom([]string{"0", "0.25", "0.5", "0.75", "0.99", "1"}).Draw(t, "budget")
-			status, _, stderr := berth(ctx, "diff", set, fmt.Sprint(set, "@", version), "--max-moved", budget, "--server", server.URL)
-			reply := server.Do("PUT", "/sets/"+set+"/active", fmt.Sprintf(`{"version": %d, "max_moved": %s}`, version, budget))
+	for set := sets / 2; set < sets; set++ {
+		for version, budget := range []string{"0.5", "0.99", "0"} {
+			name, version := fmt.Sprint("s", set), (version+1)%3+1
+			status, _, stderr := berth(ctx, "diff", name, fmt.Sprint(name, "@", version), "--max-moved", budget, "--server", server.URL)
+			reply := server.Do("PUT", "/sets/"+name+"/active", fmt.Sprintf(`{"version": %d, "max_moved": %s}`, version, budget))
 			if (status == exit.Refused) != (reply.Status != http.StatusOK) {
-				t.Fatalf("the command exits with %d (%s), but HTTP says %s", status, stderr, reply.Body)
+				t.Errorf("for %s@%d within %s, the command exits with %d (%s), but HTTP says %s", name, version, budget, status, stderr, reply.Body)
 			}
-		})
-	})
+		}
+	}
 }

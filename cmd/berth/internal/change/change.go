@@ -36,6 +36,12 @@ type Options struct {
 	// Capacity, unless 0, is what a node can hold: afterwards or, with Peak, while it has the copies of both sides.
 	Capacity scenario.Capacity
 	Peak     bool
+	// Step, unless 0, plans a rollout in which one step moves at most this share.
+	Step float64
+	// Range, unless zero, narrows a diff to the keys at some positions of a rollout.
+	Range preview.Range
+	// AtOnce lets the keys of a protected set move without a rollout.
+	AtOnce bool
 	// FailOn lists the warnings that stop the change.
 	FailOn  []preview.WarningCode
 	Comment string
@@ -44,6 +50,8 @@ type Options struct {
 	Moves string
 }
 
+func (o Options) editsSomething() bool { return !o.Edits.IsZero() || !o.Refs.Settings.IsZero() }
+
 // A change takes a set from its active version to another topology. Between two
 // REFs, it has no client and no set.
 type change struct {
@@ -51,8 +59,9 @@ type change struct {
 	con           *console.Console
 	client        *remote.Client
 	set           string
-	revision      int64
-	before, after *ref.Ref // A new set has no before.
+	record        *api.Set  // at revision 0 if there is no set
+	before, after *ref.Ref  // A new set has no before.
+	steps         []float64 // of the rollout, if Step asks for them
 }
 
 // begin reads the set that a change starts from.
@@ -61,8 +70,8 @@ func begin(ctx context.Context, con *console.Console, o Options, set string) (*c
 	if err != nil {
 		return nil, err
 	}
-	c := &change{Options: o, con: con, client: client, set: set}
-	active, err := client.Version(ctx, set, 0)
+	c := &change{Options: o, con: con, client: client, set: set, record: new(api.Set)}
+	record, err := client.Set(ctx, set)
 	missing := errors.Is(err, api.NotFound)
 	switch {
 	case missing && o.Create:
@@ -71,19 +80,24 @@ func begin(ctx context.Context, con *console.Console, o Options, set string) (*c
 		return nil, cmp.Or(c.checkExpect(), err)
 	case err != nil:
 		return nil, err
-	case active.Stale:
+	case record.Stale:
 		return nil, errors.New("the server is cut off from its store, so it cannot say which version is active")
 	}
-	c.revision = active.Revision
-	c.before, err = ref.Stored(active)
+	c.record = record
+	c.before, err = c.stored(ctx, record.Active)
 	return c, err
 }
 
+// stored returns one of the set's versions.
+func (c *change) stored(ctx context.Context, number int64) (*ref.Ref, error) {
+	return ref.Stored(ctx, c.client, c.record, number)
+}
+
 func (c *change) checkExpect() error {
-	if c.Expect == nil || *c.Expect == c.revision {
+	if c.Expect == nil || *c.Expect == c.record.Revision {
 		return nil
 	}
-	return c.stale(fmt.Errorf("set %q is at revision %d, not the expected %d", c.set, c.revision, *c.Expect))
+	return c.stale(fmt.Errorf("set %q is at revision %d, not the expected %d", c.set, c.record.Revision, *c.Expect))
 }
 
 func (c *change) stale(err error) error {
@@ -92,11 +106,16 @@ func (c *change) stale(err error) error {
 
 // failed explains a write that did not succeed.
 func (c *change) failed(err error) error {
-	problem, refused := errors.AsType[*api.Problem](err)
 	switch {
 	case errors.Is(err, api.StaleRevision):
 		return c.stale(fmt.Errorf("someone else changed set %q after this plan was made, so nothing was changed: %w", c.set, err))
-	case !refused || problem.Status >= 500:
+	case errors.Is(err, api.Protected):
+		return exit.WithHint(err, "move the data with 'berth rollout run %s', or add --at-once to leave it behind", c.set)
+	case errors.Is(err, api.RolloutInProgress), errors.Is(err, api.WrongPhase):
+		return exit.WithHint(err, "'berth rollout status %s' shows where the set is, and what comes next", c.set)
+	case errors.Is(err, api.NotSettled):
+		return exit.WithHint(err, "'berth rollout status %s --wait' waits, and 'berth clients %[1]s --evict NAME' evicts", c.set)
+	case remote.Transient(err):
 		return exit.WithHint(err, "the change may or may not have been made; 'berth history %s' will tell", c.set)
 	}
 	return err
@@ -112,4 +131,15 @@ func (c *change) current() topology.Topology {
 
 func (c *change) changesNothing() bool {
 	return c.before != nil && placement.Same(c.current(), c.after.Topology())
+}
+
+// revived returns the nodes that the change brings back.
+func (c *change) revived() (names []string) {
+	down := edit.DownNodes(c.current())
+	for _, node := range c.after.Topology().Nodes {
+		if down[node.Name] && !node.Down {
+			names = append(names, node.Name)
+		}
+	}
+	return names
 }

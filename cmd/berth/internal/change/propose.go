@@ -13,7 +13,7 @@ import (
 
 // propose returns the change that a file, which may be "", and the options describe.
 func propose(ctx context.Context, con *console.Console, o Options, set, file string) (*change, error) {
-	if file == "" && o.Edits.IsZero() && o.Refs.Settings.IsZero() {
+	if file == "" && !o.editsSomething() {
 		if ref.IsFile(set) {
 			return nil, exit.Usagef("SET is missing before the file %s", set)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/files"
@@ -25,11 +26,17 @@ func Plan(ctx context.Context, con *console.Console, o Options, set, file string
 	if err := checkFiles(con, o, file); err != nil {
 		return err
 	}
-	if o.Create && o.Keys.Path != "" {
-		return exit.Usagef("--keys does not go with --create, as a new set has no keys to move")
+	if o.Create && (o.Keys.Path != "" || o.Step > 0) {
+		return exit.Usagef("--keys and --step do not go with --create, as a new set has no keys to move")
 	}
 	c, err := propose(ctx, con, o, set, file)
 	if err != nil {
+		return err
+	}
+	if c.Peak = c.Step > 0 || c.record.Protected && !c.AtOnce; c.record.Rollout != nil {
+		con.Note("%s", render.State(c.record))
+	}
+	if err := c.planSteps(ctx); err != nil {
 		return err
 	}
 	_, err = c.report(ctx)
@@ -53,7 +60,7 @@ func Diff(ctx context.Context, con *console.Console, o Options, from, to string,
 	if sides[1].Side, err = sides[1].Vary(scenario.Direct, exclude.Variant()); err != nil {
 		return err
 	}
-	c := &change{Options: o, con: con, before: sides[0], after: sides[1]}
+	c := &change{Options: o, con: con, record: new(api.Set), before: sides[0], after: sides[1]}
 	diff, err := c.report(ctx)
 	if err == nil && diff.Method == preview.Unknown {
 		return errors.New("the two sides hash different things, so Berth cannot tell how many keys move")
@@ -76,11 +83,24 @@ func checkFiles(con *console.Console, o Options, inputs ...string) error {
 	return files.OneStdin(inputs...)
 }
 
+// planSteps checks that a rollout can make the change, and cuts it into steps, if Step asks for that.
+func (c *change) planSteps(ctx context.Context) (err error) {
+	if c.Step == 0 || c.changesNothing() {
+		return nil
+	}
+	if err := c.sides().CheckRollout(); err != nil {
+		return err
+	}
+	c.steps, err = c.sides().Steps(ctx, c.Step)
+	return err
+}
+
 // planJSON is the API's diff with the revision, if any, to give --expect.
 type planJSON struct {
 	scenario.Diff
 	Revision int64         `json:"revision,omitzero"`
 	Fit      *scenario.Fit `json:"capacity,omitzero"`
+	Steps    []float64     `json:"steps,omitzero"`
 }
 
 // report prints the plan as the command's result, and then checks it.
@@ -88,13 +108,13 @@ func (c *change) report(ctx context.Context) (diff scenario.Diff, err error) {
 	if c.con.JSON && c.Keys.Path != "" && c.Moves == "" {
 		err = render.JSONWithList(c.con.Out, "moves", func(w io.Writer) (any, error) {
 			diff, err = c.count(ctx, w)
-			return planJSON{diff, c.revision, c.fit(diff)}, err
+			return planJSON{diff, c.record.Revision, c.fit(diff), c.steps}, err
 		})
 		if err == nil {
 			err = c.con.SaveMarkdown(c.plan(diff).Page())
 		}
 	} else if diff, err = c.measure(ctx); err == nil {
-		err = c.con.Print(planJSON{diff, c.revision, c.fit(diff)}, c.plan(diff).Page())
+		err = c.con.Print(planJSON{diff, c.record.Revision, c.fit(diff), c.steps}, c.plan(diff).Page())
 	}
 	if err != nil {
 		return diff, err
@@ -147,7 +167,7 @@ func (c *change) sides() scenario.Change {
 	if c.before == nil {
 		return scenario.Change{Before: scenario.Side{Set: c.set, Label: c.set}, After: c.after.Side}
 	}
-	return scenario.Change{Before: c.before.Side, After: c.after.Side}
+	return scenario.Change{Before: c.before.Side, After: c.after.Side, Range: c.Range}
 }
 
 // measure returns what moves.
@@ -174,8 +194,8 @@ func (c *change) count(ctx context.Context, w io.Writer) (diff scenario.Diff, er
 		if err != nil {
 			return err
 		}
-		// Nothing moves among no keys, and that would pass any budget.
-		if diff = c.sides().Counted(counter, c.flows()); diff.Keys.Total == 0 {
+		// Nothing moves among no keys, and that would pass any budget. A range may well be empty.
+		if diff = c.sides().Counted(counter, c.flows()); diff.Keys.Total == 0 && (c.Range == preview.Range{} || c.Budget != nil) {
 			return fmt.Errorf("%s holds no keys", files.Label(c.Keys.Path))
 		}
 		return nil
@@ -192,7 +212,7 @@ func (c *change) flows() int {
 
 func (c *change) plan(diff scenario.Diff) render.Plan {
 	return render.Plan{
-		From: c.sides().Before.Label, Revision: c.revision, To: c.after.Label,
-		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, Fit: c.fit(diff), All: c.con.All,
+		From: c.sides().Before.Label, Revision: c.record.Revision, To: c.after.Label,
+		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, Fit: c.fit(diff), Steps: c.steps, All: c.con.All,
 	}
 }

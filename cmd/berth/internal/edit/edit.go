@@ -81,7 +81,17 @@ func find(t topology.Topology, name string) (int, error) {
 	if i := slices.IndexFunc(t.Nodes, func(n topology.Node) bool { return n.Name == name }); i >= 0 {
 		return i, nil
 	}
-	return 0, fmt.Errorf("there is no node %q; the nodes are %s", name, Sample(t))
+	return 0, NoNode(t, name)
+}
+
+// Has reports whether t has a node.
+func Has(t topology.Topology, name string) bool {
+	return slices.ContainsFunc(t.Nodes, func(n topology.Node) bool { return n.Name == name })
+}
+
+// NoNode returns the error for a name that t lacks.
+func NoNode(t topology.Topology, name string) error {
+	return fmt.Errorf("there is no node %q; the nodes are %s", name, Sample(t))
 }
 
 // Sample names the first few nodes of t, for a message.

@@ -59,6 +59,9 @@ func Locate(ctx context.Context, con *console.Console, o Options, name string, k
 }
 
 func newLocate(ctx context.Context, con *console.Console, o Options, name string) (scenario.Locate, error) {
+	if v := o.Refs.Variant(o.Exclude, name); o.Compare == "" && !v.Recompiles() && ref.IsActive(name) {
+		return o.Refs.Follow(ctx, con, name, v)
+	}
 	names := []string{name}
 	if o.Compare != "" {
 		names = append(names, o.Compare)
@@ -80,6 +83,9 @@ func writeOwners(ctx context.Context, con *console.Console, question *scenario.L
 		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
 			return question.Head(), results.Write(ctx, w, keys)
 		})
+	}
+	if r := question.Rollout; r.Shifting() {
+		con.Note("the set is shifting to version %d; a key is also written to any nodes after an empty column", r.To)
 	}
 	var unowned atomic.Bool
 	results.Observe = func(_ int, owners []int32) {

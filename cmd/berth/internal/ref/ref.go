@@ -3,6 +3,7 @@
 package ref
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -30,14 +31,21 @@ type Ref struct {
 	Record *api.Version
 }
 
-// Stored compiles a version.
-func Stored(v *api.Version) (*Ref, error) {
+// Stored fetches and compiles a version of a set, or for 0 the one that is active in its record.
+func Stored(ctx context.Context, client *remote.Client, set *api.Set, number int64) (*Ref, error) {
+	v, err := client.Version(ctx, set.Set, cmp.Or(number, set.Active))
+	if err != nil {
+		return nil, err
+	}
+	if number == 0 {
+		v.Revision, v.Stale = set.Revision, set.Stale
+	}
 	lookup, err := placement.Compile(v.Topology)
 	if err != nil {
 		return nil, fmt.Errorf("%s@%d: %w", v.Set, v.Version, err)
 	}
 	side := scenario.Stored(v.Set, v.Version, v.Checksum, lookup)
-	side.Revision, side.Stale = v.Revision, v.Stale
+	side.Revision, side.Stale = set.Revision, set.Stale
 	return &Ref{side, v}, nil
 }
 
@@ -89,17 +97,11 @@ func (r Resolver) Resolve(ctx context.Context, con *console.Console, names ...st
 		if slices.Contains(paths, name) {
 			continue
 		}
-		version, err := r.fetch(ctx, name)
-		if err != nil {
+		var err error
+		if refs[i], _, err = r.fetch(ctx, con, name); err != nil {
 			return nil, err
 		}
-		if refs[i], err = Stored(version); err != nil {
-			return nil, err
-		}
-		base = version.Topology
-		if version.Stale {
-			con.Note("the server is cut off from its store, so %s may no longer be active", refs[i].Label)
-		}
+		base = refs[i].Topology()
 	}
 	read, err := r.Files(ctx, base, paths...)
 	if err != nil {
@@ -129,21 +131,49 @@ func (e Exclusions) Variant() scenario.Variant {
 	return scenario.Variant{Exclude: e.Nodes, ExcludeZones: e.Zones}
 }
 
-// fetch returns the stored version that SET or SET@N names.
-func (r Resolver) fetch(ctx context.Context, name string) (*api.Version, error) {
+// fetch returns the stored version that SET or SET@N names, and the set's record.
+func (r Resolver) fetch(ctx context.Context, con *console.Console, name string) (*Ref, *api.Set, error) {
 	set, number, err := split(name)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	client, err := r.Server.Connect()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	version, err := client.Version(ctx, set, number)
+	record, err := client.Set(ctx, set)
 	if err != nil && set == name {
-		return nil, fmt.Errorf("reading %q as a set, since no file has that name: %w", name, err)
+		err = fmt.Errorf("reading %q as a set, since no file has that name: %w", name, err)
 	}
-	return version, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if record.Stale {
+		con.Note("the server is cut off from its store, so %s may have changed since revision %d", set, record.Revision)
+	}
+	stored, err := Stored(ctx, client, record, number)
+	return stored, record, err
+}
+
+// IsActive reports whether a name stands for a set as it is now: SET or SET@active.
+func IsActive(name string) bool {
+	_, version, err := split(name)
+	return err == nil && version == 0 && !IsFile(name)
+}
+
+// Follow returns the question of a set's owners now, which follows its rollout.
+func (r Resolver) Follow(ctx context.Context, con *console.Console, name string, v scenario.Variant) (scenario.Locate, error) {
+	active, set, err := r.fetch(ctx, con, name)
+	if err != nil {
+		return scenario.Locate{}, err
+	}
+	return scenario.FollowRollout(scenario.Direct, active.Side, set.Rollout, func(number int64) (scenario.Side, error) {
+		to, _, err := r.fetch(ctx, con, fmt.Sprint(set.Set, "@", number))
+		if err != nil {
+			return scenario.Side{}, err
+		}
+		return to.Side, nil
+	}, v)
 }
 
 // Files reads node files against a base, which may be zero. It refuses Settings

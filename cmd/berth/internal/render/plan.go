@@ -28,6 +28,8 @@ type Plan struct {
 	Diff          preview.Diff
 	Fit           *scenario.Fit // nil without a capacity
 	Budget        *float64
+	// Steps is the progress after each step, if the change is a rollout.
+	Steps []float64
 	// All lists every node and flow, not only those that matter most.
 	All bool
 }
@@ -54,6 +56,7 @@ func (p Plan) Page() *Page {
 	default:
 		page.paragraph(p.verdict()...)
 	}
+	p.steps(page)
 	page.fit(p.Fit, p.All)
 	page.warnings(p.Diff.Warnings)
 	return page
@@ -75,6 +78,8 @@ func (p Plan) Question(set string) string {
 	switch {
 	case p.isNew():
 		return fmt.Sprintf("Create the set %s?", set)
+	case len(p.Steps) > 0:
+		return fmt.Sprintf("Roll %s out in %s, moving %s?", set, count(len(p.Steps), "step"), preview.Percent(p.Diff.Largest()))
 	case p.Diff.Method == preview.Unknown:
 		return fmt.Sprintf("Change %s, which may move every key?", set)
 	}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -12,9 +13,13 @@ const checksumDigits = 12
 
 // Sets lays out a list of sets.
 func Sets(sets []api.Set) *Page {
-	t := &table{columns: []column{{"set", false}, {"active", true}, {"latest", true}, {"revision", true}, {"updated", false}}}
+	t := &table{columns: []column{{"set", false}, {"active", true}, {"latest", true}, {"revision", true}, {"updated", false}, {"rollout", false}, {}}}
 	for _, s := range sets {
-		t.rows = append(t.rows, []line{{name(normal, s.Set)}, serial(s.Active), serial(s.Latest), serial(s.Revision), instant(s.Updated)})
+		row := []line{{name(normal, s.Set)}, serial(s.Active), serial(s.Latest), serial(s.Revision), instant(s.Updated), rolloutCell(s.Rollout), nil}
+		if s.Protected {
+			row[len(row)-1] = cell("protected")
+		}
+		t.rows = append(t.rows, row)
 	}
 	return &Page{blocks: []block{{table: t}}}
 }
@@ -23,7 +28,12 @@ func Sets(sets []api.Set) *Page {
 func History(set *api.Set, versions api.VersionPage, activations api.ActivationPage) *Page {
 	page := new(Page)
 	heading := line{name(bold, set.Set), say(normal, ": version %d is active, at revision %d", set.Active, set.Revision)}
-	if set.Previous != 0 {
+	if set.Protected {
+		heading = append(heading, say(normal, ", and protected"))
+	}
+	if set.Rollout != nil {
+		heading = slices.Concat(heading, line{say(normal, "; rollout ")}, rolloutCell(set.Rollout))
+	} else if set.Previous != 0 {
 		heading = append(heading, say(normal, "; a rollback would activate version %d", set.Previous))
 	}
 	page.paragraph(heading)
@@ -51,13 +61,13 @@ func versionTable(versions []api.VersionSummary, active int64) *table {
 }
 
 func activationTable(activations []api.Activation) *table {
-	t := &table{columns: []column{{"revision", true}, {"time", false}, {"kind", false}, {"version", false}, {"comment", false}}}
+	t := &table{columns: []column{{"revision", true}, {"time", false}, {"kind", false}, {"version", false}, {"rollout", false}, {"comment", false}}}
 	for _, a := range activations {
 		version := serial(a.Version)
-		if a.From != 0 {
+		if a.From != 0 && a.From != a.Version {
 			version = line{say(normal, "%d → %d", a.From, a.Version)}
 		}
-		t.rows = append(t.rows, []line{serial(a.Revision), instant(a.Time), cell(string(a.Kind)), version, cell(a.Comment)})
+		t.rows = append(t.rows, []line{serial(a.Revision), instant(a.Time), cell(string(a.Kind)), version, rolloutCell(a.Rollout), cell(a.Comment)})
 	}
 	return t
 }

@@ -1,0 +1,90 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/edit"
+	"example.com/berth/cmd/berth/internal/ref"
+	"example.com/berth/cmd/berth/internal/render"
+)
+
+// Mark marks nodes down or up: in the active version or, in a rollout, on both sides.
+func Mark(ctx context.Context, con *console.Console, o Options, set string, nodes []string, down bool) error {
+	c, err := begin(ctx, con, o, set)
+	if err != nil {
+		return err
+	}
+	active := c.before.Record
+	if err := c.proposeMarks(ctx, nodes, down); err != nil {
+		return cmp.Or(c.checkExpect(), err)
+	}
+	if err := c.checkExpect(); err != nil && !c.changesNothing() {
+		return err
+	}
+	plan, err := c.review(ctx)
+	if err != nil {
+		return err
+	}
+	if c.changesNothing() {
+		return c.doneActive(active, "stays active")
+	}
+	if err := con.Confirm(ctx, plan.Question(set)); err != nil {
+		return err
+	}
+	request := api.NodesRequest{Expect: &c.record.Revision, Comment: o.Comment}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
+		request.Nodes = append(request.Nodes, api.NodePatch{Name: name, Down: &down})
+	}
+	reply, err := c.client.API.PatchNodesWithResponse(ctx, set, request)
+	if err != nil {
+		return c.failed(err)
+	}
+	if c.record = reply.JSON200; c.record.Rollout != nil {
+		con.Note("%s", render.State(c.record))
+	}
+	if !down && c.record.Protected {
+		con.Note("a node misses the writes made while it is down; 'berth rollout run %s --up NODE' copies them before it is read from", set)
+	}
+	if active, err = c.client.Version(ctx, set, c.record.Active); err != nil {
+		return c.failed(err)
+	}
+	return c.doneActive(active, "is now active")
+}
+
+// proposeMarks makes the change that of the active version or, if that stays as
+// it is, that of a rollout's other side.
+func (c *change) proposeMarks(ctx context.Context, nodes []string, down bool) error {
+	sides := []*ref.Ref{c.before}
+	if r := c.record.Rollout; r != nil {
+		other, err := c.stored(ctx, r.From+r.To-c.record.Active)
+		if err != nil {
+			return err
+		}
+		sides = append(sides, other)
+	}
+	for _, name := range nodes {
+		if !slices.ContainsFunc(sides, func(side *ref.Ref) bool { return edit.Has(side.Topology(), name) }) {
+			return edit.NoNode(c.current(), name)
+		}
+	}
+	for i, side := range sides {
+		t := side.Topology().Clone()
+		for n, node := range t.Nodes {
+			if slices.Contains(nodes, node.Name) {
+				t.Nodes[n].Down = down
+			}
+		}
+		if i > 0 && t.Equal(side.Topology()) {
+			break
+		}
+		after, err := ref.Compile("proposal", t)
+		if c.before, c.after = side, after; err != nil || !c.changesNothing() {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package change
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.com/berth/api"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/remote"
+	"example.com/berth/cmd/berth/internal/render"
+)
+
+const (
+	// namedLaggards is how many of the clients that it waits for a command names.
+	namedLaggards = 5
+	// maxOutage is how long a wait goes on while the server does not answer.
+	maxOutage = time.Minute
+)
+
+// checkSettle refuses to copy or drop when nothing would say that the applications are ready.
+func (r rollout) checkSettle(ctx context.Context) error {
+	if r.Copy == "" && r.Drop == "" || r.Settle > 0 {
+		return nil
+	}
+	clients, err := r.client.Clients(ctx, r.set, 1)
+	if err != nil || clients.Total > 0 {
+		return err
+	}
+	return exit.WithHint(exit.Usagef("set %q has no named client, so nothing says when the applications have seen a step", r.set),
+		"have them join the set by name, or give --settle a time in which all of them are sure to, such as --settle 30s")
+}
+
+// settle waits until every application has seen the set's revision.
+func (r rollout) settle(ctx context.Context) error {
+	if err := r.pause(ctx, r.Settle); err != nil {
+		return err
+	}
+	return r.awaitClients(ctx)
+}
+
+// awaitClients waits until every named client has acknowledged the set's revision.
+func (r rollout) awaitClients(ctx context.Context) error {
+	began := time.Now()
+	answered, nextWord := began, time.Second
+	for interval := 5 * time.Millisecond; ; interval = min(2*interval, 250*time.Millisecond) {
+		clients, err := r.client.Clients(ctx, r.set, namedLaggards)
+		waited := time.Since(began)
+		switch {
+		case remote.Transient(err) && ctx.Err() == nil && time.Since(answered) < maxOutage:
+		case err != nil:
+			return err
+		case clients.Revision != r.record.Revision:
+			return r.overtaken(ctx)
+		case clients.Settled:
+			return nil
+		case r.EvictAfter > 0 && waited > r.EvictAfter:
+			if err := r.evictLaggards(ctx); err != nil {
+				return err
+			}
+			continue
+		default:
+			answered = time.Now()
+		}
+		if waited > nextWord {
+			nextWord += min(waited, time.Minute)
+			if err != nil {
+				r.con.Note("still trying the server: %v", err)
+			} else {
+				r.say("Waiting for %s to acknowledge revision %d.", render.Laggards(clients), clients.Revision)
+			}
+		}
+		if err := sleep(ctx, interval); err != nil {
+			return err
+		}
+	}
+}
+
+func (r rollout) evictLaggards(ctx context.Context) error {
+	clients, err := r.client.Clients(ctx, r.set, 0)
+	if err != nil {
+		return err
+	}
+	for _, client := range clients.Clients {
+		if client.Revision >= r.record.Revision {
+			continue
+		}
+		if err := r.client.Evict(ctx, r.set, client.Name); err != nil && !errors.Is(err, api.NotFound) {
+			return err
+		}
+		r.say("Evicted %s, which was still at revision %d after %v.", client.Name, client.Revision, r.EvictAfter)
+	}
+	return nil
+}
+
+// pause waits, unless the set changes meanwhile.
+func (r rollout) pause(ctx context.Context, d time.Duration) error {
+	if d <= 0 {
+		return nil
+	}
+	r.say("Waiting %v.", d)
+	return r.whileUnchanged(ctx, func(ctx context.Context) error { return sleep(ctx, d) })
+}
+
+// whileUnchanged does some work, and interrupts it if anyone changes the set. A
+// server that cannot be reached interrupts nothing, as the next write would tell.
+func (r rollout) whileUnchanged(ctx context.Context, work func(context.Context) error) error {
+	working, stop := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop(nil)
+	watcher.Go(func() {
+		for working.Err() == nil {
+			reply, err := r.client.API.GetSetWithResponse(working, r.set, &api.GetSetParams{After: &r.record.Revision, Wait: new(30)})
+			if err == nil && reply.JSON200.Revision > r.record.Revision {
+				stop(r.overtaken(working))
+			}
+			_ = sleep(working, 250*time.Millisecond) // The loop's condition tells.
+		}
+	})
+	err := work(working)
+	return cmp.Or(context.Cause(working), err)
+}
+
+// overtaken is the error of a set that has been changed by someone else.
+func (r rollout) overtaken(ctx context.Context) error {
+	what := "someone else changed set %q"
+	if history, _ := r.client.Activations(ctx, r.set, 1); len(history.Activations) > 0 && history.Activations[0].Kind == api.RolloutPatched {
+		what = "a node of set %q was marked down or up, or got another address,"
+	}
+	return r.stale(fmt.Errorf(what+" after revision %d", r.set, r.record.Revision))
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
