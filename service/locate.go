@@ -93,6 +93,7 @@ func (h *handlers) locate(r *transport.Request, params *locateParams, keys *requ
 	if err != nil {
 		return err
 	}
+	question.Explain = params.details
 	results, lookups := bulk.Results{Question: &question, TSV: tsv}, question.Lookups()
 	var named *namedNodes
 	if params.details {

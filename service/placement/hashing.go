@@ -62,9 +62,23 @@ var noted = []Assumption{
 // MixedIDs is the value of the option server_key for the ring that some releases of HAProxy 3 build.
 const MixedIDs = "id-mixed"
 
-// Hashing returns nil unless the lookup imitates a proxy. The caller must not change the result.
-func (l *Lookup) Hashing() *Hashing {
-	t := l.Topology()
+// HashingOf describes a normalized topology, with the assumptions of those that
+// it is held against too. It returns nil if none of them imitates a proxy.
+func HashingOf(t topology.Topology, others ...topology.Topology) *Hashing {
+	h := hashingOf(t)
+	for _, other := range others {
+		switch more := hashingOf(other); {
+		case h == nil:
+			h = more
+		case more != nil:
+			known := func(a Assumption) bool { return slices.Contains(h.Assumptions, a) }
+			h.Assumptions = append(h.Assumptions, slices.DeleteFunc(more.Assumptions, known)...)
+		}
+	}
+	return h
+}
+
+func hashingOf(t topology.Topology) *Hashing {
 	program, _, _ := strings.Cut(t.Algorithm, "-")
 	if !slices.Contains([]string{"nginx", "haproxy", "twemproxy"}, program) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/berth/service/internal/cpu"
+	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 )
 
@@ -11,12 +12,15 @@ import (
 type Origin struct {
 	Set string `json:"set,omitzero"`
 	// Version is 0 unless the side is a stored version.
-	Version int64 `json:"version,omitzero"`
-	Stale   bool  `json:"stale,omitzero"`
+	Version int64              `json:"version,omitzero"`
+	Stale   bool               `json:"stale,omitzero"`
+	Hashing *placement.Hashing `json:"hashing,omitzero"`
 }
 
 // Origin returns the side's.
-func (s Side) Origin() Origin { return Origin{s.Set, s.number(), s.Stale} }
+func (s Side) Origin() Origin {
+	return Origin{s.Set, s.number(), s.Stale, placement.HashingOf(s.Topology())}
+}
 
 // A Balance is the reply to a question of how evenly a side spreads keys.
 type Balance struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"example.com/berth/service/internal/cpu"
+	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 )
 
@@ -29,6 +30,7 @@ type Diff struct {
 	To    int64 `json:"to,omitzero"`
 	Stale bool  `json:"stale,omitzero"`
 	preview.Diff
+	Hashing *placement.Hashing `json:"hashing,omitzero"`
 	// Moves is for clients, who decode it. The server and the commands stream theirs.
 	Moves []Move `json:"moves,omitzero"`
 }
@@ -66,5 +68,6 @@ func (c Change) attribute(diff preview.Diff) Diff {
 	if d.Set == "" || d.Set == c.After.Set {
 		d.Set, d.To = c.After.Set, c.After.number()
 	}
+	d.Hashing = placement.HashingOf(c.After.Topology(), cmp.Or(c.Before.Lookup, c.After.Lookup).Topology())
 	return d
 }

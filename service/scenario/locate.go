@@ -19,6 +19,8 @@ type Locate struct {
 	// Shift gives the owners, and its From is Side.
 	Rollout *Rollout
 	Shift   *placement.Shift
+	// Explain adds Hashing to the head, which would cost a lone key more than its answer.
+	Explain bool
 }
 
 // NewLocate applies a variant to a side, and its replicas and exclusions to the
@@ -57,8 +59,9 @@ type Head struct {
 	Checksum string   `json:"checksum"`
 	Rollout  *Rollout `json:"rollout,omitzero"`
 	// Degraded means that on either side, too few nodes are live to give each key all its owners.
-	Degraded bool `json:"degraded,omitzero"`
-	Stale    bool `json:"stale,omitzero"`
+	Degraded bool               `json:"degraded,omitzero"`
+	Stale    bool               `json:"stale,omitzero"`
+	Hashing  *placement.Hashing `json:"hashing,omitzero"`
 }
 
 // Head returns the head of the reply.
@@ -70,6 +73,9 @@ func (l *Locate) Head() Head {
 	}
 	if h.Checksum == "" {
 		h.Checksum = l.Side.Checksum()
+	}
+	if l.Explain {
+		h.Hashing = placement.HashingOf(l.Side.Topology(), second.Topology())
 	}
 	return h
 }
@@ -95,6 +101,10 @@ func (h Head) AppendJSON(out []byte) []byte {
 	}
 	if h.Stale {
 		out = append(out, `,"stale":true`...)
+	}
+	if h.Hashing != nil {
+		hashing, _ := json.Marshal(h.Hashing) // Its text is from a checked topology.
+		out = append(append(out, `,"hashing":`...), hashing...)
 	}
 	return out
 }

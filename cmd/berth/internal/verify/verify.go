@@ -67,7 +67,7 @@ func Check(ctx context.Context, lookup *placement.Lookup, r io.Reader) (Report, 
 			break
 		}
 	}
-	if c.report.Hashing = lookup.Hashing(); len(c.wrong) > 0 {
+	if c.report.Hashing = placement.HashingOf(lookup.Topology()); len(c.wrong) > 0 {
 		c.report.Fits = findFits(ctx, lookup.Topology(), slices.Concat(c.right, c.wrong))
 	}
 	return c.report, ctx.Err()

@@ -57,13 +57,8 @@ func read(src nodefile.Source, text string) (topology.Topology, error) {
 	return file.Topology(placement.Settings{}, topology.Topology{})
 }
 
-func assumptions(t *testing.T, of topology.Topology) (codes []string) {
-	t.Helper()
-	lookup, err := placement.Compile(of)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, a := range lookup.Hashing().Assumptions {
+func assumptions(of topology.Topology) (codes []string) {
+	for _, a := range placement.HashingOf(of).Assumptions {
 		codes = append(codes, string(a.Code))
 	}
 	return codes
@@ -82,8 +77,8 @@ func run(t *testing.T, examples map[string]example) {
 				t.Fatal(err)
 			}
 			got, err := read(nodefile.Source{Name: "conf", Pool: e.pool, FS: files, Dir: "copy", Hosts: hosts}, e.text)
-			if e.assumes != "" && err == nil && !slices.Contains(assumptions(t, got), e.assumes) {
-				t.Errorf("%.500s\nassumes %q, want %s", e.text, assumptions(t, got), e.assumes)
+			if e.assumes != "" && err == nil && !slices.Contains(assumptions(got), e.assumes) {
+				t.Errorf("%.500s\nassumes %q, want %s", e.text, assumptions(got), e.assumes)
 			}
 			if e.err != "" {
 				if err == nil || !strings.Contains(err.Error(), e.err) {

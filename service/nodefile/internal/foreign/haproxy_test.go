@@ -143,7 +143,7 @@ func TestHAProxyAssumptions(t *testing.T) {
 	run(t, examples)
 
 	got, err := read(nodefile.Source{Name: "conf"}, "listen l\nbind :80\nmode http\nbalance uri path-only\nserver a a maxconn 9 slowstart 0s")
-	if err != nil || len(assumptions(t, got)) > 0 {
+	if err != nil || len(assumptions(got)) > 0 {
 		t.Errorf("a whole file that leaves nothing open: %v, %v", got, err)
 	}
 }
