@@ -3,6 +3,7 @@ package follow_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -108,8 +109,12 @@ func TestRoutesAreTheServersAtEveryStep(t *testing.T) {
 			}
 			route.Done()
 		}
-		if n := testing.AllocsPerRun(1000, func() { route, _ := f.Route("user:42"); route.Done() }); n >= 1 {
-			t.Errorf("%v: %v allocations a route", step, n)
+		fewest := math.Inf(1) // Under the race detector, a pool drops some of what it is given.
+		for range 100 {
+			fewest = min(fewest, testing.AllocsPerRun(1, func() { route, _ := f.Route("user:42"); route.Done() }))
+		}
+		if fewest > 0 {
+			t.Errorf("%v: %v allocations a route", step, fewest)
 		}
 	}
 	if f.Close(); len(s.clients().Clients) > 0 {
