@@ -51,7 +51,7 @@ paths:
         schema: { $ref: "#/components/schemas/VersionNumber" }
       - name: details
         in: query
-        description: Add the record of each node that the results name.
+        description: Add the record of each node that the results name, and `hashing` where that applies.
         schema: { type: boolean }
       - name: min_revision
         in: query
@@ -1391,6 +1391,7 @@ components:
         results:
           type: array
           items: { $ref: "#/components/schemas/Result" }
+        hashing: { $ref: "#/components/schemas/Hashing" }
         nodes:
           description: With `details`, the record of each node that the results name.
           type: array
@@ -1485,6 +1486,7 @@ components:
           description: With supplied keys, every one whose owners differ.
           type: array
           items: { $ref: "#/components/schemas/Move" }
+        hashing: { $ref: "#/components/schemas/Hashing" }
         warnings:
           type: array
           items: { $ref: "#/components/schemas/Warning" }
@@ -1596,6 +1598,27 @@ components:
         key: { type: string }
         from: { type: array, items: { type: string } }
         to: { type: array, items: { type: string } }
+    Hashing:
+      description: For nginx, HAProxy and twemproxy, what the program hashes, and what must hold of it for the answer to be its own.
+      type: object
+      required: [key, assumptions]
+      properties:
+        key: { type: string, example: $uri }
+        edits:
+          description: The rules that feed the key, which Berth does not apply, and a digest of them.
+          type: string
+        derive:
+          description: The steps by which Berth takes what is hashed from each key.
+          type: string
+        assumptions:
+          type: array
+          items: { $ref: "#/components/schemas/Assumption" }
+    Assumption:
+      type: object
+      required: [code, message]
+      properties:
+        code: { type: string, example: haproxy_ring }
+        message: { type: string }
     Warning:
       description: Something that an operator may regret.
       type: object
@@ -1667,6 +1690,7 @@ components:
           type: array
           items: { $ref: "#/components/schemas/Outage" }
         keys: { $ref: "#/components/schemas/KeyCount" }
+        hashing: { $ref: "#/components/schemas/Hashing" }
         warnings:
           type: array
           items: { $ref: "#/components/schemas/Warning" }
@@ -1710,6 +1734,7 @@ components:
         zones:
           type: array
           items: { $ref: "#/components/schemas/Share" }
+        hashing: { $ref: "#/components/schemas/Hashing" }
         warnings:
           type: array
           items: { $ref: "#/components/schemas/Warning" }

@@ -290,6 +290,9 @@ type DiffRequest struct {
 	Sizes []int64 `json:"sizes,omitempty,omitzero"`
 }
 
+// Hashing For nginx, HAProxy and twemproxy, what the program hashes, and what must hold of it for the answer to be its own.
+type Hashing = placement.Hashing
+
 // KeyEncoding defines model for KeyEncoding.
 type KeyEncoding string
 
@@ -305,6 +308,9 @@ type Located struct {
 
 	// Degraded Present when too few nodes are live to give each key all its owners.
 	Degraded bool `json:"degraded,omitempty,omitzero"`
+
+	// Hashing For nginx, HAProxy and twemproxy, what the program hashes, and what must hold of it for the answer to be its own.
+	Hashing *Hashing `json:"hashing,omitempty"`
 
 	// Nodes With `details`, the record of each node that the results name.
 	Nodes   []Node   `json:"nodes,omitempty,omitzero"`
@@ -845,7 +851,7 @@ type LocateParams struct {
 	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
 	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
 
-	// Details Add the record of each node that the results name.
+	// Details Add the record of each node that the results name, and `hashing` where that applies.
 	Details *bool `form:"details,omitempty" json:"details,omitempty"`
 
 	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
@@ -881,7 +887,7 @@ type LocateBatchParams struct {
 	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
 	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
 
-	// Details Add the record of each node that the results name.
+	// Details Add the record of each node that the results name, and `hashing` where that applies.
 	Details *bool `form:"details,omitempty" json:"details,omitempty"`
 
 	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.

@@ -16,6 +16,8 @@ actions:
     update: { x-go-type: placement.Settings, x-go-type-import: { path: example.com/berth/service/placement } }
   - target: $.components.schemas.Algorithm
     update: { x-go-type: placement.Algorithm, x-go-type-import: { path: example.com/berth/service/placement } }
+  - target: $.components.schemas.Hashing
+    update: { x-go-type: placement.Hashing, x-go-type-import: { path: example.com/berth/service/placement } }
   - target: $.components.schemas.Diff
     update: { x-go-type: scenario.Diff, x-go-type-import: { path: example.com/berth/service/scenario } }
   - target: $.components.schemas.Balance
@@ -28,9 +30,9 @@ actions:
     update: { x-go-type: preview.Unit, x-go-type-import: { path: example.com/berth/service/preview } }
   - target: $.components.schemas.OutageUnit.enum
     remove: true
-  - target: $.components.schemas['Topology','Rollout','Base','Options','Settings','Algorithm','Diff','Balance','OutageReport'].properties
+  - target: $.components.schemas['Topology','Rollout','Base','Options','Settings','Algorithm','Hashing','Diff','Balance','OutageReport'].properties
     remove: true
-  - target: $.components.schemas['Option','Limits','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
+  - target: $.components.schemas['Option','Limits','Assumption','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
     remove: true
 
   # An algorithm's name is a plain string, as in a topology.
@@ -45,6 +47,8 @@ actions:
   - target: $.components.schemas['ActivationRequest','NodesRequest','ProtectionRequest','RolloutRequest','StepRequest'].properties['rollback','at_once','comment']
     update: { x-go-type-skip-optional-pointer: true }
   - target: $.components.schemas['Located','Set','Activation'].properties.rollout
+    update: { x-go-type-skip-optional-pointer: false }
+  - target: $.components.schemas.Located.properties.hashing
     update: { x-go-type-skip-optional-pointer: false }
 
   # The server writes fields in the order of the struct, which would be alphabetical.

@@ -40,6 +40,8 @@ type side struct {
 type member struct{ number, machine int32 }
 
 func newPair(before, after *placement.Lookup) *pair {
+	before = derivingLike(before, after)
+	after = derivingLike(after, before)
 	p := &pair{only: Everything, names: mergeNames(before, after)}
 	p.before, p.after = p.newSide(before), p.newSide(after)
 	p.findMachines()
@@ -62,6 +64,20 @@ func mergeNames(before, after *placement.Lookup) []string {
 		names = append(names, is[i].Name)
 	}
 	return names
+}
+
+// derivingLike lends a lookup the other's way to derive what both say that they hash,
+// if it has none. The program treats keys alike on both sides, so the diff must too.
+func derivingLike(lookup, other *placement.Lookup) *placement.Lookup {
+	t, steps := lookup.Topology(), other.Topology().Options.Text("derive")
+	if steps == "" || t.Options.Text("derive") != "" || t.HashKey() == "" || t.HashKey() != other.Topology().HashKey() {
+		return lookup
+	}
+	t, _ = placement.Settings{Options: topology.Options{"derive": steps}}.Over(t) // The algorithm is known.
+	if deriving, err := placement.Compile(t); err == nil {
+		return deriving
+	}
+	return lookup // Its algorithm has no such option.
 }
 
 func (p *pair) nobody() int32 { return int32(len(p.names)) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
@@ -31,6 +32,7 @@ func Balance(label string, t topology.Topology, b preview.Balance, fit *scenario
 		page.balanceTable("Zones", "zone", b.Zones, t.Replicas > 1, all)
 	}
 	page.paragraph(algorithm(t, nil), counted(b.Method, b.Margin, b.Keys))
+	page.hashing(placement.HashingOf(t))
 	page.warnings(b.Warnings)
 	return page
 }
@@ -111,6 +113,7 @@ func Outages(label string, t topology.Topology, r preview.OutageReport, fit *sce
 	}
 	page.blocks = append(page.blocks, b)
 	page.paragraph(algorithm(t, nil), counted(r.Method, 0, r.Keys))
+	page.hashing(placement.HashingOf(t))
 	page.warnings(r.Warnings)
 	return page
 }

@@ -4,12 +4,9 @@ import "example.com/berth/service/placement"
 
 // hashing says what a proxy hashes, and what is assumed of it.
 func (p *Page) hashing(h *placement.Hashing) {
-	if h != nil {
-		p.paragraph(hashingLines(h)...)
+	if h == nil {
+		return
 	}
-}
-
-func hashingLines(h *placement.Hashing) []line {
 	hashed := line{say(dim, "Hashed: "), name(normal, h.Key)}
 	if h.Derive != "" {
 		hashed = append(hashed, say(dim, ", derived from each key by "), name(normal, h.Derive))
@@ -21,5 +18,5 @@ func hashingLines(h *placement.Hashing) []line {
 	for _, a := range h.Assumptions {
 		lines = append(lines, line{say(dim, "Assumed: %s", a.Message)})
 	}
-	return lines
+	p.paragraph(lines...)
 }
