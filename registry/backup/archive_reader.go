@@ -29,7 +29,8 @@ type archiveReader struct {
 	heads  []record.Head
 	counts map[string]map[*record.Kind]int // of the records of each set
 
-	lines  *bufio.Scanner
+	in     *bufio.Reader
+	err    error  // why there are no more lines
 	line   []byte // the current one
 	number int    // of that line
 	sum    hash.Hash
@@ -37,8 +38,7 @@ type archiveReader struct {
 
 func newArchiveReader(r io.Reader) (*archiveReader, error) {
 	a := &archiveReader{counts: map[string]map[*record.Kind]int{}, sum: sha256.New()}
-	a.lines = bufio.NewScanner(bom.NewReader(r))
-	a.lines.Buffer(make([]byte, 64<<10), kv.MaxValue+1024)
+	a.in = bufio.NewReaderSize(bom.NewReader(r), 64<<10)
 	if !a.scan() {
 		return nil, a.ended("it is empty")
 	}
@@ -57,13 +57,29 @@ func newArchiveReader(r io.Reader) (*archiveReader, error) {
 
 // scan moves to the next line that is not blank.
 func (a *archiveReader) scan() bool {
-	for a.lines.Scan() {
-		a.number++
-		if a.line = bytes.TrimSpace(a.lines.Bytes()); len(a.line) > 0 {
+	for a.err == nil {
+		a.readLine()
+		if a.line = bytes.TrimSpace(a.line); len(a.line) > 0 {
 			return true
 		}
 	}
 	return false
+}
+
+// readLine does a bufio.Scanner's job, but searches each byte only once, however
+// small the pieces in which a long line arrives.
+func (a *archiveReader) readLine() {
+	a.number++
+	for a.line, a.err = a.line[:0], bufio.ErrBufferFull; errors.Is(a.err, bufio.ErrBufferFull); {
+		var piece []byte
+		piece, a.err = a.in.ReadSlice('\n')
+		if a.line = append(a.line, piece...); len(a.line) > kv.MaxValue+1024 {
+			a.line, a.err = nil, fmt.Errorf("%w: line %d is longer than any record", ErrInvalid, a.number)
+		}
+	}
+	if len(a.line) == 0 {
+		a.number--
+	}
 }
 
 func (a *archiveReader) hashLine() {
@@ -73,11 +89,11 @@ func (a *archiveReader) hashLine() {
 
 // ended explains why scan found no line.
 func (a *archiveReader) ended(cause string) error {
-	switch err := a.lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		cause = fmt.Sprintf("line %d is longer than any record", a.number+1)
-	case err != nil:
-		return fmt.Errorf("reading the backup: %w", err)
+	switch {
+	case errors.Is(a.err, ErrInvalid):
+		return a.err
+	case !errors.Is(a.err, io.EOF):
+		return fmt.Errorf("reading the backup: %w", a.err)
 	}
 	return fmt.Errorf("%w: %s", ErrInvalid, cause)
 }
@@ -160,7 +176,7 @@ func (a *archiveReader) finish(sum string) error {
 	if a.scan() {
 		return fmt.Errorf("%w: line %d follows its end", ErrInvalid, a.number)
 	}
-	if a.lines.Err() != nil {
+	if !errors.Is(a.err, io.EOF) {
 		return a.ended("")
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 	"example.com/berth/registry/boltstore"
 	"example.com/berth/registry/kv"
 	"example.com/berth/registry/storetest"
+	"example.com/berth/registry/topology"
 )
 
 func newStore(t testing.TB) kv.Store {
@@ -175,4 +176,16 @@ func TestRestoresWithTheClockBehind(t *testing.T) {
 			time.Sleep(5 * time.Millisecond) // the skip allows for one write a millisecond
 		}
 	}
+}
+
+// TestALongLineIsReadInLinearTime would take hours if each piece had the line searched again.
+func TestALongLineIsReadInLinearTime(t *testing.T) {
+	r := newRegistry(t)
+	long := topology.Topology{Nodes: []topology.Node{{Name: strings.Repeat("x", 8<<20)}}}
+	_, err := r.Put(t.Context(), "cache", registry.Draft{Topology: long}, registry.WriteOptions{})
+	check(t, err)
+	var saved bytes.Buffer
+	check(t, backup.Write(t.Context(), r.Store(), &saved))
+	_, err = backup.Verify(iotest.OneByteReader(&saved))
+	check(t, err)
 }

@@ -1,10 +1,14 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/berth/registry"
 	"example.com/berth/registry/internal/record"
@@ -29,8 +33,8 @@ func (c *Contents) add(h record.Head) {
 
 // Check reads every record of every set. It returns ErrDamaged for the first
 // that is missing, fails its checksum or contradicts the others, and for
-// the first version to which verify objects. It writes nothing, and the
-// store may be in use.
+// a version to which verify objects, which it calls from several goroutines.
+// It writes nothing, and the store may be in use.
 func Check(ctx context.Context, store kv.Store, verify func(registry.Version) error) (Contents, error) {
 	format, err := record.Format(ctx, store)
 	if err != nil {
@@ -48,6 +52,33 @@ func Check(ctx context.Context, store kv.Store, verify func(registry.Version) er
 }
 
 func checkSets(ctx context.Context, store kv.Store, heads []record.Head, verify func(registry.Version) error) (Contents, error) {
+	verifying, ctx := errgroup.WithContext(ctx)
+	verifying.SetLimit(min(runtime.GOMAXPROCS(0), maxVerifiers))
+	contents, err := auditSets(ctx, store, heads, func(summary registry.Summary, e kv.Entry) {
+		verifying.Go(func() error { return checkTopology(store, summary, e, verify) })
+	})
+	if err = cmp.Or(verifying.Wait(), err); err != nil {
+		return Contents{}, err
+	}
+	return contents, nil
+}
+
+// maxVerifiers bounds the memory of a check, as each may be compiling a large ring.
+const maxVerifiers = 4
+
+func checkTopology(store kv.Store, summary registry.Summary, e kv.Entry, verify func(registry.Version) error) error {
+	t, err := record.Decode[topology.Topology](store, e)
+	if err != nil {
+		return err
+	}
+	if err := verify(registry.Version{Summary: summary, Topology: t}); err != nil {
+		return kv.Damaged(store, "version %d of set %q: %v", summary.Number, summary.Set, err)
+	}
+	return nil
+}
+
+// auditSets checks all but the topologies, which it hands on.
+func auditSets(ctx context.Context, store kv.Store, heads []record.Head, verify func(registry.Summary, kv.Entry)) (Contents, error) {
 	var contents Contents
 	for _, h := range heads {
 		if !h.Exists() {
@@ -80,7 +111,7 @@ func checkSets(ctx context.Context, store kv.Store, heads []record.Head, verify 
 type audit struct {
 	store     kv.Store
 	head      record.Head
-	verify    func(registry.Version) error
+	verify    func(registry.Summary, kv.Entry)
 	summaries map[string]registry.Summary // under the key of their topology
 	history   []record.Activation         // newest first
 }
@@ -93,7 +124,8 @@ func (a *audit) visit(kind *record.Kind, e kv.Entry) (err error) {
 		summary, err = record.Decode[registry.Summary](a.store, e)
 		number, a.summaries[record.Topologies.Key(summary.Set, summary.Number)] = summary.Number, summary
 	case record.Topologies:
-		number, err = a.summaries[e.Key].Number, a.visitTopology(e)
+		number = a.summaries[e.Key].Number
+		a.verify(a.summaries[e.Key], e)
 	case record.Activations:
 		var entry record.Activation
 		entry, err = record.Decode[record.Activation](a.store, e)
@@ -103,18 +135,6 @@ func (a *audit) visit(kind *record.Kind, e kv.Entry) (err error) {
 		return kv.Damaged(a.store, "record %q is out of place", e.Key)
 	}
 	return err
-}
-
-func (a *audit) visitTopology(e kv.Entry) error {
-	t, err := record.Decode[topology.Topology](a.store, e)
-	if err != nil {
-		return err
-	}
-	version := registry.Version{Summary: a.summaries[e.Key], Topology: t}
-	if err := a.verify(version); err != nil {
-		return kv.Damaged(a.store, "version %d of set %q: %v", version.Number, a.head.Name, err)
-	}
-	return nil
 }
 
 func (a *audit) has(version int64) bool {

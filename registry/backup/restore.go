@@ -1,12 +1,16 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/berth/migrations"
 	"example.com/berth/registry"
@@ -29,6 +33,7 @@ func Restore(ctx context.Context, store kv.Store, backup io.Reader, verify func(
 		return Contents{}, err
 	}
 	r := &restorer{store: store, marker: record.Encode(record.RootKey, record.Root{Restoring: rand.Text()})}
+	r.sending.SetLimit(8)
 	undo, err := r.begin(ctx)
 	if err != nil {
 		return Contents{}, err
@@ -37,6 +42,7 @@ func Restore(ctx context.Context, store kv.Store, backup io.Reader, verify func(
 	if err == nil {
 		return contents, nil
 	}
+	err = cmp.Or(r.sending.Wait(), err)
 	_ = store.Commit(context.WithoutCancel(ctx), undo) // failing that, the marker hides what is left
 	if d, ok := errors.AsType[*kv.DamageError](err); ok {
 		err = fmt.Errorf("%w: %s", ErrInvalid, d.Cause)
@@ -45,10 +51,12 @@ func Restore(ctx context.Context, store kv.Store, backup io.Reader, verify func(
 }
 
 type restorer struct {
-	store  kv.Store
-	marker kv.Entry // the root record for as long as the store is this restorer's
-	batch  []kv.Entry
-	bytes  int
+	store   kv.Store
+	marker  kv.Entry // the root record for as long as the store is this restorer's
+	batch   []kv.Entry
+	bytes   int
+	sending errgroup.Group // batches, several at a time, so that they share syncs and round trips
+	failed  atomic.Bool
 }
 
 // begin takes the store, and returns the transaction that gives it back.
@@ -150,7 +158,7 @@ func (r *restorer) addHeads(ctx context.Context, restored record.Root, archive *
 
 func (r *restorer) add(ctx context.Context, e kv.Entry) error {
 	if len(r.batch)+1 == kv.MaxParts || r.bytes+len(e.Value) > kv.BatchBytes-kv.SmallValue {
-		if err := r.flush(ctx); err != nil {
+		if err := r.send(ctx); err != nil {
 			return err
 		}
 	}
@@ -163,14 +171,24 @@ func (r *restorer) add(ctx context.Context, e kv.Entry) error {
 	return nil
 }
 
-func (r *restorer) flush(ctx context.Context) error {
-	if len(r.batch) == 0 {
-		return nil
+// send starts to commit the batch. It waits for a large one, so that memory holds few of those.
+func (r *restorer) send(ctx context.Context) error {
+	txn, large := kv.Txn{Put: r.batch}, r.bytes > kv.BatchBytes
+	if r.batch, r.bytes = nil, 0; len(txn.Put) > 0 {
+		r.sending.Go(func() error {
+			err := r.commit(ctx, txn)
+			r.failed.CompareAndSwap(false, err != nil)
+			return err
+		})
 	}
-	txn := kv.Txn{Put: r.batch}
-	r.batch, r.bytes = nil, 0
-	return r.commit(ctx, txn)
+	if large || r.failed.Load() {
+		return r.sending.Wait()
+	}
+	return nil
 }
+
+// flush returns once all that has been added is committed.
+func (r *restorer) flush(ctx context.Context) error { return cmp.Or(r.send(ctx), r.sending.Wait()) }
 
 func (r *restorer) commit(ctx context.Context, txn kv.Txn) error {
 	txn.If = []kv.Entry{r.marker}

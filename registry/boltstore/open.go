@@ -1,12 +1,14 @@
 package boltstore
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -101,19 +103,25 @@ func create(dir string) error {
 	if err := makeDir(dir); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(dir, draftPrefix)
+	// First starts take turns, since a rename would replace the file of a quicker one.
+	lock, err := os.OpenFile(filepath.Join(dir, draftPrefix+"lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
-	if err := errors.Join(draft.Close(), initialize(draft.Name())); err != nil {
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
 		return err
 	}
-	// A link, unlike a rename, never replaces the file of a server that was quicker.
-	if err := os.Link(draft.Name(), path); err != nil {
-		if _, missing := os.Lstat(path); missing != nil {
-			return err
-		}
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	draft := filepath.Join(dir, draftPrefix+rand.Text())
+	defer os.Remove(draft)
+	if err := initialize(draft); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, path); err != nil {
+		return err
 	}
 	return syncDir(dir)
 }
@@ -153,7 +161,8 @@ func syncDir(dir string) error {
 	return errors.Join(d.Sync(), d.Close())
 }
 
-// removeDrafts clears away what a crash in create left behind, as far as it can.
+// removeDrafts clears away what create has left behind, as far as it can. Now that
+// the data file exists, its lock has nothing left to guard.
 func removeDrafts(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -176,13 +177,12 @@ func testBadBackupLeavesNothing(t *testing.T, newStore NewStore) {
 // An intercepted Store asks before each commit.
 type intercepted struct {
 	kv.Store
-	commits int
+	commits atomic.Int64
 	before  func(commit int) error
 }
 
 func (s *intercepted) Commit(ctx context.Context, txn kv.Txn) error {
-	s.commits++
-	if err := s.before(s.commits); err != nil {
+	if err := s.before(int(s.commits.Add(1))); err != nil {
 		return err
 	}
 	return s.Store.Commit(ctx, txn)

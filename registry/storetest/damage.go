@@ -55,12 +55,15 @@ func testNewerFormat(t *testing.T, newStore NewStore) {
 	running := open(t, store)
 	put(t, running, "cache", "a")
 	saved := save(t, running)
+	recorder := Watch(t, running)
+	recorder.Expect(t, "cache 1", "caught up")
 
 	// Every release must be able to read this record, so it is spelled out here.
 	next := fmt.Sprint(migrations.Latest + 1)
 	value := binary.BigEndian.AppendUint64([]byte(next), xxhash.Sum64String("format\x00"+next))
 	check(t, store.Commit(ctx, kv.Txn{Put: []kv.Entry{{Key: "format", Value: value}}}))
 	before := dump(t, store)
+	recorder.Expect(t, "cut off")
 	refused(t, errOf(registry.Open(ctx, store)), registry.ErrNewerFormat)
 	refused(t, errOf(running.Put(ctx, "cache", draft("b"), none)), registry.ErrNewerFormat)
 	refused(t, errOf(backup.Check(ctx, store, anyVersion)), registry.ErrNewerFormat)

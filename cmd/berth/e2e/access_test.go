@@ -35,22 +35,25 @@ func TestAccessToEveryOperation(t *testing.T) {
 	open := []string{"getHealth", "getReadiness", "getContract"}
 	readable := []string{
 		"locate", "locateBatch", "diff", "diffBatch", "balance", "listAlgorithms", "getAccess", "getMetrics",
-		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations",
+		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations", "listClients",
 	}
-	s := berthtest.Start(t, "--token", "may-write", "--read-token", "may-read")
+	forClients := append([]string{"setClient", "removeClient"}, readable...)
+	s := berthtest.Start(t, "--token", "may-write", "--client-token", "may-join", "--read-token", "may-read")
 	s.Token = "may-write"
 	s.Store("cache", numberedNodes(1))
 	s.Apply("cache", numberedNodes(2))
 
 	for _, op := range servicetest.Operations(t) {
-		for _, token := range []string{"", "wrong", "may-writ", "may-read", "may-write"} {
+		for _, token := range []string{"", "wrong", "may-writ", "may-read", "may-join", "may-write"} {
 			before := s.Get("/sets").Body
 			reply := s.As(token).Do(op.Method, op.Target, op.Body)
 			want := http.StatusUnauthorized
 			switch {
 			case token == "may-write", slices.Contains(open, op.OperationID), token == "may-read" && slices.Contains(readable, op.OperationID):
 				want = 0
-			case token == "may-read":
+			case token == "may-join" && slices.Contains(forClients, op.OperationID):
+				want = 0
+			case token == "may-read", token == "may-join":
 				want = http.StatusForbidden
 			}
 			got := reply.Status
@@ -70,7 +73,7 @@ func TestAccessToEveryOperation(t *testing.T) {
 			t.Errorf("%s without a token got %d", page, reply.Status)
 		}
 	}
-	for token, want := range map[string]bool{"may-read": false, "may-write": true} {
+	for token, want := range map[string]bool{"may-read": false, "may-join": false, "may-write": true} {
 		if got := servicetest.Decode[api.Access](s.As(token).Get("/access")); got.Write != want {
 			t.Errorf("/access says %+v of %s", got, token)
 		}
