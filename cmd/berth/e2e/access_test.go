@@ -34,7 +34,8 @@ func TestAccessToEveryOperation(t *testing.T) {
 	t.Parallel()
 	open := []string{"getHealth", "getReadiness", "getContract"}
 	readable := []string{
-		"locate", "locateBatch", "diff", "diffBatch", "balance", "listAlgorithms", "getAccess", "getMetrics",
+		"locate", "locateBatch", "diff", "diffBatch", "balance", "balanceBatch", "outages", "outagesBatch", "resolve",
+		"listAlgorithms", "getAccess", "getMetrics",
 		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations", "listClients",
 	}
 	forClients := append([]string{"setClient", "removeClient"}, readable...)
