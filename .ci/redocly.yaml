@@ -1,2 +1,4 @@
 extends:
   - recommended-strict
+rules:
+  operation-4xx-response: off # every error is the default response, as orval cannot read 4XX

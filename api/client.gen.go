@@ -6,7 +6,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -138,15 +137,6 @@ type ClientInterface interface {
 	// Corresponds with POST /balance (the `BalanceBatch` operationId).
 	BalanceBatch(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// BalanceBatchWithTextBody See how evenly your own keys spread
-	//
-	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
-	//
-	// Takes a body of the `text/plain` content type.
-	//
-	// Corresponds with POST /balance (the `BalanceBatch` operationId).
-	BalanceBatchWithTextBody(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
-
 	// Diff Preview a change
 	//
 	// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
@@ -173,16 +163,6 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /diff (the `DiffBatch` operationId).
 	DiffBatch(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
-
-	// DiffBatchWithTextBody Preview a proposal, or a change to your own keys
-	//
-	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
-	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
-	//
-	// Takes a body of the `text/plain` content type.
-	//
-	// Corresponds with POST /diff (the `DiffBatch` operationId).
-	DiffBatchWithTextBody(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetHealth Probe for life
 	//
@@ -217,16 +197,6 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /locate (the `LocateBatch` operationId).
 	LocateBatch(ctx context.Context, params *LocateBatchParams, body LocateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
-
-	// LocateBatchWithTextBody Locate a batch of keys
-	//
-	// Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
-	// most 10,000,000 owners in all. The whole request is checked before the reply starts.
-	//
-	// Takes a body of the `text/plain` content type.
-	//
-	// Corresponds with POST /locate (the `LocateBatch` operationId).
-	LocateBatchWithTextBody(ctx context.Context, params *LocateBatchParams, body LocateBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetMetrics Read the metrics
 	//
@@ -266,15 +236,6 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /outages (the `OutagesBatch` operationId).
 	OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
-
-	// OutagesBatchWithTextBody Find the worst outage for your own keys
-	//
-	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
-	//
-	// Takes a body of the `text/plain` content type.
-	//
-	// Corresponds with POST /outages (the `OutagesBatch` operationId).
-	OutagesBatchWithTextBody(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetReadiness Probe for readiness
 	//
@@ -671,25 +632,6 @@ func (c *Client) BalanceBatch(ctx context.Context, params *BalanceBatchParams, b
 	return c.Client.Do(req)
 }
 
-// BalanceBatchWithTextBody See how evenly your own keys spread
-//
-// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
-//
-// Takes a body of the `text/plain` content type.
-//
-// Corresponds with POST /balance (the `BalanceBatch` operationId).
-func (c *Client) BalanceBatchWithTextBody(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewBalanceBatchRequestWithTextBody(c.Server, params, body)
-	if err != nil {
-		return nil, err
-	}
-	req = req.WithContext(ctx)
-	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
-		return nil, err
-	}
-	return c.Client.Do(req)
-}
-
 // Diff Preview a change
 //
 // Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
@@ -737,26 +679,6 @@ func (c *Client) DiffBatchWithBody(ctx context.Context, params *DiffBatchParams,
 // Corresponds with POST /diff (the `DiffBatch` operationId).
 func (c *Client) DiffBatch(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDiffBatchRequest(c.Server, params, body)
-	if err != nil {
-		return nil, err
-	}
-	req = req.WithContext(ctx)
-	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
-		return nil, err
-	}
-	return c.Client.Do(req)
-}
-
-// DiffBatchWithTextBody Preview a proposal, or a change to your own keys
-//
-// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
-// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
-//
-// Takes a body of the `text/plain` content type.
-//
-// Corresponds with POST /diff (the `DiffBatch` operationId).
-func (c *Client) DiffBatchWithTextBody(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDiffBatchRequestWithTextBody(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -831,26 +753,6 @@ func (c *Client) LocateBatchWithBody(ctx context.Context, params *LocateBatchPar
 // Corresponds with POST /locate (the `LocateBatch` operationId).
 func (c *Client) LocateBatch(ctx context.Context, params *LocateBatchParams, body LocateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewLocateBatchRequest(c.Server, params, body)
-	if err != nil {
-		return nil, err
-	}
-	req = req.WithContext(ctx)
-	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
-		return nil, err
-	}
-	return c.Client.Do(req)
-}
-
-// LocateBatchWithTextBody Locate a batch of keys
-//
-// Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
-// most 10,000,000 owners in all. The whole request is checked before the reply starts.
-//
-// Takes a body of the `text/plain` content type.
-//
-// Corresponds with POST /locate (the `LocateBatch` operationId).
-func (c *Client) LocateBatchWithTextBody(ctx context.Context, params *LocateBatchParams, body LocateBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewLocateBatchRequestWithTextBody(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -940,25 +842,6 @@ func (c *Client) OutagesBatchWithBody(ctx context.Context, params *OutagesBatchP
 // Corresponds with POST /outages (the `OutagesBatch` operationId).
 func (c *Client) OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewOutagesBatchRequest(c.Server, params, body)
-	if err != nil {
-		return nil, err
-	}
-	req = req.WithContext(ctx)
-	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
-		return nil, err
-	}
-	return c.Client.Do(req)
-}
-
-// OutagesBatchWithTextBody Find the worst outage for your own keys
-//
-// Counts the keys in the body. With sizes, the fullest node is found by bytes.
-//
-// Takes a body of the `text/plain` content type.
-//
-// Corresponds with POST /outages (the `OutagesBatch` operationId).
-func (c *Client) OutagesBatchWithTextBody(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewOutagesBatchRequestWithTextBody(c.Server, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -1756,17 +1639,6 @@ func NewBalanceBatchRequest(server string, params *BalanceBatchParams, body Bala
 	return NewBalanceBatchRequestWithBody(server, params, "application/json", bodyReader)
 }
 
-// NewBalanceBatchRequestWithTextBody calls the generic BalanceBatch builder with text/plain body
-func NewBalanceBatchRequestWithTextBody(server string, params *BalanceBatchParams, body BalanceBatchTextRequestBody) (*http.Request, error) {
-	var bodyReader io.Reader
-	if stringer, ok := any(body).(fmt.Stringer); ok {
-		bodyReader = strings.NewReader(stringer.String())
-	} else {
-		bodyReader = strings.NewReader(fmt.Sprint(body))
-	}
-	return NewBalanceBatchRequestWithBody(server, params, "text/plain", bodyReader)
-}
-
 // NewBalanceBatchRequestWithBody constructs an http.Request for the BalanceBatch method, with any body, and a specified content type
 func NewBalanceBatchRequestWithBody(server string, params *BalanceBatchParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -2036,17 +1908,6 @@ func NewDiffBatchRequest(server string, params *DiffBatchParams, body DiffBatchJ
 	return NewDiffBatchRequestWithBody(server, params, "application/json", bodyReader)
 }
 
-// NewDiffBatchRequestWithTextBody calls the generic DiffBatch builder with text/plain body
-func NewDiffBatchRequestWithTextBody(server string, params *DiffBatchParams, body DiffBatchTextRequestBody) (*http.Request, error) {
-	var bodyReader io.Reader
-	if stringer, ok := any(body).(fmt.Stringer); ok {
-		bodyReader = strings.NewReader(stringer.String())
-	} else {
-		bodyReader = strings.NewReader(fmt.Sprint(body))
-	}
-	return NewDiffBatchRequestWithBody(server, params, "text/plain", bodyReader)
-}
-
 // NewDiffBatchRequestWithBody constructs an http.Request for the DiffBatch method, with any body, and a specified content type
 func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
@@ -2074,30 +1935,6 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
-
-		if params.Encoding != nil {
-
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
-				return nil, err
-			} else {
-				for _, qp := range strings.Split(queryFrag, "&") {
-					rawQueryFragments = append(rawQueryFragments, qp)
-				}
-			}
-
-		}
-
-		if params.Sizes != nil {
-
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
-				return nil, err
-			} else {
-				for _, qp := range strings.Split(queryFrag, "&") {
-					rawQueryFragments = append(rawQueryFragments, qp)
-				}
-			}
-
-		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
@@ -2191,6 +2028,30 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 
 		}
 
+		if params.Encoding != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Sizes != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -2261,18 +2122,6 @@ func NewLocateRequest(server string, params *LocateParams) (*http.Request, error
 		// styled parameters, preserving literal commas as delimiters
 		// per the OpenAPI spec (e.g. "color=blue,black,brown").
 		var rawQueryFragments []string
-
-		if params.Key != nil {
-
-			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "key", params.Key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
-				return nil, err
-			} else {
-				for _, qp := range strings.Split(queryFrag, "&") {
-					rawQueryFragments = append(rawQueryFragments, qp)
-				}
-			}
-
-		}
 
 		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
 			return nil, err
@@ -2390,6 +2239,18 @@ func NewLocateRequest(server string, params *LocateParams) (*http.Request, error
 
 		}
 
+		if params.Key != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "key", params.Key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -2413,17 +2274,6 @@ func NewLocateBatchRequest(server string, params *LocateBatchParams, body Locate
 	}
 	bodyReader = bytes.NewReader(buf)
 	return NewLocateBatchRequestWithBody(server, params, "application/json", bodyReader)
-}
-
-// NewLocateBatchRequestWithTextBody calls the generic LocateBatch builder with text/plain body
-func NewLocateBatchRequestWithTextBody(server string, params *LocateBatchParams, body LocateBatchTextRequestBody) (*http.Request, error) {
-	var bodyReader io.Reader
-	if stringer, ok := any(body).(fmt.Stringer); ok {
-		bodyReader = strings.NewReader(stringer.String())
-	} else {
-		bodyReader = strings.NewReader(fmt.Sprint(body))
-	}
-	return NewLocateBatchRequestWithBody(server, params, "text/plain", bodyReader)
 }
 
 // NewLocateBatchRequestWithBody constructs an http.Request for the LocateBatch method, with any body, and a specified content type
@@ -2759,17 +2609,6 @@ func NewOutagesBatchRequest(server string, params *OutagesBatchParams, body Outa
 	}
 	bodyReader = bytes.NewReader(buf)
 	return NewOutagesBatchRequestWithBody(server, params, "application/json", bodyReader)
-}
-
-// NewOutagesBatchRequestWithTextBody calls the generic OutagesBatch builder with text/plain body
-func NewOutagesBatchRequestWithTextBody(server string, params *OutagesBatchParams, body OutagesBatchTextRequestBody) (*http.Request, error) {
-	var bodyReader io.Reader
-	if stringer, ok := any(body).(fmt.Stringer); ok {
-		bodyReader = strings.NewReader(stringer.String())
-	} else {
-		bodyReader = strings.NewReader(fmt.Sprint(body))
-	}
-	return NewOutagesBatchRequestWithBody(server, params, "text/plain", bodyReader)
 }
 
 // NewOutagesBatchRequestWithBody constructs an http.Request for the OutagesBatch method, with any body, and a specified content type
@@ -4273,15 +4112,6 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /balance (the `BalanceBatch` operationId).
 	BalanceBatchWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error)
 
-	// BalanceBatchWithTextBodyWithResponse See how evenly your own keys spread
-	//
-	// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
-	//
-	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-	//
-	// Corresponds with POST /balance (the `BalanceBatch` operationId).
-	BalanceBatchWithTextBodyWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error)
-
 	// DiffWithResponse Preview a change
 	//
 	// Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
@@ -4310,16 +4140,6 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /diff (the `DiffBatch` operationId).
 	DiffBatchWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error)
-
-	// DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
-	//
-	// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
-	// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
-	//
-	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-	//
-	// Corresponds with POST /diff (the `DiffBatch` operationId).
-	DiffBatchWithTextBodyWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error)
 
 	// GetHealthWithResponse Probe for life
 	//
@@ -4358,16 +4178,6 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /locate (the `LocateBatch` operationId).
 	LocateBatchWithResponse(ctx context.Context, params *LocateBatchParams, body LocateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*LocateBatchResponse, error)
-
-	// LocateBatchWithTextBodyWithResponse Locate a batch of keys
-	//
-	// Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
-	// most 10,000,000 owners in all. The whole request is checked before the reply starts.
-	//
-	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-	//
-	// Corresponds with POST /locate (the `LocateBatch` operationId).
-	LocateBatchWithTextBodyWithResponse(ctx context.Context, params *LocateBatchParams, body LocateBatchTextRequestBody, reqEditors ...RequestEditorFn) (*LocateBatchResponse, error)
 
 	// GetMetricsWithResponse Read the metrics
 	//
@@ -4413,15 +4223,6 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /outages (the `OutagesBatch` operationId).
 	OutagesBatchWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
-
-	// OutagesBatchWithTextBodyWithResponse Find the worst outage for your own keys
-	//
-	// Counts the keys in the body. With sizes, the fullest node is found by bytes.
-	//
-	// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-	//
-	// Corresponds with POST /outages (the `OutagesBatch` operationId).
-	OutagesBatchWithTextBodyWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
 
 	// GetReadinessWithResponse Probe for readiness
 	//
@@ -4733,8 +4534,8 @@ type ClientWithResponsesInterface interface {
 	GetVersionWithResponse(ctx context.Context, set SetPath, version VersionNumber, reqEditors ...RequestEditorFn) (*GetVersionResponse, error)
 }
 
-// GetAccessResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetAccess
-type GetAccessResponse5XXHeaders struct {
+// GetAccessResponseDefaultHeaders the declared response headers of an HTTP default response for GetAccess
+type GetAccessResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4743,12 +4544,10 @@ type GetAccessResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Access
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetAccessResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetAccessResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4767,8 +4566,8 @@ func (r GetAccessResponse) StatusCode() int {
 	return 0
 }
 
-// ListAlgorithmsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListAlgorithms
-type ListAlgorithmsResponse5XXHeaders struct {
+// ListAlgorithmsResponseDefaultHeaders the declared response headers of an HTTP default response for ListAlgorithms
+type ListAlgorithmsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4777,12 +4576,10 @@ type ListAlgorithmsResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *AlgorithmList
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ListAlgorithmsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListAlgorithmsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4801,20 +4598,18 @@ func (r ListAlgorithmsResponse) StatusCode() int {
 	return 0
 }
 
-// GetBackupResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetBackup
-type GetBackupResponse5XXHeaders struct {
+// GetBackupResponseDefaultHeaders the declared response headers of an HTTP default response for GetBackup
+type GetBackupResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
 type GetBackupResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetBackupResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetBackupResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4833,8 +4628,8 @@ func (r GetBackupResponse) StatusCode() int {
 	return 0
 }
 
-// BalanceResponse5XXHeaders the declared response headers of an HTTP 5XX response for Balance
-type BalanceResponse5XXHeaders struct {
+// BalanceResponseDefaultHeaders the declared response headers of an HTTP default response for Balance
+type BalanceResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4843,12 +4638,10 @@ type BalanceResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Balance
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *BalanceResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *BalanceResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4867,8 +4660,8 @@ func (r BalanceResponse) StatusCode() int {
 	return 0
 }
 
-// BalanceBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for BalanceBatch
-type BalanceBatchResponse5XXHeaders struct {
+// BalanceBatchResponseDefaultHeaders the declared response headers of an HTTP default response for BalanceBatch
+type BalanceBatchResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4877,12 +4670,10 @@ type BalanceBatchResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Balance
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *BalanceBatchResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *BalanceBatchResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4901,8 +4692,8 @@ func (r BalanceBatchResponse) StatusCode() int {
 	return 0
 }
 
-// DiffResponse5XXHeaders the declared response headers of an HTTP 5XX response for Diff
-type DiffResponse5XXHeaders struct {
+// DiffResponseDefaultHeaders the declared response headers of an HTTP default response for Diff
+type DiffResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4911,12 +4702,10 @@ type DiffResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Diff
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *DiffResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *DiffResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4935,8 +4724,8 @@ func (r DiffResponse) StatusCode() int {
 	return 0
 }
 
-// DiffBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for DiffBatch
-type DiffBatchResponse5XXHeaders struct {
+// DiffBatchResponseDefaultHeaders the declared response headers of an HTTP default response for DiffBatch
+type DiffBatchResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -4945,12 +4734,10 @@ type DiffBatchResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Diff
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *DiffBatchResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *DiffBatchResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -4969,13 +4756,20 @@ func (r DiffBatchResponse) StatusCode() int {
 	return 0
 }
 
+// GetHealthResponseDefaultHeaders the declared response headers of an HTTP default response for GetHealth
+type GetHealthResponseDefaultHeaders struct {
+	RetryAfter *int
+}
+
 type GetHealthResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Status
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetHealthResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5004,8 +4798,8 @@ type LocateResponse200Headers struct {
 	BerthVersion  *VersionNumber
 }
 
-// LocateResponse5XXHeaders the declared response headers of an HTTP 5XX response for Locate
-type LocateResponse5XXHeaders struct {
+// LocateResponseDefaultHeaders the declared response headers of an HTTP default response for Locate
+type LocateResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5014,14 +4808,12 @@ type LocateResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Located
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
 	// Headers200 the parsed response headers for an HTTP 200 response
 	Headers200 *LocateResponse200Headers
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *LocateResponse5XXHeaders
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *LocateResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5050,8 +4842,8 @@ type LocateBatchResponse200Headers struct {
 	BerthVersion  *VersionNumber
 }
 
-// LocateBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for LocateBatch
-type LocateBatchResponse5XXHeaders struct {
+// LocateBatchResponseDefaultHeaders the declared response headers of an HTTP default response for LocateBatch
+type LocateBatchResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5060,14 +4852,12 @@ type LocateBatchResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Located
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
 	// Headers200 the parsed response headers for an HTTP 200 response
 	Headers200 *LocateBatchResponse200Headers
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *LocateBatchResponse5XXHeaders
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *LocateBatchResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5086,20 +4876,18 @@ func (r LocateBatchResponse) StatusCode() int {
 	return 0
 }
 
-// GetMetricsResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetMetrics
-type GetMetricsResponse5XXHeaders struct {
+// GetMetricsResponseDefaultHeaders the declared response headers of an HTTP default response for GetMetrics
+type GetMetricsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
 type GetMetricsResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetMetricsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetMetricsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5118,13 +4906,20 @@ func (r GetMetricsResponse) StatusCode() int {
 	return 0
 }
 
+// GetContractResponseDefaultHeaders the declared response headers of an HTTP default response for GetContract
+type GetContractResponseDefaultHeaders struct {
+	RetryAfter *int
+}
+
 type GetContractResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// YAML200 the response for an HTTP 200 `application/yaml` response
 	YAML200 *any
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetContractResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5143,8 +4938,8 @@ func (r GetContractResponse) StatusCode() int {
 	return 0
 }
 
-// OutagesResponse5XXHeaders the declared response headers of an HTTP 5XX response for Outages
-type OutagesResponse5XXHeaders struct {
+// OutagesResponseDefaultHeaders the declared response headers of an HTTP default response for Outages
+type OutagesResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5153,12 +4948,10 @@ type OutagesResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *OutageReport
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *OutagesResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *OutagesResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5177,8 +4970,8 @@ func (r OutagesResponse) StatusCode() int {
 	return 0
 }
 
-// OutagesBatchResponse5XXHeaders the declared response headers of an HTTP 5XX response for OutagesBatch
-type OutagesBatchResponse5XXHeaders struct {
+// OutagesBatchResponseDefaultHeaders the declared response headers of an HTTP default response for OutagesBatch
+type OutagesBatchResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5187,12 +4980,10 @@ type OutagesBatchResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *OutageReport
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *OutagesBatchResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *OutagesBatchResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5211,8 +5002,8 @@ func (r OutagesBatchResponse) StatusCode() int {
 	return 0
 }
 
-// GetReadinessResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetReadiness
-type GetReadinessResponse5XXHeaders struct {
+// GetReadinessResponseDefaultHeaders the declared response headers of an HTTP default response for GetReadiness
+type GetReadinessResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5221,12 +5012,10 @@ type GetReadinessResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Status
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetReadinessResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetReadinessResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5245,8 +5034,8 @@ func (r GetReadinessResponse) StatusCode() int {
 	return 0
 }
 
-// ResolveResponse5XXHeaders the declared response headers of an HTTP 5XX response for Resolve
-type ResolveResponse5XXHeaders struct {
+// ResolveResponseDefaultHeaders the declared response headers of an HTTP default response for Resolve
+type ResolveResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5255,12 +5044,10 @@ type ResolveResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Resolved
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ResolveResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ResolveResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5279,8 +5066,8 @@ func (r ResolveResponse) StatusCode() int {
 	return 0
 }
 
-// ListSetsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListSets
-type ListSetsResponse5XXHeaders struct {
+// ListSetsResponseDefaultHeaders the declared response headers of an HTTP default response for ListSets
+type ListSetsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5289,12 +5076,10 @@ type ListSetsResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *SetPage
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ListSetsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListSetsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5313,20 +5098,18 @@ func (r ListSetsResponse) StatusCode() int {
 	return 0
 }
 
-// DeleteSetResponse5XXHeaders the declared response headers of an HTTP 5XX response for DeleteSet
-type DeleteSetResponse5XXHeaders struct {
+// DeleteSetResponseDefaultHeaders the declared response headers of an HTTP default response for DeleteSet
+type DeleteSetResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
 type DeleteSetResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *DeleteSetResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *DeleteSetResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5345,8 +5128,8 @@ func (r DeleteSetResponse) StatusCode() int {
 	return 0
 }
 
-// GetSetResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetSet
-type GetSetResponse5XXHeaders struct {
+// GetSetResponseDefaultHeaders the declared response headers of an HTTP default response for GetSet
+type GetSetResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5355,12 +5138,10 @@ type GetSetResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetSetResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetSetResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5379,8 +5160,8 @@ func (r GetSetResponse) StatusCode() int {
 	return 0
 }
 
-// ListActivationsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListActivations
-type ListActivationsResponse5XXHeaders struct {
+// ListActivationsResponseDefaultHeaders the declared response headers of an HTTP default response for ListActivations
+type ListActivationsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5389,12 +5170,10 @@ type ListActivationsResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *ActivationPage
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ListActivationsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListActivationsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5413,8 +5192,8 @@ func (r ListActivationsResponse) StatusCode() int {
 	return 0
 }
 
-// ActivateResponse5XXHeaders the declared response headers of an HTTP 5XX response for Activate
-type ActivateResponse5XXHeaders struct {
+// ActivateResponseDefaultHeaders the declared response headers of an HTTP default response for Activate
+type ActivateResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5423,12 +5202,10 @@ type ActivateResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ActivateResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ActivateResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5447,8 +5224,8 @@ func (r ActivateResponse) StatusCode() int {
 	return 0
 }
 
-// ListClientsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListClients
-type ListClientsResponse5XXHeaders struct {
+// ListClientsResponseDefaultHeaders the declared response headers of an HTTP default response for ListClients
+type ListClientsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5457,12 +5234,10 @@ type ListClientsResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *ClientPage
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ListClientsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListClientsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5481,20 +5256,18 @@ func (r ListClientsResponse) StatusCode() int {
 	return 0
 }
 
-// RemoveClientResponse5XXHeaders the declared response headers of an HTTP 5XX response for RemoveClient
-type RemoveClientResponse5XXHeaders struct {
+// RemoveClientResponseDefaultHeaders the declared response headers of an HTTP default response for RemoveClient
+type RemoveClientResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
 type RemoveClientResponse struct {
 	Body         []byte
 	HTTPResponse *http.Response
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *RemoveClientResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *RemoveClientResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5513,8 +5286,8 @@ func (r RemoveClientResponse) StatusCode() int {
 	return 0
 }
 
-// SetClientResponse5XXHeaders the declared response headers of an HTTP 5XX response for SetClient
-type SetClientResponse5XXHeaders struct {
+// SetClientResponseDefaultHeaders the declared response headers of an HTTP default response for SetClient
+type SetClientResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5523,12 +5296,10 @@ type SetClientResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Membership
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *SetClientResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *SetClientResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5547,8 +5318,8 @@ func (r SetClientResponse) StatusCode() int {
 	return 0
 }
 
-// PatchNodesResponse5XXHeaders the declared response headers of an HTTP 5XX response for PatchNodes
-type PatchNodesResponse5XXHeaders struct {
+// PatchNodesResponseDefaultHeaders the declared response headers of an HTTP default response for PatchNodes
+type PatchNodesResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5557,12 +5328,10 @@ type PatchNodesResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *PatchNodesResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *PatchNodesResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5581,8 +5350,8 @@ func (r PatchNodesResponse) StatusCode() int {
 	return 0
 }
 
-// ProtectResponse5XXHeaders the declared response headers of an HTTP 5XX response for Protect
-type ProtectResponse5XXHeaders struct {
+// ProtectResponseDefaultHeaders the declared response headers of an HTTP default response for Protect
+type ProtectResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5591,12 +5360,10 @@ type ProtectResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ProtectResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ProtectResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5615,8 +5382,8 @@ func (r ProtectResponse) StatusCode() int {
 	return 0
 }
 
-// PruneResponse5XXHeaders the declared response headers of an HTTP 5XX response for Prune
-type PruneResponse5XXHeaders struct {
+// PruneResponseDefaultHeaders the declared response headers of an HTTP default response for Prune
+type PruneResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5625,12 +5392,10 @@ type PruneResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Pruned
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *PruneResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *PruneResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5649,8 +5414,8 @@ func (r PruneResponse) StatusCode() int {
 	return 0
 }
 
-// CloseRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for CloseRollout
-type CloseRolloutResponse5XXHeaders struct {
+// CloseRolloutResponseDefaultHeaders the declared response headers of an HTTP default response for CloseRollout
+type CloseRolloutResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5659,12 +5424,10 @@ type CloseRolloutResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *CloseRolloutResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *CloseRolloutResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5683,8 +5446,8 @@ func (r CloseRolloutResponse) StatusCode() int {
 	return 0
 }
 
-// SetRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for SetRollout
-type SetRolloutResponse5XXHeaders struct {
+// SetRolloutResponseDefaultHeaders the declared response headers of an HTTP default response for SetRollout
+type SetRolloutResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5693,12 +5456,10 @@ type SetRolloutResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *SetRolloutResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *SetRolloutResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5717,8 +5478,8 @@ func (r SetRolloutResponse) StatusCode() int {
 	return 0
 }
 
-// AbortRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for AbortRollout
-type AbortRolloutResponse5XXHeaders struct {
+// AbortRolloutResponseDefaultHeaders the declared response headers of an HTTP default response for AbortRollout
+type AbortRolloutResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5727,12 +5488,10 @@ type AbortRolloutResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *AbortRolloutResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *AbortRolloutResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5751,8 +5510,8 @@ func (r AbortRolloutResponse) StatusCode() int {
 	return 0
 }
 
-// FinishRolloutResponse5XXHeaders the declared response headers of an HTTP 5XX response for FinishRollout
-type FinishRolloutResponse5XXHeaders struct {
+// FinishRolloutResponseDefaultHeaders the declared response headers of an HTTP default response for FinishRollout
+type FinishRolloutResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5761,12 +5520,10 @@ type FinishRolloutResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Set
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *FinishRolloutResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *FinishRolloutResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5785,8 +5542,8 @@ func (r FinishRolloutResponse) StatusCode() int {
 	return 0
 }
 
-// ListVersionsResponse5XXHeaders the declared response headers of an HTTP 5XX response for ListVersions
-type ListVersionsResponse5XXHeaders struct {
+// ListVersionsResponseDefaultHeaders the declared response headers of an HTTP default response for ListVersions
+type ListVersionsResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5795,12 +5552,10 @@ type ListVersionsResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *VersionPage
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *ListVersionsResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListVersionsResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5819,8 +5574,8 @@ func (r ListVersionsResponse) StatusCode() int {
 	return 0
 }
 
-// StoreVersionResponse5XXHeaders the declared response headers of an HTTP 5XX response for StoreVersion
-type StoreVersionResponse5XXHeaders struct {
+// StoreVersionResponseDefaultHeaders the declared response headers of an HTTP default response for StoreVersion
+type StoreVersionResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5831,12 +5586,10 @@ type StoreVersionResponse struct {
 	JSON200 *Version
 	// JSON201 the response for an HTTP 201 `application/json` response
 	JSON201 *Version
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *StoreVersionResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *StoreVersionResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5855,8 +5608,8 @@ func (r StoreVersionResponse) StatusCode() int {
 	return 0
 }
 
-// GetActiveVersionResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetActiveVersion
-type GetActiveVersionResponse5XXHeaders struct {
+// GetActiveVersionResponseDefaultHeaders the declared response headers of an HTTP default response for GetActiveVersion
+type GetActiveVersionResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5865,12 +5618,10 @@ type GetActiveVersionResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Version
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetActiveVersionResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetActiveVersionResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -5889,8 +5640,8 @@ func (r GetActiveVersionResponse) StatusCode() int {
 	return 0
 }
 
-// GetVersionResponse5XXHeaders the declared response headers of an HTTP 5XX response for GetVersion
-type GetVersionResponse5XXHeaders struct {
+// GetVersionResponseDefaultHeaders the declared response headers of an HTTP default response for GetVersion
+type GetVersionResponseDefaultHeaders struct {
 	RetryAfter *int
 }
 
@@ -5899,12 +5650,10 @@ type GetVersionResponse struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *Version
-	// ApplicationproblemJSON4XX the response for an HTTP 4XX `application/problem+json` response
-	ApplicationproblemJSON4XX *Refused
-	// ApplicationproblemJSON5XX the response for an HTTP 5XX `application/problem+json` response
-	ApplicationproblemJSON5XX *Failed
-	// Headers5XX the parsed response headers for an HTTP 5XX response
-	Headers5XX *GetVersionResponse5XXHeaders
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *GetVersionResponseDefaultHeaders
 }
 
 // Status returns HTTPResponse.Status
@@ -6014,21 +5763,6 @@ func (c *ClientWithResponses) BalanceBatchWithResponse(ctx context.Context, para
 	return ParseBalanceBatchResponse(rsp)
 }
 
-// BalanceBatchWithTextBodyWithResponse See how evenly your own keys spread
-//
-// Counts the keys in the body. With sizes, each node and zone has `bytes`, and loads go by those.
-//
-// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-//
-// Corresponds with POST /balance (the `BalanceBatch` operationId).
-func (c *ClientWithResponses) BalanceBatchWithTextBodyWithResponse(ctx context.Context, params *BalanceBatchParams, body BalanceBatchTextRequestBody, reqEditors ...RequestEditorFn) (*BalanceBatchResponse, error) {
-	rsp, err := c.BalanceBatchWithTextBody(ctx, params, body, reqEditors...)
-	if err != nil {
-		return nil, err
-	}
-	return ParseBalanceBatchResponse(rsp)
-}
-
 // DiffWithResponse Preview a change
 //
 // Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
@@ -6070,22 +5804,6 @@ func (c *ClientWithResponses) DiffBatchWithBodyWithResponse(ctx context.Context,
 // Corresponds with POST /diff (the `DiffBatch` operationId).
 func (c *ClientWithResponses) DiffBatchWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error) {
 	rsp, err := c.DiffBatch(ctx, params, body, reqEditors...)
-	if err != nil {
-		return nil, err
-	}
-	return ParseDiffBatchResponse(rsp)
-}
-
-// DiffBatchWithTextBodyWithResponse Preview a proposal, or a change to your own keys
-//
-// Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
-// keys in the body, the figures are counted over those keys, and the reply lists each that moves.
-//
-// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-//
-// Corresponds with POST /diff (the `DiffBatch` operationId).
-func (c *ClientWithResponses) DiffBatchWithTextBodyWithResponse(ctx context.Context, params *DiffBatchParams, body DiffBatchTextRequestBody, reqEditors ...RequestEditorFn) (*DiffBatchResponse, error) {
-	rsp, err := c.DiffBatchWithTextBody(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -6148,22 +5866,6 @@ func (c *ClientWithResponses) LocateBatchWithBodyWithResponse(ctx context.Contex
 // Corresponds with POST /locate (the `LocateBatch` operationId).
 func (c *ClientWithResponses) LocateBatchWithResponse(ctx context.Context, params *LocateBatchParams, body LocateBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*LocateBatchResponse, error) {
 	rsp, err := c.LocateBatch(ctx, params, body, reqEditors...)
-	if err != nil {
-		return nil, err
-	}
-	return ParseLocateBatchResponse(rsp)
-}
-
-// LocateBatchWithTextBodyWithResponse Locate a batch of keys
-//
-// Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
-// most 10,000,000 owners in all. The whole request is checked before the reply starts.
-//
-// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-//
-// Corresponds with POST /locate (the `LocateBatch` operationId).
-func (c *ClientWithResponses) LocateBatchWithTextBodyWithResponse(ctx context.Context, params *LocateBatchParams, body LocateBatchTextRequestBody, reqEditors ...RequestEditorFn) (*LocateBatchResponse, error) {
-	rsp, err := c.LocateBatchWithTextBody(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -6239,21 +5941,6 @@ func (c *ClientWithResponses) OutagesBatchWithBodyWithResponse(ctx context.Conte
 // Corresponds with POST /outages (the `OutagesBatch` operationId).
 func (c *ClientWithResponses) OutagesBatchWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error) {
 	rsp, err := c.OutagesBatch(ctx, params, body, reqEditors...)
-	if err != nil {
-		return nil, err
-	}
-	return ParseOutagesBatchResponse(rsp)
-}
-
-// OutagesBatchWithTextBodyWithResponse Find the worst outage for your own keys
-//
-// Counts the keys in the body. With sizes, the fullest node is found by bytes.
-//
-// Takes a body of the `text/plain` content type, and returns a wrapper object for the known response body format(s).
-//
-// Corresponds with POST /outages (the `OutagesBatch` operationId).
-func (c *ClientWithResponses) OutagesBatchWithTextBodyWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchTextRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error) {
-	rsp, err := c.OutagesBatchWithTextBody(ctx, params, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -6776,25 +6463,18 @@ func ParseGetAccessResponse(rsp *http.Response) (*GetAccessResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetAccessResponse5XXHeaders
+	case true:
+		var headers GetAccessResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -6802,7 +6482,7 @@ func ParseGetAccessResponse(rsp *http.Response) (*GetAccessResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -6829,25 +6509,18 @@ func ParseListAlgorithmsResponse(rsp *http.Response) (*ListAlgorithmsResponse, e
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ListAlgorithmsResponse5XXHeaders
+	case true:
+		var headers ListAlgorithmsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -6855,7 +6528,7 @@ func ParseListAlgorithmsResponse(rsp *http.Response) (*ListAlgorithmsResponse, e
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -6875,25 +6548,18 @@ func ParseGetBackupResponse(rsp *http.Response) (*GetBackupResponse, error) {
 	}
 
 	switch {
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetBackupResponse5XXHeaders
+	case true:
+		var headers GetBackupResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -6901,7 +6567,7 @@ func ParseGetBackupResponse(rsp *http.Response) (*GetBackupResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -6928,25 +6594,18 @@ func ParseBalanceResponse(rsp *http.Response) (*BalanceResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers BalanceResponse5XXHeaders
+	case true:
+		var headers BalanceResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -6954,7 +6613,7 @@ func ParseBalanceResponse(rsp *http.Response) (*BalanceResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -6981,25 +6640,18 @@ func ParseBalanceBatchResponse(rsp *http.Response) (*BalanceBatchResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers BalanceBatchResponse5XXHeaders
+	case true:
+		var headers BalanceBatchResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7007,7 +6659,7 @@ func ParseBalanceBatchResponse(rsp *http.Response) (*BalanceBatchResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7034,25 +6686,18 @@ func ParseDiffResponse(rsp *http.Response) (*DiffResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers DiffResponse5XXHeaders
+	case true:
+		var headers DiffResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7060,7 +6705,7 @@ func ParseDiffResponse(rsp *http.Response) (*DiffResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7087,25 +6732,18 @@ func ParseDiffBatchResponse(rsp *http.Response) (*DiffBatchResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers DiffBatchResponse5XXHeaders
+	case true:
+		var headers DiffBatchResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7113,7 +6751,7 @@ func ParseDiffBatchResponse(rsp *http.Response) (*DiffBatchResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7140,13 +6778,26 @@ func ParseGetHealthResponse(rsp *http.Response) (*GetHealthResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case true:
+		var headers GetHealthResponseDefaultHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7173,19 +6824,12 @@ func ParseLocateResponse(rsp *http.Response) (*LocateResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	case rsp.StatusCode == 200:
 		// Content-type (text/tab-separated-values) unsupported
@@ -7238,8 +6882,8 @@ func ParseLocateResponse(rsp *http.Response) (*LocateResponse, error) {
 			headers.BerthVersion = &value
 		}
 		response.Headers200 = &headers
-	case rsp.StatusCode/100 == 5:
-		var headers LocateResponse5XXHeaders
+	case true:
+		var headers LocateResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7247,7 +6891,7 @@ func ParseLocateResponse(rsp *http.Response) (*LocateResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7274,19 +6918,12 @@ func ParseLocateBatchResponse(rsp *http.Response) (*LocateBatchResponse, error) 
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	case rsp.StatusCode == 200:
 		// Content-type (text/tab-separated-values) unsupported
@@ -7339,8 +6976,8 @@ func ParseLocateBatchResponse(rsp *http.Response) (*LocateBatchResponse, error) 
 			headers.BerthVersion = &value
 		}
 		response.Headers200 = &headers
-	case rsp.StatusCode/100 == 5:
-		var headers LocateBatchResponse5XXHeaders
+	case true:
+		var headers LocateBatchResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7348,7 +6985,7 @@ func ParseLocateBatchResponse(rsp *http.Response) (*LocateBatchResponse, error) 
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7368,25 +7005,18 @@ func ParseGetMetricsResponse(rsp *http.Response) (*GetMetricsResponse, error) {
 	}
 
 	switch {
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetMetricsResponse5XXHeaders
+	case true:
+		var headers GetMetricsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7394,7 +7024,7 @@ func ParseGetMetricsResponse(rsp *http.Response) (*GetMetricsResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7421,13 +7051,26 @@ func ParseGetContractResponse(rsp *http.Response) (*GetContractResponse, error) 
 		}
 		response.YAML200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case true:
+		var headers GetContractResponseDefaultHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7454,25 +7097,18 @@ func ParseOutagesResponse(rsp *http.Response) (*OutagesResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers OutagesResponse5XXHeaders
+	case true:
+		var headers OutagesResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7480,7 +7116,7 @@ func ParseOutagesResponse(rsp *http.Response) (*OutagesResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7507,25 +7143,18 @@ func ParseOutagesBatchResponse(rsp *http.Response) (*OutagesBatchResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers OutagesBatchResponse5XXHeaders
+	case true:
+		var headers OutagesBatchResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7533,7 +7162,7 @@ func ParseOutagesBatchResponse(rsp *http.Response) (*OutagesBatchResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7560,25 +7189,18 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetReadinessResponse5XXHeaders
+	case true:
+		var headers GetReadinessResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7586,7 +7208,7 @@ func ParseGetReadinessResponse(rsp *http.Response) (*GetReadinessResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7613,25 +7235,18 @@ func ParseResolveResponse(rsp *http.Response) (*ResolveResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ResolveResponse5XXHeaders
+	case true:
+		var headers ResolveResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7639,7 +7254,7 @@ func ParseResolveResponse(rsp *http.Response) (*ResolveResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7666,25 +7281,18 @@ func ParseListSetsResponse(rsp *http.Response) (*ListSetsResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ListSetsResponse5XXHeaders
+	case true:
+		var headers ListSetsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7692,7 +7300,7 @@ func ParseListSetsResponse(rsp *http.Response) (*ListSetsResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7715,25 +7323,18 @@ func ParseDeleteSetResponse(rsp *http.Response) (*DeleteSetResponse, error) {
 	case rsp.StatusCode == 204:
 		break // No content-type
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers DeleteSetResponse5XXHeaders
+	case true:
+		var headers DeleteSetResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7741,7 +7342,7 @@ func ParseDeleteSetResponse(rsp *http.Response) (*DeleteSetResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7768,25 +7369,18 @@ func ParseGetSetResponse(rsp *http.Response) (*GetSetResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetSetResponse5XXHeaders
+	case true:
+		var headers GetSetResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7794,7 +7388,7 @@ func ParseGetSetResponse(rsp *http.Response) (*GetSetResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7821,25 +7415,18 @@ func ParseListActivationsResponse(rsp *http.Response) (*ListActivationsResponse,
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ListActivationsResponse5XXHeaders
+	case true:
+		var headers ListActivationsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7847,7 +7434,7 @@ func ParseListActivationsResponse(rsp *http.Response) (*ListActivationsResponse,
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7874,25 +7461,18 @@ func ParseActivateResponse(rsp *http.Response) (*ActivateResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ActivateResponse5XXHeaders
+	case true:
+		var headers ActivateResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7900,7 +7480,7 @@ func ParseActivateResponse(rsp *http.Response) (*ActivateResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7927,25 +7507,18 @@ func ParseListClientsResponse(rsp *http.Response) (*ListClientsResponse, error) 
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ListClientsResponse5XXHeaders
+	case true:
+		var headers ListClientsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -7953,7 +7526,7 @@ func ParseListClientsResponse(rsp *http.Response) (*ListClientsResponse, error) 
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -7976,25 +7549,18 @@ func ParseRemoveClientResponse(rsp *http.Response) (*RemoveClientResponse, error
 	case rsp.StatusCode == 204:
 		break // No content-type
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers RemoveClientResponse5XXHeaders
+	case true:
+		var headers RemoveClientResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8002,7 +7568,7 @@ func ParseRemoveClientResponse(rsp *http.Response) (*RemoveClientResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8029,25 +7595,18 @@ func ParseSetClientResponse(rsp *http.Response) (*SetClientResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers SetClientResponse5XXHeaders
+	case true:
+		var headers SetClientResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8055,7 +7614,7 @@ func ParseSetClientResponse(rsp *http.Response) (*SetClientResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8082,25 +7641,18 @@ func ParsePatchNodesResponse(rsp *http.Response) (*PatchNodesResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers PatchNodesResponse5XXHeaders
+	case true:
+		var headers PatchNodesResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8108,7 +7660,7 @@ func ParsePatchNodesResponse(rsp *http.Response) (*PatchNodesResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8135,25 +7687,18 @@ func ParseProtectResponse(rsp *http.Response) (*ProtectResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ProtectResponse5XXHeaders
+	case true:
+		var headers ProtectResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8161,7 +7706,7 @@ func ParseProtectResponse(rsp *http.Response) (*ProtectResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8188,25 +7733,18 @@ func ParsePruneResponse(rsp *http.Response) (*PruneResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers PruneResponse5XXHeaders
+	case true:
+		var headers PruneResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8214,7 +7752,7 @@ func ParsePruneResponse(rsp *http.Response) (*PruneResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8241,25 +7779,18 @@ func ParseCloseRolloutResponse(rsp *http.Response) (*CloseRolloutResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers CloseRolloutResponse5XXHeaders
+	case true:
+		var headers CloseRolloutResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8267,7 +7798,7 @@ func ParseCloseRolloutResponse(rsp *http.Response) (*CloseRolloutResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8294,25 +7825,18 @@ func ParseSetRolloutResponse(rsp *http.Response) (*SetRolloutResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers SetRolloutResponse5XXHeaders
+	case true:
+		var headers SetRolloutResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8320,7 +7844,7 @@ func ParseSetRolloutResponse(rsp *http.Response) (*SetRolloutResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8347,25 +7871,18 @@ func ParseAbortRolloutResponse(rsp *http.Response) (*AbortRolloutResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers AbortRolloutResponse5XXHeaders
+	case true:
+		var headers AbortRolloutResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8373,7 +7890,7 @@ func ParseAbortRolloutResponse(rsp *http.Response) (*AbortRolloutResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8400,25 +7917,18 @@ func ParseFinishRolloutResponse(rsp *http.Response) (*FinishRolloutResponse, err
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers FinishRolloutResponse5XXHeaders
+	case true:
+		var headers FinishRolloutResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8426,7 +7936,7 @@ func ParseFinishRolloutResponse(rsp *http.Response) (*FinishRolloutResponse, err
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8453,25 +7963,18 @@ func ParseListVersionsResponse(rsp *http.Response) (*ListVersionsResponse, error
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers ListVersionsResponse5XXHeaders
+	case true:
+		var headers ListVersionsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8479,7 +7982,7 @@ func ParseListVersionsResponse(rsp *http.Response) (*ListVersionsResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8513,25 +8016,18 @@ func ParseStoreVersionResponse(rsp *http.Response) (*StoreVersionResponse, error
 		}
 		response.JSON201 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers StoreVersionResponse5XXHeaders
+	case true:
+		var headers StoreVersionResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8539,7 +8035,7 @@ func ParseStoreVersionResponse(rsp *http.Response) (*StoreVersionResponse, error
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8566,25 +8062,18 @@ func ParseGetActiveVersionResponse(rsp *http.Response) (*GetActiveVersionRespons
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetActiveVersionResponse5XXHeaders
+	case true:
+		var headers GetActiveVersionResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8592,7 +8081,7 @@ func ParseGetActiveVersionResponse(rsp *http.Response) (*GetActiveVersionRespons
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil
@@ -8619,25 +8108,18 @@ func ParseGetVersionResponse(rsp *http.Response) (*GetVersionResponse, error) {
 		}
 		response.JSON200 = &dest
 
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 4:
-		var dest Refused
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}
-		response.ApplicationproblemJSON4XX = &dest
-
-	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode/100 == 5:
-		var dest Failed
-		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
-			return nil, err
-		}
-		response.ApplicationproblemJSON5XX = &dest
+		response.ApplicationproblemJSONDefault = &dest
 
 	}
 
 	switch {
-	case rsp.StatusCode/100 == 5:
-		var headers GetVersionResponse5XXHeaders
+	case true:
+		var headers GetVersionResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
@@ -8645,7 +8127,7 @@ func ParseGetVersionResponse(rsp *http.Response) (*GetVersionResponse, error) {
 			}
 			headers.RetryAfter = &value
 		}
-		response.Headers5XX = &headers
+		response.HeadersDefault = &headers
 	}
 
 	return response, nil

@@ -35,45 +35,32 @@ security:
 
 paths:
   /locate:
-    parameters:
-      - $ref: "#/components/parameters/SetQuery"
-      - $ref: "#/components/parameters/VersionQuery"
-      - $ref: "#/components/parameters/Replicas"
-      - $ref: "#/components/parameters/Exclude"
-      - $ref: "#/components/parameters/ExcludeZone"
-      - name: algorithm
-        in: query
-        description: Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
-        schema: { $ref: "#/components/schemas/AlgorithmName" }
-      - name: compare
-        in: query
-        description: A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
-        schema: { $ref: "#/components/schemas/VersionNumber" }
-      - name: details
-        in: query
-        description: Add the record of each node that the results name, and `hashing` where that applies.
-        schema: { type: boolean }
-      - name: min_revision
-        in: query
-        description: Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
-        schema: { $ref: "#/components/schemas/Revision" }
-      - $ref: "#/components/parameters/Encoding"
     get:
       operationId: locate
       tags: [Lookups]
       summary: Locate a few keys
       description: Gives the owners of the keys in the query, best first.
       parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/LocateAlgorithm"
+        - $ref: "#/components/parameters/Compare"
+        - $ref: "#/components/parameters/Details"
+        - $ref: "#/components/parameters/MinRevision"
+        - $ref: "#/components/parameters/Encoding"
         - name: key
           in: query
           required: true
           description: The keys. Repeat the parameter for each.
+          explode: true
           schema: { type: array, items: { type: string } }
           example: ["user:42"]
       responses:
         "200": { $ref: "#/components/responses/Located" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     post:
       operationId: locateBatch
       tags: [Lookups]
@@ -81,55 +68,46 @@ paths:
       description: |
         Gives the owners of up to 1,000,000 keys of up to 64 KiB each, in a body of up to 64 MiB, and at
         most 10,000,000 owners in all. The whole request is checked before the reply starts.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Replicas"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/LocateAlgorithm"
+        - $ref: "#/components/parameters/Compare"
+        - $ref: "#/components/parameters/Details"
+        - $ref: "#/components/parameters/MinRevision"
+        - $ref: "#/components/parameters/Encoding"
       requestBody:
+        description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
         content:
           application/json:
             schema: { $ref: "#/components/schemas/KeyList" }
             example: { keys: ["user:42", "user:43"] }
-          text/plain:
-            schema: { type: string, description: One key a line. }
-            example: "user:42\nuser:43\n"
       responses:
         "200": { $ref: "#/components/responses/Located" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /diff:
-    parameters:
-      - $ref: "#/components/parameters/SetQuery"
-      - name: from
-        in: query
-        description: The version before the change. The default is the active one.
-        schema: { $ref: "#/components/schemas/VersionNumber" }
-      - name: to
-        in: query
-        description: The version after the change.
-        schema: { $ref: "#/components/schemas/VersionNumber" }
-        example: 2
-      - $ref: "#/components/parameters/Exclude"
-      - $ref: "#/components/parameters/ExcludeZone"
-      - name: algorithm
-        in: query
-        description: Preview a switch to this algorithm.
-        schema: { $ref: "#/components/schemas/AlgorithmName" }
-      - name: range
-        in: query
-        description: Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
-        schema: { type: string }
-      - name: limit
-        in: query
-        description: How many of the largest flows to list.
-        schema: { type: integer, minimum: 0, maximum: 100000, default: 1000 }
     get:
       operationId: diff
       tags: [Previews]
       summary: Preview a change
       description: Says what share of all keys would move, and where. Give one of `to`, an outage (`exclude`, `exclude_zone`) and `algorithm`.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/DiffAlgorithm"
+        - $ref: "#/components/parameters/Range"
+        - $ref: "#/components/parameters/FlowLimit"
       responses:
         "200": { $ref: "#/components/responses/Diff" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     post:
       operationId: diffBatch
       tags: [Previews]
@@ -138,9 +116,18 @@ paths:
         Give one of `to`, an outage, `algorithm` and the body's `proposal`, which is never stored. With
         keys in the body, the figures are counted over those keys, and the reply lists each that moves.
       parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/From"
+        - $ref: "#/components/parameters/To"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - $ref: "#/components/parameters/DiffAlgorithm"
+        - $ref: "#/components/parameters/Range"
+        - $ref: "#/components/parameters/FlowLimit"
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
       requestBody:
+        description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
         content:
           application/json:
@@ -148,13 +135,9 @@ paths:
             example:
               proposal:
                 nodes: [{ name: cache-a }, { name: cache-b }, { name: cache-c }]
-          text/plain:
-            schema: { type: string, description: One key a line. }
-            example: "user:42\nuser:43\n"
       responses:
         "200": { $ref: "#/components/responses/Diff" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /balance:
     get:
@@ -170,8 +153,7 @@ paths:
         - $ref: "#/components/parameters/ExcludeZone"
       responses:
         "200": { $ref: "#/components/responses/Balance" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     post:
       operationId: balanceBatch
       tags: [Previews]
@@ -186,18 +168,15 @@ paths:
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
       requestBody:
+        description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
         content:
           application/json:
             schema: { $ref: "#/components/schemas/SizedKeyList" }
             example: { keys: ["user:42", "user:43"], sizes: [4096, 512] }
-          text/plain:
-            schema: { type: string, description: One key a line. }
-            example: "user:42\nuser:43\n"
       responses:
         "200": { $ref: "#/components/responses/Balance" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /outages:
     get:
@@ -214,8 +193,7 @@ paths:
         - $ref: "#/components/parameters/By"
       responses:
         "200": { $ref: "#/components/responses/OutageReport" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     post:
       operationId: outagesBatch
       tags: [Previews]
@@ -231,18 +209,15 @@ paths:
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
       requestBody:
+        description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
         content:
           application/json:
             schema: { $ref: "#/components/schemas/SizedKeyList" }
             example: { keys: ["user:42", "user:43"], sizes: [4096, 512] }
-          text/plain:
-            schema: { type: string, description: One key a line. }
-            example: "user:42\nuser:43\n"
       responses:
         "200": { $ref: "#/components/responses/OutageReport" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /resolve:
     post:
@@ -278,8 +253,7 @@ paths:
               example:
                 options: {}
                 topology: { algorithm: hrw, replicas: 2, nodes: [{ name: cache-a, weight: 2 }, { name: cache-b, weight: 1 }] }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /algorithms:
     get:
@@ -299,8 +273,7 @@ paths:
                     description: Weighted rendezvous hashing.
                     options: [{ name: hash_tag, type: string, description: Hash only the part of a key between these two characters. }]
                     limits: { max_nodes: 50000, max_replicas: 50000, min_weight: 0, max_weight: 1.0e+15, whole_weights: false, down: true }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets:
     get:
@@ -323,12 +296,9 @@ paths:
               example:
                 sets:
                   - { set: cache, active: 2, latest: 3, previous: 1, revision: 2, updated: "2026-03-02T09:30:00Z", protected: false }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
     get:
       operationId: getSet
       tags: [Sets]
@@ -337,6 +307,7 @@ paths:
         With `after` and `wait`, the reply comes as soon as the set's revision differs from `after`, or
         when the time is up. It is 200 either way, so compare the revision. `after=0` waits for a set to be made.
       parameters:
+        - $ref: "#/components/parameters/SetPath"
         - name: after
           in: query
           description: The revision that you last saw.
@@ -347,8 +318,7 @@ paths:
           schema: { type: integer, minimum: 0, maximum: 300 }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: deleteSet
       tags: [Sets]
@@ -357,6 +327,7 @@ paths:
       security:
         - bearer: [write]
       parameters:
+        - $ref: "#/components/parameters/SetPath"
         - name: expect
           in: query
           required: true
@@ -366,12 +337,9 @@ paths:
       responses:
         "204":
           description: The set is gone.
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/versions:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
     post:
       operationId: storeVersion
       tags: [Sets]
@@ -383,6 +351,7 @@ paths:
       security:
         - bearer: [write]
       parameters:
+        - $ref: "#/components/parameters/SetPath"
         - name: activate
           in: query
           description: Also make this the active version.
@@ -426,14 +395,14 @@ paths:
               schema: { $ref: "#/components/schemas/Version" }
               examples:
                 first: { $ref: "#/components/examples/Version" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     get:
       operationId: listVersions
       tags: [Sets]
       summary: List a set's versions
       description: Gives one page of versions, newest first, without their topologies.
       parameters:
+        - $ref: "#/components/parameters/SetPath"
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/PageSize"
       responses:
@@ -450,44 +419,39 @@ paths:
                     checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
                     algorithm: hrw
                     nodes: 2
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/versions/active:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
     get:
       operationId: getActiveVersion
       tags: [Sets]
       summary: Read the active version
       description: Gives the active version with the set's `revision`, read together, so that an edit of it can be stored with `expect`.
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
       responses:
         "200": { $ref: "#/components/responses/Version" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/versions/{version}:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
-      - name: version
-        in: path
-        required: true
-        description: The version's number.
-        schema: { $ref: "#/components/schemas/VersionNumber" }
-        example: 1
     get:
       operationId: getVersion
       tags: [Sets]
       summary: Read a version
       description: Gives a stored version with its topology. It never changes.
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
+        - name: version
+          in: path
+          required: true
+          description: The version's number.
+          schema: { $ref: "#/components/schemas/VersionNumber" }
+          example: 1
       responses:
         "200": { $ref: "#/components/responses/Version" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/active:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
     put:
       operationId: activate
       tags: [Sets]
@@ -498,6 +462,8 @@ paths:
         change over `max_moved` each give 409, with a problem type of their own.
       security:
         - bearer: [write]
+      parameters:
+        - $ref: "#/components/parameters/SetPath"
       requestBody:
         required: true
         content:
@@ -512,18 +478,16 @@ paths:
                 value: { rollback: true, comment: cache-c is not ready }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/activations:
-    parameters:
-      - $ref: "#/components/parameters/SetPath"
     get:
       operationId: listActivations
       tags: [Sets]
       summary: List a set's activations
       description: Gives one page of all that has raised the revision, newest first.
       parameters:
+        - $ref: "#/components/parameters/SetPath"
         - $ref: "#/components/parameters/Before"
         - $ref: "#/components/parameters/PageSize"
       responses:
@@ -536,8 +500,7 @@ paths:
                 activations:
                   - { revision: 2, version: 2, from: 1, kind: activate, time: "2026-03-02T10:00:00Z", comment: Add cache-c }
                   - { revision: 1, version: 1, kind: activate, time: "2026-03-02T09:30:00Z", comment: First nodes }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/nodes:
     patch:
@@ -559,8 +522,7 @@ paths:
             example: { nodes: [{ name: cache-a, down: true }] }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/protection:
     put:
@@ -582,8 +544,7 @@ paths:
             example: { protected: true }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/prune:
     post:
@@ -610,8 +571,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Pruned" }
               example: { set: cache, versions: 40, activations: 40, kept: 100 }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/rollout:
     put:
@@ -640,8 +600,7 @@ paths:
                 value: { progress: 0.25, expect: 2 }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: closeRollout
       tags: [Rollouts]
@@ -659,8 +618,7 @@ paths:
           schema: { type: string }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/rollout/finish:
     post:
@@ -681,8 +639,7 @@ paths:
             example: { expect: 7 }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/rollout/abort:
     post:
@@ -703,8 +660,7 @@ paths:
             example: { comment: cache-c is too slow }
       responses:
         "200": { $ref: "#/components/responses/Set" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/clients:
     get:
@@ -727,8 +683,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/ClientPage" }
               example: { revision: 3, settled: false, total: 2, lagging: 1, clients: [{ name: web-2, revision: 2 }, { name: web-1, revision: 3 }] }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /sets/{set}/clients/{name}:
     put:
@@ -764,8 +719,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Membership" }
               example: { name: web-1, ticket: 6ZQ4XKJ2M7WD3TRYAHBN5PLCEV, revision: 5 }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
     delete:
       operationId: removeClient
       tags: [Rollouts]
@@ -786,8 +740,7 @@ paths:
       responses:
         "204":
           description: The client is gone.
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /access:
     get:
@@ -802,8 +755,7 @@ paths:
             application/json:
               schema: { $ref: "#/components/schemas/Access" }
               example: { write: false }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /backup:
     get:
@@ -822,8 +774,7 @@ paths:
             application/octet-stream:
               schema: { type: string, format: binary }
               example: (the backup's bytes)
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /metrics:
     get:
@@ -838,8 +789,7 @@ paths:
             text/plain:
               schema: { type: string }
               example: "berth_active_version{set=\"cache\"} 2\n"
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /healthz:
     get:
@@ -850,7 +800,7 @@ paths:
       security: []
       responses:
         "200": { $ref: "#/components/responses/Status" }
-        4XX: { $ref: "#/components/responses/Refused" }
+        default: { $ref: "#/components/responses/Error" }
 
   /readyz:
     get:
@@ -863,8 +813,7 @@ paths:
       security: []
       responses:
         "200": { $ref: "#/components/responses/Status" }
-        4XX: { $ref: "#/components/responses/Refused" }
-        5XX: { $ref: "#/components/responses/Failed" }
+        default: { $ref: "#/components/responses/Error" }
 
   /openapi.yaml:
     get:
@@ -880,7 +829,7 @@ paths:
             application/yaml:
               schema: {}
               example: { openapi: 3.1.0 }
-        4XX: { $ref: "#/components/responses/Refused" }
+        default: { $ref: "#/components/responses/Error" }
 
 components:
   securitySchemes:
@@ -942,11 +891,13 @@ components:
       name: exclude
       in: query
       description: Nodes to treat as down. An unknown name is refused.
+      explode: true
       schema: { type: array, items: { type: string } }
     ExcludeZone:
       name: exclude_zone
       in: query
       description: Zones whose nodes to treat as down. An unknown name is refused.
+      explode: true
       schema: { type: array, items: { type: string } }
     By:
       name: by
@@ -963,6 +914,52 @@ components:
       in: query
       description: Start below this number. Pass the `next` of the page before.
       schema: { type: integer, format: int64, minimum: 1 }
+    LocateAlgorithm:
+      name: algorithm
+      in: query
+      description: Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
+      schema: { $ref: "#/components/schemas/AlgorithmName" }
+    Compare:
+      name: compare
+      in: query
+      description: A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
+      schema: { $ref: "#/components/schemas/VersionNumber" }
+    Details:
+      name: details
+      in: query
+      description: Add the record of each node that the results name, and `hashing` where that applies.
+      schema: { type: boolean }
+    MinRevision:
+      name: min_revision
+      in: query
+      description: Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
+      schema: { $ref: "#/components/schemas/Revision" }
+    From:
+      name: from
+      in: query
+      description: The version before the change. The default is the active one.
+      schema: { $ref: "#/components/schemas/VersionNumber" }
+    To:
+      name: to
+      in: query
+      description: The version after the change.
+      schema: { $ref: "#/components/schemas/VersionNumber" }
+      example: 2
+    DiffAlgorithm:
+      name: algorithm
+      in: query
+      description: Preview a switch to this algorithm.
+      schema: { $ref: "#/components/schemas/AlgorithmName" }
+    Range:
+      name: range
+      in: query
+      description: Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
+      schema: { type: string }
+    FlowLimit:
+      name: limit
+      in: query
+      description: How many of the largest flows to list.
+      schema: { type: integer, minimum: 0, maximum: 100000, default: 1000 }
 
   responses:
     Located:
@@ -1075,8 +1072,12 @@ components:
         application/json:
           schema: { $ref: "#/components/schemas/Status" }
           example: { status: ok }
-    Refused:
-      description: The request was refused, and nothing changed. `type` says why, and `detail` says what to do.
+    Error:
+      description: A 4xx refuses the request, and nothing changed. A 5xx means that the server could not do it. `type` says why, and `detail` says what to do.
+      headers:
+        Retry-After:
+          description: With a 503, the seconds to wait before trying again.
+          schema: { type: integer }
       content:
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
@@ -1086,20 +1087,6 @@ components:
             status: 400
             detail: 'nodes[2].name: "cache-a" is listed twice'
             field: nodes[2].name
-    Failed:
-      description: The server could not do it. After a 503, try again when `Retry-After` says.
-      headers:
-        Retry-After:
-          description: With a 503, the seconds to wait.
-          schema: { type: integer }
-      content:
-        application/problem+json:
-          schema: { $ref: "#/components/schemas/Problem" }
-          example:
-            type: urn:berth:problem:overloaded
-            title: Overloaded
-            status: 503
-            detail: the server's memory for requests is in use; try again shortly
 
   examples:
     Version:
@@ -1174,7 +1161,7 @@ components:
           description: A key's copies spread over zones. Either every node has one, or none has.
           type: string
         address:
-          description: Where the node is, in at most 64 KiB. It never affects placement.
+          description: Where the node is, in at most 64 KiB. Only HAProxy's `server_key` makes it affect placement.
           type: string
         labels:
           description: Up to 64 notes of your own, each of at most 64 KiB. They never affect placement.
@@ -1331,9 +1318,9 @@ components:
         description: { type: string }
         options:
           type: array
-          items: { $ref: "#/components/schemas/Option" }
+          items: { $ref: "#/components/schemas/AlgorithmOption" }
         limits: { $ref: "#/components/schemas/Limits" }
-    Option:
+    AlgorithmOption:
       description: An option that an algorithm takes.
       type: object
       required: [name, type, description]
@@ -1341,7 +1328,8 @@ components:
         name: { type: string }
         type: { type: string, enum: [string, number, integer, boolean] }
         description: { type: string }
-        default: { type: [string, number, boolean] }
+        default:
+          oneOf: [{ type: string }, { type: number }, { type: boolean }]
         choices:
           description: The only values that it takes.
           type: array

@@ -681,6 +681,16 @@ type By = OutageUnit
 // ClientPath defines model for ClientPath.
 type ClientPath = string
 
+// Compare Counts a set's versions, from 1. There may be gaps.
+type Compare = VersionNumber
+
+// Details defines model for Details.
+type Details = bool
+
+// DiffAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
+// baseline. Each of the others gives the same owners as the program that it is named for.
+type DiffAlgorithm = AlgorithmName
+
 // Encoding defines model for Encoding.
 type Encoding = KeyEncoding
 
@@ -693,8 +703,24 @@ type ExcludeZone = []string
 // Expect Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 type Expect = Revision
 
+// FlowLimit defines model for FlowLimit.
+type FlowLimit = int
+
+// From Counts a set's versions, from 1. There may be gaps.
+type From = VersionNumber
+
+// LocateAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
+// baseline. Each of the others gives the same owners as the program that it is named for.
+type LocateAlgorithm = AlgorithmName
+
+// MinRevision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+type MinRevision = Revision
+
 // PageSize defines model for PageSize.
 type PageSize = int
+
+// Range defines model for Range.
+type Range = string
 
 // Replicas defines model for Replicas.
 type Replicas = int
@@ -708,14 +734,14 @@ type SetQuery = string
 // Sizes defines model for Sizes.
 type Sizes = bool
 
+// To Counts a set's versions, from 1. There may be gaps.
+type To = VersionNumber
+
 // VersionQuery Counts a set's versions, from 1. There may be gaps.
 type VersionQuery = VersionNumber
 
-// Failed An error, as RFC 9457 describes.
-type Failed = Problem
-
-// Refused An error, as RFC 9457 describes.
-type Refused = Problem
+// Error An error, as RFC 9457 describes.
+type Error = Problem
 
 // BalanceParams defines parameters for Balance.
 type BalanceParams struct {
@@ -734,9 +760,6 @@ type BalanceParams struct {
 	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
 	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 }
-
-// BalanceBatchTextBody defines body for BalanceBatch for text/plain ContentType.
-type BalanceBatchTextBody = string
 
 // BalanceBatchParams defines parameters for BalanceBatch.
 type BalanceBatchParams struct {
@@ -768,10 +791,10 @@ type DiffParams struct {
 	Set SetQuery `form:"set" json:"set"`
 
 	// From The version before the change. The default is the active one.
-	From *VersionNumber `form:"from,omitempty" json:"from,omitempty"`
+	From *From `form:"from,omitempty" json:"from,omitempty"`
 
 	// To The version after the change.
-	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
+	To *To `form:"to,omitempty" json:"to,omitempty"`
 
 	// Exclude Nodes to treat as down. An unknown name is refused.
 	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
@@ -780,56 +803,50 @@ type DiffParams struct {
 	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Preview a switch to this algorithm.
-	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
+	Algorithm *DiffAlgorithm `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
 	// Range Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
-	Range *string `form:"range,omitempty" json:"range,omitempty"`
+	Range *Range `form:"range,omitempty" json:"range,omitempty"`
 
 	// Limit How many of the largest flows to list.
-	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
+	Limit *FlowLimit `form:"limit,omitempty" json:"limit,omitempty"`
 }
-
-// DiffBatchTextBody defines body for DiffBatch for text/plain ContentType.
-type DiffBatchTextBody = string
 
 // DiffBatchParams defines parameters for DiffBatch.
 type DiffBatchParams struct {
+	// Set The set's name.
+	Set SetQuery `form:"set" json:"set"`
+
+	// From The version before the change. The default is the active one.
+	From *From `form:"from,omitempty" json:"from,omitempty"`
+
+	// To The version after the change.
+	To *To `form:"to,omitempty" json:"to,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+
+	// Algorithm Preview a switch to this algorithm.
+	Algorithm *DiffAlgorithm `form:"algorithm,omitempty" json:"algorithm,omitempty"`
+
+	// Range Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
+	Range *Range `form:"range,omitempty" json:"range,omitempty"`
+
+	// Limit How many of the largest flows to list.
+	Limit *FlowLimit `form:"limit,omitempty" json:"limit,omitempty"`
+
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 
 	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
 	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
-
-	// Set The set's name.
-	Set SetQuery `form:"set" json:"set"`
-
-	// From The version before the change. The default is the active one.
-	From *VersionNumber `form:"from,omitempty" json:"from,omitempty"`
-
-	// To The version after the change.
-	To *VersionNumber `form:"to,omitempty" json:"to,omitempty"`
-
-	// Exclude Nodes to treat as down. An unknown name is refused.
-	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
-
-	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
-	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
-
-	// Algorithm Preview a switch to this algorithm.
-	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
-
-	// Range Count and list only the keys at these positions of a rollout, such as `0.25-0.5`. The upper end is left out.
-	Range *string `form:"range,omitempty" json:"range,omitempty"`
-
-	// Limit How many of the largest flows to list.
-	Limit *int `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
 // LocateParams defines parameters for Locate.
 type LocateParams struct {
-	// Key The keys. Repeat the parameter for each.
-	Key []string `form:"key" json:"key"`
-
 	// Set The set's name.
 	Set SetQuery `form:"set" json:"set"`
 
@@ -846,23 +863,23 @@ type LocateParams struct {
 	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
-	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
+	Algorithm *LocateAlgorithm `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
 	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
-	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
+	Compare *Compare `form:"compare,omitempty" json:"compare,omitempty"`
 
 	// Details Add the record of each node that the results name, and `hashing` where that applies.
-	Details *bool `form:"details,omitempty" json:"details,omitempty"`
+	Details *Details `form:"details,omitempty" json:"details,omitempty"`
 
 	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
-	MinRevision *Revision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
+	MinRevision *MinRevision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
 
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
-}
 
-// LocateBatchTextBody defines body for LocateBatch for text/plain ContentType.
-type LocateBatchTextBody = string
+	// Key The keys. Repeat the parameter for each.
+	Key []string `form:"key" json:"key"`
+}
 
 // LocateBatchParams defines parameters for LocateBatch.
 type LocateBatchParams struct {
@@ -882,16 +899,16 @@ type LocateBatchParams struct {
 	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
 
 	// Algorithm Answer with this algorithm instead, on the same nodes. It keeps `hash_tag`, and other options take their defaults.
-	Algorithm *AlgorithmName `form:"algorithm,omitempty" json:"algorithm,omitempty"`
+	Algorithm *LocateAlgorithm `form:"algorithm,omitempty" json:"algorithm,omitempty"`
 
 	// Compare A second version. Each result then also has `compared`, its owners there, for reading through a migration. `replicas` and `exclude` apply to it too, and `algorithm` does not.
-	Compare *VersionNumber `form:"compare,omitempty" json:"compare,omitempty"`
+	Compare *Compare `form:"compare,omitempty" json:"compare,omitempty"`
 
 	// Details Add the record of each node that the results name, and `hashing` where that applies.
-	Details *bool `form:"details,omitempty" json:"details,omitempty"`
+	Details *Details `form:"details,omitempty" json:"details,omitempty"`
 
 	// MinRevision Answer at this revision or a later one. A replica that cannot reach it within a second answers 503.
-	MinRevision *Revision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
+	MinRevision *MinRevision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
 
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
@@ -917,9 +934,6 @@ type OutagesParams struct {
 	// By What each outage takes away. The default is `node`.
 	By *By `form:"by,omitempty" json:"by,omitempty"`
 }
-
-// OutagesBatchTextBody defines body for OutagesBatch for text/plain ContentType.
-type OutagesBatchTextBody = string
 
 // OutagesBatchParams defines parameters for OutagesBatch.
 type OutagesBatchParams struct {
@@ -1050,26 +1064,14 @@ type StoreVersionParams struct {
 // BalanceBatchJSONRequestBody defines body for BalanceBatch for application/json ContentType.
 type BalanceBatchJSONRequestBody = SizedKeyList
 
-// BalanceBatchTextRequestBody defines body for BalanceBatch for text/plain ContentType.
-type BalanceBatchTextRequestBody = BalanceBatchTextBody
-
 // DiffBatchJSONRequestBody defines body for DiffBatch for application/json ContentType.
 type DiffBatchJSONRequestBody = DiffRequest
-
-// DiffBatchTextRequestBody defines body for DiffBatch for text/plain ContentType.
-type DiffBatchTextRequestBody = DiffBatchTextBody
 
 // LocateBatchJSONRequestBody defines body for LocateBatch for application/json ContentType.
 type LocateBatchJSONRequestBody = KeyList
 
-// LocateBatchTextRequestBody defines body for LocateBatch for text/plain ContentType.
-type LocateBatchTextRequestBody = LocateBatchTextBody
-
 // OutagesBatchJSONRequestBody defines body for OutagesBatch for application/json ContentType.
 type OutagesBatchJSONRequestBody = SizedKeyList
-
-// OutagesBatchTextRequestBody defines body for OutagesBatch for text/plain ContentType.
-type OutagesBatchTextRequestBody = OutagesBatchTextBody
 
 // ResolveJSONRequestBody defines body for Resolve for application/json ContentType.
 type ResolveJSONRequestBody = ResolveRequest

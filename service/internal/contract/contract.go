@@ -80,11 +80,8 @@ type parameter struct {
 
 // A document is as much of OpenAPI as the service acts on.
 type document struct {
-	Security []map[string][]string
-	Paths    map[string]struct {
-		Parameters                    []parameter
-		Get, Post, Put, Patch, Delete *operation
-	}
+	Security   []map[string][]string
+	Paths      map[string]struct{ Get, Post, Put, Patch, Delete *operation }
 	Components struct {
 		Parameters map[string]parameter
 		Schemas    map[string]*schema
@@ -106,7 +103,7 @@ var operations = sync.OnceValue(func() map[string]*operation {
 			if op.Security == nil {
 				op.Security = d.Security
 			}
-			op.Parameters = d.inQuery(slices.Concat(item.Parameters, op.Parameters))
+			op.Parameters = d.inQuery(op.Parameters)
 			d.resolve(op.RequestBody.Content[transport.JSON].Schema)
 			all[method+" "+route] = op
 		}

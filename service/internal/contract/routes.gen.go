@@ -142,8 +142,6 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 		"POST /diff": func(r *transport.Request, op *operation) error {
 			var params DiffBatchParams
 			if err := cmp.Or(
-				bindQuery(r, "encoding", false, &params.Encoding),
-				bindQuery(r, "sizes", false, &params.Sizes),
 				bindQuery(r, "set", true, &params.Set),
 				bindQuery(r, "from", false, &params.From),
 				bindQuery(r, "to", false, &params.To),
@@ -152,6 +150,8 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "algorithm", false, &params.Algorithm),
 				bindQuery(r, "range", false, &params.Range),
 				bindQuery(r, "limit", false, &params.Limit),
+				bindQuery(r, "encoding", false, &params.Encoding),
+				bindQuery(r, "sizes", false, &params.Sizes),
 			); err != nil {
 				return err
 			}
