@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"os"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -178,4 +180,41 @@ func (p tab) confirm(button, comment string) {
 	p.write("dialog [name=comment]", comment)
 	p.press(kb.Enter)
 	p.seeNo("dialog")
+}
+
+// paste offers text to a control, as the clipboard would, and reports whether the page took it over.
+func (p tab) paste(target, text string) bool {
+	p.t.Helper()
+	p.see(target)
+	return eval[bool](p, `const clipboardData = new DataTransfer(); clipboardData.setData("text", %q);
+		!find(%q).dispatchEvent(new ClipboardEvent("paste", {clipboardData, cancelable: true}))`, text, target)
+}
+
+// drop drops a file on the editor.
+func (p tab) drop(name, content string) {
+	p.t.Helper()
+	p.see(".editor")
+	eval[bool](p, `const dataTransfer = new DataTransfer();
+		dataTransfer.items.add(new File([Uint8Array.from(atob(%q), (c) => c.charCodeAt(0))], %q));
+		find(".editor").dispatchEvent(new DragEvent("drop", {dataTransfer, cancelable: true}))`, base64.StdEncoding.EncodeToString([]byte(content)), name)
+}
+
+// holds waits until a control has a value.
+func (p tab) holds(target, value string) {
+	p.t.Helper()
+	p.until("find(%q)?.value === %q", target, value)
+}
+
+// reload loads the page again, as one does who answers its question with "Leave".
+func (p tab) reload() {
+	p.t.Helper()
+	ctx, reloaded := context.WithCancel(p.ctx)
+	defer reloaded()
+	go func() {
+		for ctx.Err() == nil { // It fails until the question is asked.
+			_, _ = chromedp.Call(ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+			time.Sleep(20 * time.Millisecond)
+		}
+	}()
+	p.do(chromedp.Reload())
 }

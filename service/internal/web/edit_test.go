@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/berth/api"
 	"example.com/berth/registry/topology"
@@ -53,11 +54,15 @@ func TestFirstSet(t *testing.T) {
 	p := open(t, server.URL)
 	p.click("a|Make your first set")
 	p.write("[name=set]", "cache")
-	eval[bool](p, `const clipboardData = new DataTransfer(); clipboardData.setData("text", "n1\r\n\r\n n2\r\nn2\r\n");
-		find("[name=name]").dispatchEvent(new ClipboardEvent("paste", {clipboardData}))`)
-	p.click("button|Make set")
-	p.see("[role=alert]|n2", "tr:nth-child(3) [aria-invalid]")
+	p.click("button|Add node")
+	p.paste("[name=name]", "n1\r\n\r\n n2\r\n")
+	p.click("dialog button|Use these nodes")
+	p.click("button|Add node")
+	p.write(control("n3", "name"), "n2")
+	p.see("[role=alert]|n2", "tr:nth-child(3) [aria-invalid]", "button:disabled|Make set")
 	p.write("[aria-invalid]", "n3")
+	p.click("button|Make set")
+	p.see("dialog|hrw · 3 nodes · 1 replica", "dialog td|n3")
 	p.press(kb.Enter)
 	p.see("h1|cache", ".facts|3 nodes")
 	wantActive(t, server, 1, three)
@@ -65,7 +70,8 @@ func TestFirstSet(t *testing.T) {
 	p.click("nav a|Sets")
 	p.click("a|New set")
 	p.write("[name=set]", "cache")
-	p.press(kb.Enter)
+	p.click("button|Add node")
+	p.confirm("Make set", "")
 	p.see("[role=alert]|There is a set named cache already")
 	wantActive(t, server, 1, three)
 }
@@ -77,7 +83,7 @@ func TestPreviewFollowsEachKindOfEdit(t *testing.T) {
 
 	p.click("button|Add node")
 	p.moves("25.0%")
-	p.see(".ideal|25.0%", "[aria-label=Shares] tr|n4 added 0% 25.0%", ".sankey .from li|n2 8.33%", ".sankey .to li|n4 25.0%")
+	p.see(".ideal|25.0%", "[aria-label='Node shares'] tr|n4 added 0% 25.0%", ".sankey .from li|n2 8.33%", ".sankey .to li|n4 25.0%")
 	p.write(control("n4", "weight"), "3")
 	p.moves("50.0%")
 	p.click(`[aria-label="Remove n4"]`)
@@ -108,17 +114,16 @@ func TestEveryAlgorithmCanBeChosenWithItsOptions(t *testing.T) {
 		p.choose("algorithm", algorithm.Name)
 		p.see(".results[aria-busy=false] .moved")
 		for _, option := range algorithm.Options {
-			shown := eval[string](p, `const e = find("[name=%s]"); e.value || e.placeholder`, option.Name)
-			if want := fmt.Sprint(cmp.Or(option.Default, "none")); shown != want {
-				t.Errorf("%s: %s shows %q, and the default is %q", algorithm.Name, option.Name, shown, want)
-			}
+			p.until(`(find("[name=%[1]s]").value || find("[name=%[1]s]").placeholder) === %q`, option.Name, fmt.Sprint(cmp.Or(option.Default, "none")))
 		}
 	}
 	p.choose("algorithm", "haproxy-consistent")
-	p.choose("avalanche", "true")
+	p.holds("[name=avalanche]", "true")
+	p.choose("hash", "djb2")
+	p.holds("[name=avalanche]", "false") // as in HAProxy, where naming a hash turns it off
 	p.write(control("b.test:1", "id"), "9")
 	p.confirm("Apply…", "")
-	wantActive(t, server, 2, `{"algorithm": "haproxy-consistent", "options": {"avalanche": true}, "nodes": [{"name": "a.test:1"}, {"name": "b.test:1", "id": 9}]}`)
+	wantActive(t, server, 2, `{"algorithm": "haproxy-consistent", "options": {"hash": "djb2", "avalanche": false}, "nodes": [{"name": "a.test:1"}, {"name": "b.test:1", "id": 9}]}`)
 }
 
 func TestBadEditsAreNamedAndCannotBeApplied(t *testing.T) {
@@ -238,7 +243,7 @@ func TestKeyboardAlone(t *testing.T) {
 	p.press(kb.Enter)
 	p.see(".tabs a:focus|Preview")
 	tabTo(control("n2", "weight"))
-	p.press(kb.ArrowUp, kb.Tab, kb.Tab, kb.Enter, kb.Enter) // weight 2; remove the node, and put it back
+	p.press("2", kb.Tab, kb.Tab, kb.Enter, kb.Enter) // then remove the node, and put it back
 	tabTo("button|Add node")
 	p.press(kb.Enter, "spare")
 	tabTo("button:enabled|Apply…")
@@ -247,4 +252,11 @@ func TestKeyboardAlone(t *testing.T) {
 	p.press(kb.Enter)
 	p.see(".facts|Version 2")
 	wantActive(t, server, 2, `{"nodes": [{"name": "n1"}, {"name": "n2", "weight": 2}, {"name": "n3"}, {"name": "spare"}]}`)
+}
+
+// resolved returns the topology that the server reads from a node file.
+func resolved(t *testing.T, server *servicetest.Server, text, pool string) string {
+	t.Helper()
+	reply := server.Do("POST", "/resolve", fmt.Sprintf(`{"text": %q, "pool": %q}`, text, pool))
+	return string(servicetest.Decode[map[string]jsontext.Value](reply)["topology"])
 }

@@ -3,7 +3,6 @@ package web_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -13,8 +12,11 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
 	"example.com/berth/service/servicetest"
 )
+
+const keysField = "[aria-label^=Keys]:is(textarea)"
 
 func TestStoreShareActivateAndRollBack(t *testing.T) {
 	server, p := openSet(t, three, "")
@@ -35,7 +37,7 @@ func TestStoreShareActivateAndRollBack(t *testing.T) {
 	p.see(".changes|removed n4")
 	p.confirm("Roll back to version 1", "Not ready")
 	p.click(".tabs a|History")
-	p.see("li|Rolled back to version 1 Not ready", "li|Activated version 2")
+	p.see(".log td|Rolled back to version 1 Not ready", ".log td|Activated version 2")
 	p.seeNo("a|Roll back")
 	wantActive(t, server, 1, three)
 }
@@ -64,18 +66,14 @@ func TestActivationExpectsWhatWasPreviewed(t *testing.T) {
 }
 
 func TestViewsFollowTheServer(t *testing.T) {
-	server := servicetest.Start(t)
-	server.Store("cache", three)
 	var down atomic.Bool
-	proxy := httptest.NewServer(http.StripPrefix("/below/a/prefix", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
 		if down.Load() {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
-		server.Service.ServeHTTP(w, r)
-	})))
-	t.Cleanup(proxy.Close)
-	p := open(t, proxy.URL+"/below/a/prefix/#/sets/cache")
+		berth.ServeHTTP(w, r)
+	})
 	p.see(control("n3", "name"))
 	server.Apply("cache", four)
 	p.see(control("n4", "name"))
@@ -83,27 +81,27 @@ func TestViewsFollowTheServer(t *testing.T) {
 	p.click("button|Add node")
 	p.see("[role=alert]|status 502", "button:disabled|Apply")
 	down.Store(false)
-	p.click("button|Try again")
 	p.moves("20.0%")
+	p.seeNo("[role=alert]")
 
 	p.click(".tabs a|Balance")
-	p.see("tr|n4 weight 1 25.0% 25.0%")
+	p.see("tr|n4 weight 1 1.00× 25.0% 25.0%")
 	down.Store(true)
 	server.Apply("cache", `{"nodes": [{"name": "a", "zone": "us", "weight": 3}, {"name": "b", "zone": "eu"}, {"name": "c", "zone": "us", "down": true}]}`)
 	p.see(".state|Reconnecting")
 	down.Store(false)
-	p.see(".state|Live", "[aria-label=Zones] tr|us 75.0% 75.0%", "tbody|us a weight 3 75.0% 75.0% c down", "tbody|eu b")
+	p.see(".state|Live", "[aria-label=Zones] tr|us 1.00× 75.0% 75.0%", "tr|a us · weight 3 1.00× 75.0% 75.0%", "tr|c down")
 
 	p.click(".tabs a|History")
-	p.see("li|Version 3")
+	p.see(".log td|Version 3")
 	for i := range 20 {
 		server.Apply("cache", fmt.Sprintf(`{"nodes": [{"name": "n%d"}]}`, i))
 	}
-	p.see("li|Activated version 23", "[aria-label=Versions] li:first-child|Version 23")
-	p.click("[aria-label=Versions] button|Older")
-	p.see("[aria-label=Versions] li:first-child|Version 3")
-	p.click("[aria-label=Versions] button|Newer")
-	p.see("[aria-label=Versions] li:first-child|Version 23")
+	p.see(".log td|Activated version 23", "[aria-label=Versions] tr:first-child|Version 23")
+	p.click("[aria-label=Versions] [aria-label='Next page']")
+	p.see("[aria-label=Versions] tr:first-child|Version 11")
+	p.click("[aria-label=Versions] [aria-label='Previous page']")
+	p.see("[aria-label=Versions] tr:first-child|Version 23")
 
 	set := servicetest.Decode[api.Set](server.Get("/sets/cache"))
 	server.Do("DELETE", fmt.Sprintf("/sets/cache?expect=%d", set.Revision), "")
@@ -140,7 +138,7 @@ func TestKeysShowTheirOwnersOnBothSides(t *testing.T) {
 			t.Errorf("rows %q, want %q", got, want)
 		}
 	}
-	p.write("textarea", strings.Join(keys, "\n\n"))
+	p.write(keysField, strings.Join(keys, "\n\n"))
 	p.see("[role=status]|0 of 10 keys move")
 	p.click("button|Add node")
 	check()
@@ -165,6 +163,7 @@ func TestTokens(t *testing.T) {
 	signIn(readToken)
 	p.see(".badge|Read only")
 	p.click("button|Add node")
+	p.write(keysField, "secret:1")
 	p.moves("20.0%")
 	for _, target := range []string{"button|Apply", "button|Store", "a|Roll back"} {
 		p.seeNo(target)
@@ -178,9 +177,14 @@ func TestTokens(t *testing.T) {
 	p.see("td a|cache")
 	p.seeNo("a|New set")
 
+	p.reload()
 	p.click("button|Sign out")
+	p.until(`!JSON.stringify(sessionStorage).includes("secret")`)
 	signIn(server.Token)
 	p.click("td a|cache")
+	p.see("button:disabled|Discard")
+	p.holds(keysField, "")
+	p.click("button|Add node")
 	p.confirm("Apply…", "")
 	p.see(".facts|5 nodes")
 }
@@ -198,16 +202,79 @@ func TestUsersTextStaysText(t *testing.T) {
 		}
 	}
 	p.write(control(markup, "weight"), "2")
-	p.write("textarea", markup)
-	shown(".sankey li", "[aria-label=Shares] td", "[aria-label=Keys] td")
+	p.write(keysField, markup)
+	shown(".sankey li", "[aria-label='Node shares'] td", "[aria-label=Keys] td")
 	p.confirm("Apply…", markup)
 	p.click(".tabs a|Balance")
-	shown(".group", ".details")
+	shown("[aria-label=Zones] td", ".details", "[aria-label=Outages] td")
 	p.click(".tabs a|History")
-	shown(".log li")
+	shown(".log td")
 	p.click(".tabs a|Compare")
 	shown(".changes")
 
 	p = open(t, server.URL+"/#/sets/no-such-set")
 	p.see("h1|Not found", "[role=alert]|no-such-set")
+}
+
+func TestADamagedLinkOffersNoOtherVersion(t *testing.T) {
+	server, p := openSet(t, three, "")
+	server.Store("cache", four)
+	server.Store("cache", `{"nodes": [{"name": "x"}]}`)
+	for link, want := range map[string]string{
+		"from=1&to=2,": "button|Activate version 2", "from=1&to=2).": "button|Activate version 2",
+		"from=1&to=2x": "[role=alert]|link is damaged", "from=1&to=": "[role=alert]|link is damaged", "from=1": "[role=alert]|link is damaged",
+	} {
+		p.click("nav a|Sets")
+		p.see("h1|Sets")
+		eval[string](p, `location.hash = "#/sets/cache/compare?%s"`, link)
+		p.see(want)
+	}
+}
+
+func TestOldVersionsAreFound(t *testing.T) {
+	server, p := openSet(t, three, "/history")
+	server.Do("POST", "/sets/cache/versions?comment=Before+the+move", four)
+	for i := range 120 {
+		server.Store("cache", fmt.Sprintf(`{"nodes": [{"name": "n%d"}]}`, i))
+	}
+	p.see(".log td|Version 122")
+	p.write(`[aria-label="Filter versions"]`, "the move")
+	p.see("[aria-label=Versions] tr:first-child|Version 2 Before")
+	p.write(`[aria-label="Filter versions"]`, "12")
+	p.see("[aria-label=Versions] tr:first-child|Version 12 ")
+
+	p.click(".tabs a|Compare")
+	p.write("[name=find]", "the move")
+	p.click(`[aria-label="To version 2"]`)
+	p.moves("25.0%")
+}
+
+func TestLiveUpdatesKeepTheFocus(t *testing.T) {
+	server, p := openSet(t, fleet(30, 1), "")
+	for i, c := range []struct{ tab, control string }{
+		{"Preview", control("cache-2", "address")},
+		{"Balance", `[aria-label="Filter nodes"]`},
+		{"History", `[aria-label="What moved from version 1 to 2"]`},
+	} {
+		p.click(".tabs a|" + c.tab)
+		p.see("[aria-current]|"+c.tab, c.control)
+		eval[bool](p, "!find(%q).focus()", c.control)
+		server.Apply("cache", fleet(31+i, 1))
+		p.see([]string{".editor .pager|of 31", "[aria-label=Nodes] .pager|of 32", "[aria-label=Activations] td|version 4"}[i], c.control+":focus")
+	}
+}
+
+func TestBalanceLeadsWithTheWorst(t *testing.T) {
+	server, p := openSet(t, `{"algorithm": "ring", "options": {"points": 2}, `+fleet(9, 1)[1:], "/balance")
+	balance := servicetest.Decode[api.Balance](server.Get("/balance?set=cache"))
+	p.see(".verdict|Uneven", fmt.Sprintf("[aria-label=Load] p|%s, holds %.2f×", balance.Fullest.Name, balance.Fullest.Load))
+	loads := eval[[]float64](p, `[...find("table[aria-label=Nodes]").tBodies[0].rows].map((row) => -parseFloat(row.cells[2].innerText))`)
+	if len(loads) != 9 || !slices.IsSorted(loads) {
+		t.Errorf("the loads are not in falling order: %v", loads)
+	}
+	for _, by := range []string{"node", "zone"} {
+		worst := servicetest.Decode[api.OutageReport](server.Get("/outages?set=cache&by=" + by)).Outages[0]
+		p.click("button|Of a " + by)
+		p.see(fmt.Sprintf("p|Losing %s moves %s of the keys. Then %s is fullest", worst.Lost, preview.Percent(worst.Moved), worst.Fullest.Name))
+	}
 }

@@ -1,8 +1,10 @@
 // The frame around every view, and the choice of view from the address.
 
-import { call, isProblem, session } from "./lib/api.js";
+import { Unavailable, call, isProblem, session } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { currentPlace, links } from "./lib/links.js";
+import { retryPause, sleep } from "./lib/timing.js";
+import { forgetUnsaved } from "./model/unsaved.js";
 import { errorNotice, toast } from "./parts/notices.js";
 import { createView } from "./views/create.js";
 import { setView } from "./views/set.js";
@@ -37,7 +39,7 @@ async function show() {
   leave.abort();
   leave = new AbortController();
   const { signal } = leave;
-  const view = await open(signal).catch(failureView);
+  const view = await open(signal).catch((error) => failureView(error, signal));
   if (signal.aborted) return;
   fill(main, view);
   const heading = main.querySelector("h1")?.textContent;
@@ -51,14 +53,23 @@ async function open(signal) {
   const { write } = await call("get", "/access", { signal });
   fill(account,
     !write && h("span", { className: "badge", title: "This token can preview changes, but not apply them" }, "Read only"),
-    session.token !== "" && h("button", { className: "quiet", onclick: () => session.use("") }, "Sign out"));
+    session.token !== "" && h("button", { className: "quiet", onclick: signOut }, "Sign out"));
   const visit = { place: currentPlace(), canWrite: write, signal };
   if (visit.place.set !== "") return setView(visit);
   return visit.place.view === "new" && write ? createView(visit) : setsView(visit);
 }
 
-/** @param {unknown} error */
-function failureView(error) {
+function signOut() {
+  forgetUnsaved();
+  session.use("");
+}
+
+/**
+ * @param {unknown} error
+ * @param {AbortSignal} signal
+ */
+function failureView(error, signal) {
+  if (error instanceof Unavailable) sleep(retryPause, signal).then(show, () => {});
   if (isProblem(error, "urn:berth:problem:unauthorized")) {
     fill(account);
     return signInView();
@@ -66,9 +77,7 @@ function failureView(error) {
   return h("section", { className: "card narrow stack" },
     h("h1", {}, isProblem(error, "urn:berth:problem:not-found") ? "Not found" : "Could not load this page"),
     errorNotice(error),
-    h("div", { className: "actions" },
-      h("a", { className: "button", href: links.sets }, "All sets"),
-      h("button", { className: "primary", onclick: show }, "Try again")));
+    h("div", { className: "actions" }, h("a", { className: "button", href: links.sets }, "All sets")));
 }
 
 /** Gives the keyboard a place in the new view, as the element that had it is gone. */

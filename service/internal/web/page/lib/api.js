@@ -5,6 +5,7 @@
 /** @template Op @typedef {Op extends {parameters: infer P} ? P : never} ParametersOf */
 /** @template Op @typedef {Op extends {requestBody: {content: {"application/json": infer B}}} ? {body: B} : {body?: never}} BodyOf */
 /** @template Op @typedef {Op extends {responses: {200: {content: {"application/json": infer R}}}} ? R : never} ReplyOf */
+/** @typedef {{signal?: AbortSignal, patience?: number}} Waiting Patience is in seconds. */
 
 const tokenKey = "berth-token";
 
@@ -23,7 +24,7 @@ class Session extends EventTarget {
 
 export const session = new Session();
 
-/** A failure that may pass: the server, or the way to it, is not working. */
+/** A failure that may pass: the server, or the way to it, is not working. A write may still have been done. */
 export class Unavailable extends Error {}
 
 /** A refusal by the server. */
@@ -32,6 +33,7 @@ export class ProblemError extends Error {
   constructor(problem) {
     super(problem.detail);
     this.problem = problem;
+    this.field = problem.field;
   }
 }
 
@@ -46,11 +48,11 @@ export function isProblem(error, type) {
 /**
  * Makes one request, and throws for any reply that is not a success.
  *
- * @template {"get" | "post" | "put"} Method
+ * @template {"get" | "post" | "put" | "patch" | "delete"} Method
  * @template {keyof paths} Route
  * @param {Method} method
  * @param {Route} route
- * @param {ParametersOf<paths[Route][Method]> & BodyOf<paths[Route][Method]> & {signal?: AbortSignal}} request
+ * @param {ParametersOf<paths[Route][Method]> & BodyOf<paths[Route][Method]> & Waiting} request
  * @returns {Promise<ReplyOf<paths[Route][Method]>>}
  */
 export function call(method, route, request) {
@@ -60,24 +62,28 @@ export function call(method, route, request) {
 /**
  * @param {string} method
  * @param {string} route
- * @param {{path?: object, query?: object, body?: unknown, signal?: AbortSignal}} request
+ * @param {{path?: object, query?: object, body?: unknown} & Waiting} request
  */
-async function send(method, route, { path = {}, query = {}, body, signal }) {
+async function send(method, route, { path = {}, query = {}, body, signal, patience = 60 }) {
   const { token } = session;
   const headers = new Headers({ Accept: "application/json" });
   if (token !== "") headers.set("Authorization", `Bearer ${token}`);
   if (body !== undefined) headers.set("Content-Type", "application/json");
-  const response = await fetch(address(route, path, query), { method, headers, signal, body: JSON.stringify(body), cache: "no-store" })
-    .catch((cause) => {
-      throw signal?.aborted ? cause : new Unavailable("The server cannot be reached.", { cause });
-    });
-  if (response.ok) return response.json();
+  const timeout = AbortSignal.timeout(1000 * patience);
+  /** @type {(cause: unknown) => never} */
+  const lost = (cause) => {
+    throw signal?.aborted ? cause : new Unavailable(timeout.aborted ? "The server does not answer." : "The server cannot be reached.", { cause });
+  };
+  const response = await fetch(address(route, path, query), {
+    method: method.toUpperCase(), headers, body: JSON.stringify(body), cache: "no-store", signal: AbortSignal.any([timeout, signal ?? timeout]),
+  }).catch(lost);
+  if (response.ok) return response.status === 204 ? undefined : response.json().catch(lost);
   if (!response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
     throw new Unavailable(`The server answered with status ${response.status}.`);
   }
   if (response.status === 401 && route !== "/access") session.dispatchEvent(new Event("change"));
   /** @type {Problem} */
-  const problem = await response.json();
+  const problem = await response.json().catch(lost);
   throw response.status >= 500 ? new Unavailable(problem.detail) : new ProblemError(problem);
 }
 

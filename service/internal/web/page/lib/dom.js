@@ -28,15 +28,30 @@ export function svg(tag, attributes, ...children) {
 }
 
 /**
- * Replaces an element's children.
+ * Replaces an element's children. If one had the focus, its like among the new ones takes it over.
  *
  * @template {Element} E
  * @param {E} element
  * @param {Child[]} children
  */
 export function fill(element, ...children) {
+  const focused = document.activeElement;
+  const losesFocus = focused instanceof HTMLElement && !element.isSameNode(focused) && element.contains(focused);
   element.replaceChildren(...children.flat(2).flatMap((child) => child || []));
+  if (losesFocus) handFocusOn(focused, element);
   return element;
+}
+
+/**
+ * @param {HTMLElement} old
+ * @param {Element} within
+ */
+function handFocusOn(old, within) {
+  /** @type {(control: Element) => string | null} */
+  const purpose = (control) => control.ariaLabel ?? control.getAttribute("name") ?? control.textContent;
+  const heir = old.isConnected ? old : [...within.querySelectorAll(old.localName)].find((other) => purpose(other) === purpose(old));
+  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  if (heir instanceof HTMLTextAreaElement && old instanceof HTMLTextAreaElement) heir.setSelectionRange(old.selectionStart, old.selectionEnd);
 }
 
 /**
@@ -61,10 +76,10 @@ export function field(label, control) {
 }
 
 /**
- * The user's own text, such as a name or a key: whole in its tooltip, and unable to reorder what surrounds it.
+ * The user's own text, such as a name or a key: always whole, and unable to reorder what surrounds it.
  *
  * @param {string} text
  */
 export function name(text) {
-  return h("bdi", { className: "name", title: text }, text);
+  return h("bdi", { className: "name" }, text);
 }

@@ -30,7 +30,7 @@ export function percent(share) {
  * @param {number} value
  * @param {number} decimals
  */
-export function fixed(value, decimals) {
+function fixed(value, decimals) {
   const isTie = (value * 2 ** (decimals + 1)) % 2 === 1;
   return (isTie ? 2 * Math.round(value * 10 ** decimals / 2) / 10 ** decimals : value).toFixed(decimals);
 }
@@ -45,6 +45,11 @@ export function percentChange(before, after) {
   const change = Math.abs(after - before);
   if (change < noise) return "–";
   return percent(before) === percent(after) ? "≈ 0" : (after > before ? "+" : "−") + percent(change);
+}
+
+/** @param {number} ratio What a node holds, over what its weight asks for. */
+export function load(ratio) {
+  return `${fixed(ratio, 2)}×`;
 }
 
 /** @param {number} n */

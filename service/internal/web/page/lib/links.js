@@ -19,11 +19,18 @@ export const links = {
   compare: (set, from, to) => `${links.set(set, "compare")}?from=${from}&to=${to}`,
 };
 
-/** @returns {Place} */
+/**
+ * Throws for a link that is damaged, as a guess could offer to activate the wrong version.
+ *
+ * @returns {Place}
+ */
 export function currentPlace() {
-  const [path = "", search] = location.hash.split("?");
+  // A link takes punctuation along from the sentence that it stood in. Only a set's name can end in a dot.
+  const address = /^#\/sets\/[\w.-]+$/.test(location.hash) ? location.hash : location.hash.replace(/[.,;:!?)\]>]+$/, "");
+  const [path = "", search] = address.split("?");
   const [, first = "", set = "", tab = ""] = path.split("/");
-  const query = new URLSearchParams(search);
-  const versions = { from: Number(query.get("from")) || undefined, to: Number(query.get("to")) || undefined };
+  const [whole, from, to] = /^(?:(?:from=([1-9]\d*)&)?to=([1-9]\d*))?$/.exec(search ?? "") ?? [];
+  if (whole === undefined) throw new Error(`This link is damaged: “${search}” should name two versions, as “from=1&to=2” does.`);
+  const versions = { from: Number(from) || undefined, to: Number(to) || undefined };
   return first === "sets" ? { set, view: tab, ...versions } : { set: "", view: first, ...versions };
 }

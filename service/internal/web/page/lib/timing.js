@@ -1,5 +1,7 @@
 // Waiting, repeating and superseding.
 
+import { Unavailable } from "./api.js";
+
 /**
  * Resolves after a time, or rejects as soon as the signal aborts.
  *
@@ -50,6 +52,7 @@ export class Latest {
 
   /**
    * Aborts the task before, and starts this one unless another comes within the delay.
+   * While the server is away, it tries again and again.
    *
    * @param {(signal: AbortSignal) => Promise<void>} task
    * @param {number} delay Milliseconds.
@@ -62,10 +65,14 @@ export class Latest {
       await sleep(delay, signal);
       await task(signal);
     } catch (error) {
-      if (!signal.aborted) this.#failed(error);
+      if (signal.aborted) return;
+      this.#failed(error);
+      if (error instanceof Unavailable) this.run(task, retryPause);
     }
   }
 }
 
 /** Milliseconds without a keystroke before the server is asked. */
 export const typingPause = 120;
+/** Milliseconds before a server that was away is asked again. */
+export const retryPause = 2000;

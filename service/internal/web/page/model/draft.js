@@ -2,31 +2,32 @@
 // written, so what the page has no control for, such as labels, is kept.
 
 /** @import * as api from "contract" */
+import { notANumber } from "../lib/typed.js";
+import { nextName } from "./node.js";
+import { Settings } from "./settings.js";
 
 /**
  * @typedef {object} Row
  * @property {api.Node} node As edited.
  * @property {api.Node} [original] As stored, unless the node is new.
  * @property {boolean} [removed] A stored node stays listed, so that it can be put back.
- *
- * @typedef {object} Settings All of a topology but its nodes.
- * @property {api.AlgorithmName} algorithm
- * @property {number} replicas
- * @property {Record<string, string | number | boolean | undefined>} options
+ * @property {Record<string, string>} unread What was typed for a number, and is none.
  */
-
-/** @type {Record<string, string>} The algorithms that always honour a hash tag, and so have no option for it. */
-const fixedHashTags = { "go-redis-ring": "{}" };
 
 export class Draft {
   /** @param {api.Topology} base */
   constructor(base) {
     this.base = base;
-    this.settings = settingsOf(base);
-    /** The hash tag for the next algorithm that takes one. */
-    this.hashTag = hashTagOf(this.settings);
+    /** The base, or the file that replaced it. It supplies the fields that the page does not know. */
+    this.source = base;
+    this.settings = new Settings(base);
     /** @type {Row[]} */
-    this.rows = base.nodes.map((node) => ({ node: { ...node }, original: node }));
+    this.rows = base.nodes.map((node) => ({ node: { ...node }, original: node, unread: {} }));
+  }
+
+  /** @param {Draft} data A draft that has been through JSON. */
+  static revive(data) {
+    return Object.assign(new Draft(data.base), data, { settings: Object.assign(new Settings(data.base), data.settings) });
   }
 
   /** @returns {Row[]} The rows that the topology will have, in its order. */
@@ -34,24 +35,35 @@ export class Draft {
     return this.rows.filter((row) => !row.removed);
   }
 
+  get reordered() {
+    return this.rows.filter((row) => row.original).some((row, i) => row.original?.name !== this.base.nodes[i]?.name);
+  }
+
   get edited() {
-    const before = settingsOf(this.base);
-    const { algorithm, replicas, options } = this.settings;
-    return algorithm !== before.algorithm || replicas !== before.replicas ||
-      differences(before.options, options).length > 0 || this.rows.some((row) => statusOf(row) !== "");
+    const stored = new Settings(this.base);
+    const { algorithm, replicas, options, unread } = this.settings;
+    return algorithm !== stored.algorithm || replicas !== stored.replicas || differences(stored.options, options).length > 0 ||
+      Object.keys(unread).length > 0 || this.reordered || this.rows.some(statusOf) || this.otherEdits.length > 0;
+  }
+
+  /** The fields that a file changed, and the page has no control for. */
+  get otherEdits() {
+    return differences(this.base, this.source).filter((field) => !["algorithm", "replicas", "options", "nodes"].includes(field));
   }
 
   /**
    * Throws for what JSON cannot carry. All else is the server's to check.
    *
-   * @returns {api.Topology}
+   * @param {AbortSignal} signal
+   * @returns {Promise<api.Topology>}
    */
-  topology() {
-    const nodes = this.kept.map((row) => ({ ...row.node }));
-    const { algorithm, replicas, options } = this.settings;
-    checkNumbers({ replicas, ...options }, "");
-    for (const node of nodes) checkNumbers(node, ` of ${node.name}`);
-    return { ...this.base, algorithm, replicas, options: { ...options }, nodes };
+  async topology(signal) {
+    const settings = await this.settings.resolve(signal);
+    const nodes = this.kept.map(({ node, unread }, i) => {
+      for (const [field, text] of Object.entries(unread)) throw notANumber(`nodes[${i}].${field}`, `the ${field} of ${node.name}`, text);
+      return { ...node };
+    });
+    return { ...this.source, ...settings, nodes };
   }
 
   /**
@@ -62,19 +74,9 @@ export class Draft {
   add() {
     const nodes = this.rows.map((row) => row.node);
     const weight = nodes.findLast((node) => node.weight !== 0)?.weight ?? 1;
-    const row = { node: { name: nextName(nodes), weight, zone: smallestZone(nodes) } };
+    const row = { node: { name: nextName(nodes.map((node) => node.name)), weight, zone: smallestZone(nodes) }, unread: {} };
     this.rows.push(row);
     return row;
-  }
-
-  /**
-   * Adds a node for each name, of another's weight and zone.
-   *
-   * @param {api.Node} like
-   * @param {string[]} names
-   */
-  addLike({ weight, zone }, names) {
-    this.rows = this.rows.concat(names.map((name) => ({ node: { name, weight, zone } })));
   }
 
   /** @param {Row} row */
@@ -84,119 +86,39 @@ export class Draft {
   }
 
   /**
-   * Keeps the hash tag, even past algorithms that take none, and drops other options.
-   * Going back to the stored algorithm brings its options back.
+   * Makes the edits that turn the base into another topology, in place of all others.
    *
-   * @param {api.Algorithm} algorithm
+   * @param {api.Topology} topology
    */
-  switchTo({ name, options }) {
-    const stored = settingsOf(this.base);
-    if ("hash_tag" in this.settings.options) this.hashTag = this.settings.options.hash_tag;
-    if (name === stored.algorithm) this.hashTag = hashTagOf(stored);
-    const carried = options.some((option) => option.name === "hash_tag") ? { hash_tag: this.hashTag } : {};
-    this.settings.algorithm = name;
-    this.settings.options = name === stored.algorithm ? stored.options : carried;
-  }
-
-  /**
-   * Returns the same edits, made to another topology. Where both changed one
-   * field, the edit wins; an edited node that the other lacks is added again.
-   *
-   * @param {api.Topology} base
-   */
-  onto(base) {
-    const next = new Draft(base);
-    next.settings = mergeSettings(settingsOf(this.base), this.settings, next.settings);
-    const theirs = new Map(next.rows.map((row) => [row.node.name, row]));
-    for (const row of this.rows.filter(statusOf)) {
-      const match = theirs.get((row.original ?? row.node).name);
-      if (match) Object.assign(match, { node: merge(row.original ?? {}, row.node, match.node), removed: row.removed });
-      else if (!row.removed) next.rows.push({ node: { ...row.node } });
-    }
-    return next;
+  become(topology) {
+    const stored = new Map(this.base.nodes.map((node) => [node.name, node]));
+    const names = new Set(topology.nodes.map((node) => node.name));
+    this.source = topology;
+    this.settings = new Settings(topology);
+    this.rows = topology.nodes.map((node) => ({ node: { ...node }, original: stored.get(node.name), unread: {} }));
+    this.base.nodes.forEach((original, place) => {
+      if (!names.has(original.name)) this.rows.splice(place, 0, { node: { ...original }, original, removed: true, unread: {} });
+    });
   }
 }
 
 /** @param {Row} row */
-export function statusOf({ node, original, removed }) {
+export function statusOf({ node, original, removed, unread }) {
   if (removed) return "removed";
   if (!original) return "added";
-  return differences(original, node).length > 0 ? "edited" : "";
+  return differences(original, node).length + Object.keys(unread).length > 0 ? "edited" : "";
 }
 
 /**
- * @param {api.Topology} topology
- * @returns {Settings}
- */
-export function settingsOf({ algorithm = "hrw", replicas = 1, options }) {
-  return { algorithm, replicas, options: { ...options } };
-}
-
-/** @param {Settings} settings */
-function hashTagOf({ algorithm, options }) {
-  return fixedHashTags[algorithm] ?? options.hash_tag;
-}
-
-/**
- * Names the fields whose values are not the same.
+ * Names the fields that were edited. An emptied one is the same as none.
  *
  * @param {Record<string, unknown>} before
  * @param {Record<string, unknown>} after
  */
 export function differences(before, after) {
-  return Object.keys({ ...before, ...after }).filter((field) => before[field] !== after[field]);
-}
-
-/**
- * @param {Record<string, unknown>} fields
- * @param {string} whose
- */
-function checkNumbers(fields, whose) {
-  const field = Object.keys(fields).find((name) => Number.isNaN(fields[name]));
-  if (field) throw new Error(`Type a number for the ${field}${whose}.`);
-}
-
-/**
- * Makes the change from `before` to `mine` on a copy of `theirs`.
- *
- * @template {Record<string, unknown>} T
- * @param {Record<string, unknown>} before
- * @param {T} mine
- * @param {T} theirs
- * @returns {T}
- */
-function merge(before, mine, theirs) {
-  const given = differences(before, mine).map((field) => [field, mine[field]]);
-  return { ...theirs, ...Object.fromEntries(given) };
-}
-
-/**
- * Options belong to their algorithm, so they merge only while both sides agree on it.
- *
- * @param {Settings} before
- * @param {Settings} mine
- * @param {Settings} theirs
- * @returns {Settings}
- */
-function mergeSettings(before, mine, theirs) {
-  const replicas = mine.replicas === before.replicas ? theirs.replicas : mine.replicas;
-  if (mine.algorithm === theirs.algorithm) return { ...mine, replicas, options: merge(before.options, mine.options, theirs.options) };
-  const untouched = mine.algorithm === before.algorithm && differences(before.options, mine.options).length === 0;
-  return { ...(untouched ? theirs : mine), replicas };
-}
-
-/**
- * Counts on from the last name that has a number: after cache-09 comes cache-10.
- *
- * @param {api.Node[]} nodes
- */
-function nextName(nodes) {
-  const taken = new Set(nodes.map((node) => node.name));
-  const [, prefix = "node-", digits = "0", suffix = ""] = /^(.*?)(\d{1,9})(\D*(?::\d+)?)$/.exec(nodes.at(-1)?.name ?? "") ?? [];
-  for (let n = Number(digits) + 1; ; n++) {
-    const name = prefix + String(n).padStart(digits.length, "0") + suffix;
-    if (!taken.has(name)) return name;
-  }
+  /** @type {(value: unknown) => unknown} */
+  const plain = (value) => (value instanceof Object ? JSON.stringify(Object.entries(value).sort()) : value ?? "");
+  return Object.keys({ ...before, ...after }).filter((field) => before[field] !== after[field] && plain(before[field]) !== plain(after[field]));
 }
 
 /** @param {api.Node[]} nodes */

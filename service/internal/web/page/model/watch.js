@@ -6,6 +6,8 @@ import { repeat, sleep } from "../lib/timing.js";
 
 /** An activation ends the wait at once. A version that is only stored shows when it runs out. */
 const waitSeconds = 3;
+/** A server that takes this many seconds more is not live. */
+const graceSeconds = 5;
 
 export class Watch {
   /** @type {"live" | "stale" | "offline" | "deleted"} */
@@ -51,6 +53,20 @@ export class Watch {
   }
 
   /**
+   * Calls a listener now, and whenever another version is active.
+   *
+   * @param {(active: api.Version) => void} listener
+   */
+  onActive(listener) {
+    let told = "";
+    this.subscribe(() => {
+      const id = `${this.active.version} ${this.active.created}`;
+      if (id !== told) listener(this.active);
+      told = id;
+    });
+  }
+
+  /**
    * Reads the set. A failure shows in the state.
    *
    * @param {{after?: number, wait?: number}} query
@@ -58,7 +74,8 @@ export class Watch {
   async refresh(query = {}) {
     const signal = this.#signal;
     try {
-      const set = await call("get", "/sets/{set}", { path: { set: this.name }, query, signal });
+      const patience = (query.wait ?? 0) + graceSeconds;
+      const set = await call("get", "/sets/{set}", { path: { set: this.name }, query, signal, patience });
       const same = set.active === this.set.active && set.updated === this.set.updated;
       const active = same ? this.active : await readVersion(this.name, set.active, signal);
       const state = set.stale ? "stale" : "live";
@@ -102,4 +119,15 @@ function isOlder(reply, known) {
  */
 export function readVersion(set, version, signal) {
   return call("get", "/sets/{set}/versions/{version}", { path: { set, version }, signal });
+}
+
+/**
+ * Tells whether a set's active version has this topology.
+ *
+ * @param {string} set
+ * @param {api.Topology} proposal
+ */
+export async function isActive(set, proposal) {
+  const { changed } = await call("post", "/diff", { query: { set, limit: 0 }, body: { proposal } });
+  return !changed;
 }

@@ -1,7 +1,6 @@
-// Bars for shares, and the table of each node's share before and after.
+// Bars for shares, and the table of shares before and after.
 
-/** @import * as api from "contract" */
-/** @import { Layout } from "./table.js" */
+/** @import { Column } from "./table.js" */
 import { card, h, name, svg } from "../lib/dom.js";
 import { byName, noise, percent, percentChange } from "../lib/format.js";
 import { PagedTable } from "./table.js";
@@ -33,45 +32,58 @@ function length(part) {
   return `${(100 * Math.min(part || 0, 1)).toFixed(2)}%`;
 }
 
-/** Each node's share of all copies, on both sides of a change. */
-export class ShareBars {
-  /** @type {PagedTable<api.NodeDiff>} */
-  #table = new PagedTable(pageSize, (node) => `${node.name} ${node.change}`);
-  element = card("Share of each node", legend({ before: "Before", after: "After" }), this.#table.element);
+/** @typedef {{name: string, before: number, after: number, change?: string}} Holder A node or a zone. */
 
-  /** @param {api.Diff} diff */
-  show({ nodes }) {
-    const sorted = nodes.toSorted((a, b) => byName(a.name, b.name));
-    if (nodes.length > pageSize) sorted.sort((a, b) => interest(b) - interest(a));
-    this.#table.show(layout(nodes.reduce((most, node) => Math.max(most, node.before, node.after), 0)), sorted);
+/** The share of all copies that each node or zone has, on both sides of a change. */
+export class ShareBars {
+  /** @type {PagedTable<Holder>} */
+  #table = new PagedTable(pageSize);
+  #noun;
+
+  /** @param {"Node" | "Zone"} noun */
+  constructor(noun) {
+    this.#noun = noun;
+    this.element = card(`Share of each ${noun.toLowerCase()}`, legend({ before: "Before", after: "After" }), this.#table.element);
+  }
+
+  /**
+   * @param {Holder[]} holders
+   * @param {(name: string) => string} text What the filter finds one by.
+   */
+  show(holders, text) {
+    const sorted = holders.toSorted((a, b) => byName(a.name, b.name));
+    if (holders.length > pageSize) sorted.sort((a, b) => interest(b) - interest(a));
+    const largest = holders.reduce((most, holder) => Math.max(most, holder.before, holder.after), 0);
+    this.element.hidden = holders.length === 0;
+    this.#table.show({
+      label: `${this.#noun} shares`, kind: "folding", columns: columns(this.#noun, largest), text: ({ name, change = "" }) => `${text(name)} ${change}`,
+    }, sorted);
   }
 }
 
 /**
  * Where not all fit on a page, edited nodes come first, and then those whose share changes most.
  *
- * @param {api.NodeDiff} node
+ * @param {Holder} holder
  */
 function interest({ change, before, after }) {
   return Number(change !== "unchanged") + Math.round(Math.abs(after - before) / noise) * noise;
 }
 
 /**
+ * @param {string} title
  * @param {number} largest The share that fills a bar.
- * @returns {Layout<api.NodeDiff>}
+ * @returns {Column<Holder>[]}
  */
-function layout(largest) {
-  return {
-    label: "Shares",
-    columns: [
-      { title: "Node", kind: "subject", cell: (node) => h("div", { className: "line" }, name(node.name),
-        node.change !== "unchanged" && h("span", { className: `badge ${node.change}` }, node.change)) },
-      { title: "Before and after", kind: "bar untitled", cell: (node) => svg("svg", { class: "pair", "aria-hidden": "true" },
-        svg("rect", { class: "before", width: length(node.before / largest) }),
-        svg("rect", { class: "after", y: 7, width: length(node.after / largest) })) },
-      { title: "Before", kind: "figure muted", cell: (node) => percent(node.before) },
-      { title: "After", kind: "figure", cell: (node) => percent(node.after) },
-      { title: "Change", kind: "figure long muted optional", cell: (node) => percentChange(node.before, node.after) },
-    ],
-  };
+function columns(title, largest) {
+  return [
+    { title, kind: "subject", cell: ({ name: text, change = "unchanged" }) => h("div", { className: "line" }, name(text || "no zone"),
+      change !== "unchanged" && h("span", { className: `badge ${change}` }, change)) },
+    { title: "Before and after", kind: "bar untitled", cell: ({ before, after }) => svg("svg", { class: "pair", "aria-hidden": "true" },
+      svg("rect", { class: "before", width: length(before / largest) }),
+      svg("rect", { class: "after", y: 7, width: length(after / largest) })) },
+    { title: "Before", kind: "figure muted", cell: ({ before }) => percent(before) },
+    { title: "After", kind: "figure", cell: ({ after }) => percent(after) },
+    { title: "Change", kind: "figure long muted", cell: ({ before, after }) => percentChange(before, after) },
+  ];
 }

@@ -1,20 +1,34 @@
-// The changes that a diff names, including those that move no key.
+// Every change that a diff names, including those that move no key.
 
 /** @import * as api from "contract" */
+/** @import { Result } from "./preview.js" */
+/** @import { Column } from "./table.js" */
 import { h, name } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
+import { searchTexts } from "../model/node.js";
+import { PagedTable } from "./table.js";
 
-const mostChanges = 6;
+/** @typedef {{kind: string, subject: string, detail: string}} Change */
+
+const pageSize = 6;
+
+/** @type {Column<Change>[]} */
+const columns = [
+  { title: "Change", kind: "kind untitled", cell: ({ kind }) => h("span", { className: `badge ${kind}` }, kind) },
+  { title: "What", kind: "untitled", cell: ({ subject, detail }) => h("div", { className: "line wrap" }, name(subject), h("bdi", { className: "muted" }, detail)) },
+];
 
 /**
  * @param {api.Diff} diff
- * @returns {{kind: string, subject: string, detail: string}[]}
+ * @returns {Change[]}
  */
-export function changesOf({ settings = [], nodes, reordered }) {
+export function changesOf({ settings = [], nodes, reordered, by_change }) {
+  const byChange = Map.groupBy(nodes, (node) => String(node.change));
+  byChange.delete("unchanged");
   return [
-    ...settings.map((setting) => ({ kind: "edited", subject: setting.field, detail: arrow(setting) })),
-    ...nodes.filter((node) => node.change !== "unchanged").map((node) => ({ kind: node.change, subject: node.name, detail: detailOf(node) })),
-    ...(reordered ? [{ kind: "edited", subject: "order", detail: "the nodes are listed in another order" }] : []),
+    ...settings.map((setting) => ({ kind: "setting", subject: setting.field, detail: arrow(setting) })),
+    ...by_change.groups.flatMap((group) => byChange.get(group.name) ?? []).map((node) => ({ kind: node.change, subject: node.name, detail: detailOf(node) })),
+    ...(reordered ? [{ kind: "setting", subject: "order", detail: "the nodes are listed in another order" }] : []),
   ];
 }
 
@@ -29,12 +43,21 @@ function arrow({ before = "unset", after = "unset" }) {
   return `${before} → ${after}`;
 }
 
-/** @param {api.Diff} diff */
-export function changeList(diff) {
+/**
+ * Where the changes fill more than a page, each kind's total comes first, and leads to its nodes.
+ *
+ * @param {Result} result
+ */
+export function changeList({ diff, before, after }) {
   const changes = changesOf(diff);
-  const more = changes.length - mostChanges;
-  return changes.length > 0 && h("ul", { className: "changes", ariaLabel: "Changes" },
-    changes.slice(0, mostChanges).map(({ kind, subject, detail }) =>
-      h("li", {}, h("span", { className: `badge ${kind}` }, kind), name(subject), h("bdi", { className: "muted" }, detail))),
-    more > 0 && h("li", { className: "muted" }, `and ${count(more, "more change")}`));
+  const about = searchTexts(before, after);
+  /** @type {PagedTable<Change>} */
+  const table = new PagedTable(pageSize);
+  table.show({ label: "Changes", kind: "changes", columns, text: ({ kind, subject, detail }) => `${kind} ${about(subject)} ${detail}` }, changes);
+  const totals = diff.by_change.groups.filter((group) => group.name !== "unchanged").map((group) => h("li", {},
+    h("button", { type: "button", className: `badge ${group.name}`, onclick: () => table.filter(group.name) }, `${count(group.nodes, "node")} ${group.name}`),
+    h("span", { className: "muted" }, `${percent(group.before)} → ${percent(group.after)} of all copies`)));
+  return changes.length > 0 && h("div", { className: "stack tight" },
+    changes.length > pageSize && h("ul", { className: "totals", ariaLabel: "Totals" }, totals),
+    table.element);
 }

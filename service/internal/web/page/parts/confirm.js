@@ -1,58 +1,89 @@
 // The dialog that stands before every change to a set.
 
 /** @import { Child } from "../lib/dom.js" */
-import { isProblem } from "../lib/api.js";
+import { Unavailable, isProblem } from "../lib/api.js";
 import { field, fill, h } from "../lib/dom.js";
+import { dialogActions, openDialog } from "./controls.js";
 import { errorNotice } from "./notices.js";
+
+/**
+ * @typedef {object} Question
+ * @property {string} title
+ * @property {string} verb
+ * @property {Child} details
+ * @property {(comment: string | undefined) => Promise<unknown>} write
+ * @property {() => Promise<boolean>} holds Whether the set is as the write would leave it. That shows a write whose reply was lost.
+ * @property {boolean} [noComment] For a write that leaves no trace in the history.
+ *
+ * @typedef {"done" | "cancelled" | "conflict"} Outcome After a conflict, nothing was written.
+ */
 
 /**
  * Asks, and on a yes does the write. The dialog stays open on an error, unless
  * that is a stale `expect`: what it showed is then out of date.
  *
- * @param {object} question
- * @param {string} question.title
- * @param {string} question.verb
- * @param {Child} question.details
- * @param {(comment: string | undefined) => Promise<unknown>} question.write
- * @returns {Promise<"done" | "cancelled" | "conflict">}
+ * @param {Question} question
+ * @returns {Promise<Outcome>}
  */
-export function confirmWrite({ title, verb, details, write }) {
-  /** @type {"done" | "cancelled" | "conflict"} */
-  let outcome = "cancelled";
-  let sent = Promise.resolve();
+export function confirmWrite(question) {
+  const attempts = new Attempts(question);
   const comment = h("input", { name: "comment", placeholder: "Why, for the history", autocomplete: "off", autofocus: true });
   const failure = h("div", { className: "slot" });
-  const yes = h("button", { className: "primary" }, verb);
-  const no = h("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const yes = h("button", { className: "primary" }, question.verb);
+  const actions = dialogActions(yes);
+  const form = h("form", {}, question.details, !question.noComment && field("Comment", comment), failure, actions);
 
-  async function send() {
-    yes.disabled = no.disabled = true;
-    try {
-      await write(comment.value || undefined);
-      outcome = "done";
-    } catch (error) {
-      if (isProblem(error, "urn:berth:problem:stale-revision")) outcome = "conflict";
-      else fill(failure, errorNotice(error));
-    }
-    yes.disabled = no.disabled = false;
-    if (outcome !== "cancelled") dialog.close();
+  return new Promise((resolve) => {
+    const dialog = openDialog(question.title, form, async () => {
+      if (actions.inert) return;
+      actions.inert = true;
+      fill(failure);
+      try {
+        resolve(await attempts.send(comment.value || undefined));
+        dialog.close();
+      } catch (error) {
+        fill(failure, errorNotice(error));
+        // Escape closes the dialog, but cannot call a write back.
+        if (!dialog.isConnected) document.body.append(dialog);
+        dialog.showModal();
+        failure.scrollIntoView({ block: "nearest" });
+      }
+      actions.inert = false;
+    });
+    dialog.oncancel = () => !actions.inert;
+    dialog.onclose = () => actions.inert || dialog.open || resolve("cancelled");
+  });
+}
+
+/** The tries at one write. */
+class Attempts {
+  #unanswered = false;
+  #question;
+
+  /** @param {Question} question */
+  constructor(question) {
+    this.#question = question;
   }
 
-  const form = h("form", { className: "stack" },
-    h("h2", {}, title), details, field("Comment", comment), failure, h("div", { className: "actions" }, no, yes));
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    sent = send();
-  };
-  const dialog = h("dialog", { ariaLabel: title }, form);
-  document.body.append(dialog);
-  dialog.showModal();
-  window.addEventListener("hashchange", () => dialog.close(), { once: true });
-  return new Promise((resolve) => {
-    dialog.onclose = async () => {
-      dialog.remove();
-      await sent; // Escape closes the dialog, but cannot call a write back.
-      resolve(outcome);
-    };
-  });
+  /**
+   * @param {string | undefined} comment
+   * @returns {Promise<Outcome>}
+   */
+  async send(comment) {
+    try {
+      await this.#question.write(comment);
+      return "done";
+    } catch (error) {
+      if (error instanceof Unavailable) {
+        this.#unanswered = true;
+        if (await this.#question.holds().catch(() => false)) return "done";
+        throw new Error(`${error.message} The change may have been made all the same. It is safe to try again.`, { cause: error });
+      }
+      if (!isProblem(error, "urn:berth:problem:stale-revision")) throw error;
+      // The revision may have risen by this very write: a browser repeats a request whose connection broke.
+      if (await this.#question.holds()) return "done";
+      if (!this.#unanswered) return "conflict";
+      throw new Error("The set has changed since your first try, which got no answer. Its history shows whether that try counted.", { cause: error });
+    }
+  }
 }

@@ -3,19 +3,31 @@
 /** @import * as api from "contract" */
 /** @import { Draft, Row } from "../model/draft.js" */
 /** @import { Column } from "./table.js" */
-import { ProblemError } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { statusOf } from "../model/draft.js";
 import { searchText } from "../model/node.js";
-import { optionalNumber, settingsForm } from "./settings.js";
+import { cells } from "./cells.js";
+import { NodeFileDialog } from "./nodefile.js";
+import { errorNotice } from "./notices.js";
+import { SettingsForm } from "./settings.js";
 import { PagedTable } from "./table.js";
+
+/** @typedef {{row?: Row, field: string}} Place A field of a node or, with no row, a setting. */
+
+const textFields = /** @type {const} */ (["name", "zone", "address"]);
+/** In pixels: a generous letter, and the columns that hold no text. */
+const [letterWidth, fixedWidth] = [7.6, 150];
 
 export class Editor {
   /** @type {PagedTable<Row>} */
-  #table = new PagedTable(12, (row) => `${searchText(row.node)} ${statusOf(row)}`);
+  #table = new PagedTable(12);
   /** @type {WeakMap<Row, Record<string, HTMLElement>>} The controls last drawn for a row, by field. */
   #controls = new WeakMap();
-  #add = h("button", { type: "button", className: "add", onclick: () => this.#goTo(this.#draft.add()) }, "Add node");
+  #add = h("button", { className: "add", onclick: () => this.#addNode() }, "Add node");
+  #hint = h("div", { className: "slot" });
+  /** @type {Place | undefined} That of the latest error. */
+  #fault;
+  #settings;
   #draft;
   #changed;
 
@@ -26,27 +38,63 @@ export class Editor {
    */
   constructor(draft, algorithms, changed) {
     this.#draft = draft;
-    this.#changed = changed;
-    const settings = settingsForm(draft, algorithms, () => {
-      this.#draw();
+    this.#changed = () => {
+      fill(this.#hint);
       changed();
+    };
+    this.#settings = new SettingsForm(algorithms, (field) => {
+      if (field === "algorithm") this.#draw();
+      this.#changed();
     });
-    this.element = h("div", { className: "editor stack" }, settings, h("div", { className: "stack tight" }, this.#table.element, this.#add));
+    this.element = h("div", { className: "editor stack", ondragover: acceptFiles, ondrop: (event) => this.#drop(event) },
+      this.#settings.element,
+      h("div", { className: "stack tight" }, this.#table.element, this.#hint,
+        h("div", { className: "line wrap" }, this.#add, h("button", { onclick: () => this.#readFile("") }, "Paste or drop a list…"))));
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
+    this.show(draft);
+  }
+
+  /**
+   * Edits another draft, at the same place in the table.
+   *
+   * @param {Draft} draft
+   */
+  show(draft) {
+    this.#draft = draft;
+    this.#settings.show(draft.settings);
     this.#draw();
   }
 
   /**
-   * Marks the control that an error names, if it names one, and clears the last mark.
+   * Gives the draft's topology, and shows the options that the server gave it.
+   *
+   * @param {AbortSignal} signal
+   */
+  topology(signal) {
+    return this.#draft.topology(signal).finally(() => this.#settings.showResolved());
+  }
+
+  /**
+   * Marks the control that an error names, and clears the last mark.
    *
    * @param {unknown} error
+   * @returns {HTMLElement | undefined} A button that leads to the control, if there is one.
    */
   blame(error) {
     for (const control of this.element.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
-    const path = (error instanceof ProblemError && error.problem.field) || "";
-    const [, index, field = ""] = /(?:nodes\[(\d+)\]\.)?(\w+)$/.exec(path) ?? [];
+    const path = error instanceof Error && "field" in error ? String(error.field) : "";
+    const [, index, field = "name"] = /(?:nodes\[(\d+)\](?:\.|$))(\w+)?/.exec(path) ?? [];
     const row = this.#draft.kept[Number(index)];
-    const control = row ? this.#controls.get(row)?.[field] : this.element.querySelector(`.fields [name="${field}"]`);
+    this.#fault = row ? { row, field } : { field: path.split(".").at(-1) ?? "" };
+    const control = this.#controlAt(this.#fault);
     if (control) control.ariaInvalid = "true";
+    return row || control ? h("button", { onclick: () => this.#goTo(row, this.#fault?.field) }, "Go to the field") : undefined;
+  }
+
+  /** @param {Place} place */
+  #controlAt({ row, field }) {
+    if (row) return this.#controls.get(row)?.[field] ?? this.#controls.get(row)?.name;
+    return [...this.#settings.element.querySelectorAll("[name]")].find((control) => control.getAttribute("name") === field);
   }
 
   #draw() {
@@ -54,61 +102,36 @@ export class Editor {
     const hasIDs = settings.algorithm === "haproxy-consistent" || rows.some((row) => row.node.id);
     /** @type {Column<Row>[]} */
     const columns = [
-      { title: "Name", kind: "subject", cell: (row) => this.#nameInput(row) },
-      { title: "Zone", kind: "zone", cell: (row) => this.#input(row, "zone", optionalText, { placeholder: "zone" }) },
-      { title: "Address", kind: "address", cell: (row) => this.#input(row, "address", optionalText, { placeholder: "address" }) },
-      { title: "ID", kind: "id", cell: (row) => this.#input(row, "id", optionalNumber, { type: "number", placeholder: "id" }) },
-      { title: "Weight", kind: "amount", cell: (row) => this.#input(row, "weight", (input) => input.valueAsNumber, { type: "number", step: "any", min: "0" }) },
-      { title: "Down", kind: "flag", cell: (row) => this.#input(row, "down", (input) => input.checked || undefined, { type: "checkbox", checked: row.node.down }) },
+      { title: "Name", kind: "subject", cell: (row) => this.#cell(row, "name") },
+      { title: "Zone", kind: "zone", cell: (row) => this.#cell(row, "zone") },
+      { title: "Address", kind: "address", cell: (row) => this.#cell(row, "address") },
+      { title: "ID", kind: "id", cell: (row) => this.#cell(row, "id") },
+      { title: "Weight", kind: "amount", cell: (row) => this.#cell(row, "weight") },
+      { title: "Down", kind: "flag", cell: (row) => this.#cell(row, "down") },
       { title: "Remove", kind: "tool untitled", cell: (row) => this.#removeButton(row) },
     ];
-    this.#table.show({ label: "Nodes", rowKind: statusOf, columns: columns.filter(({ title }) => hasIDs || title !== "ID") }, rows);
+    this.#table.show({
+      label: "Nodes", rowKind: statusOf, text: (row) => `${searchText(row.node)} ${statusOf(row)}`,
+      columns: columns.filter(({ title }) => hasIDs || title !== "ID"),
+    }, rows);
+    this.#fit();
   }
 
-  /**
-   * A control that writes one field of a node, and no other.
-   *
-   * @template {keyof api.Node} Field
-   * @param {Row} row
-   * @param {Field} field
-   * @param {(input: HTMLInputElement) => api.Node[Field]} read
-   * @param {Partial<HTMLInputElement>} [properties]
-   */
-  #input(row, field, read, properties) {
-    const input = h("input", {
-      name: field, ariaLabel: `${row.node.name} ${field}`, autocomplete: "off", spellcheck: false, disabled: row.removed,
-      value: String(row.node[field] ?? ""), ...properties,
-      oninput: () => {
-        row.node[field] = read(input);
-        input.closest("tr")?.setAttribute("class", statusOf(row));
-        this.#changed();
-      },
-    });
-    return this.#remember(row, field, input);
-  }
-
-  /**
-   * Pasting a list of names adds a node for each. They replace a row that is new, and never a stored one.
-   *
-   * @param {Row} row
-   */
-  #nameInput(row) {
-    const input = this.#input(row, "name", ({ value }) => value.trim());
-    input.onpaste = (event) => {
-      const names = (event.clipboardData?.getData("text") ?? "").split("\n").map((line) => line.trim()).filter(Boolean);
-      if (names.length < 2) return;
-      event.preventDefault();
-      this.#draft.addLike(row.node, names);
-      if (!row.original) this.#draft.remove(row);
-      this.#goTo(this.#draft.rows.at(-1) ?? row);
-    };
-    return input;
+  /** Shares the width by the longest text of each column. Where they cannot all fit, a node takes two lines. */
+  #fit() {
+    let needed = fixedWidth + (this.element.querySelector("th.id") ? fixedWidth / 2 : 0);
+    for (const field of textFields) {
+      const width = 20 + letterWidth * this.#draft.rows.reduce((most, { node }) => Math.max(most, node[field]?.length ?? 0), 6);
+      this.element.style.setProperty(`--${field}`, String(width));
+      needed += width;
+    }
+    this.element.classList.toggle("folded", needed > this.element.clientWidth);
   }
 
   /** @param {Row} row */
   #removeButton(row) {
     const label = `${row.removed ? "Put back" : "Remove"} ${row.node.name}`;
-    const button = h("button", { type: "button", className: "quiet", title: label, ariaLabel: label }, row.removed ? "↺" : "×");
+    const button = h("button", { className: "quiet", title: label, ariaLabel: label }, row.removed ? "↺" : "×");
     button.onclick = () => {
       if (row.removed) row.removed = false;
       else this.#draft.remove(row);
@@ -117,36 +140,85 @@ export class Editor {
       (again?.isConnected ? again : this.#add).focus();
       this.#changed();
     };
-    return this.#remember(row, "remove", button);
+    this.#controls.set(row, { ...this.#controls.get(row), remove: button });
+    return button;
   }
 
   /**
-   * @template {HTMLElement} Control
-   * @param {Row} row
-   * @param {string} field
-   * @param {Control} control
-   */
-  #remember(row, field, control) {
-    this.#controls.set(row, { ...this.#controls.get(row), [field]: control });
-    return control;
-  }
-
-  /**
-   * Shows rows that were added, with one's name ready to be typed over.
+   * The cell of one field of a node.
    *
    * @param {Row} row
+   * @param {keyof typeof cells} field
    */
-  #goTo(row) {
+  #cell(row, field) {
+    const control = cells[field](row, () => {
+      control.closest("tr")?.setAttribute("class", statusOf(row));
+      this.#changed();
+    });
+    this.#controls.set(row, { ...this.#controls.get(row), [field]: control });
+    Object.assign(control, { name: field, ariaLabel: `${row.node.name} ${field}`, disabled: row.removed });
+    control.ariaInvalid = this.#fault?.row === row && this.#fault.field === field ? "true" : null;
+    control.onpaste = (event) => this.#paste(event, row, field);
+    return control.parentElement ?? control;
+  }
+
+  /**
+   * More than one cell never goes into a field.
+   *
+   * @param {ClipboardEvent} event
+   * @param {Row} row
+   * @param {string} field
+   */
+  #paste(event, row, field) {
+    const text = event.clipboardData?.getData("text") ?? "";
+    if (!/[\t\r\n]/.test(text.trim())) return;
+    event.preventDefault();
+    if (field === "name" || text.includes("\t")) this.#readFile(text, field === "name" && !row.original ? row : undefined);
+    else fill(this.#hint, errorNotice(`One column does not say which node each ${field} is for. Copy the names too, under the headings “name” and “${field}”.`));
+  }
+
+  /** @param {DragEvent} event */
+  #drop(event) {
+    const file = event.dataTransfer?.files[0];
+    if (!file) return;
+    event.preventDefault();
+    this.#readFile(file);
+  }
+
+  /**
+   * @param {string | File} content
+   * @param {Row} [replaced] A new row that was only a place to paste into.
+   */
+  #readFile(content, replaced) {
+    new NodeFileDialog(this.#draft, this.#draft.kept.filter((row) => row !== replaced), (topology) => {
+      this.#draft.become(topology);
+      this.show(this.#draft);
+      this.#table.reveal(this.#draft.rows.find(statusOf));
+      this.#changed();
+    }).open(content);
+  }
+
+  #addNode() {
+    const row = this.#draft.add();
     this.#draw();
-    this.#table.reveal(row);
-    const input = this.#controls.get(row)?.name;
-    input?.focus();
-    if (input instanceof HTMLInputElement) input.select();
+    this.#goTo(row);
     this.#changed();
+  }
+
+  /**
+   * Turns to a field, ready to be typed over.
+   *
+   * @param {Row | undefined} row Undefined for a setting.
+   */
+  #goTo(row, field = "name") {
+    if (row) this.#table.reveal(row);
+    const control = this.#controlAt({ row, field });
+    if (control instanceof HTMLElement) control.focus();
+    if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) control.select();
   }
 }
 
-/** @param {HTMLInputElement} input */
-function optionalText(input) {
-  return input.value.trim() || undefined;
+/** @param {DragEvent} event */
+function acceptFiles(event) {
+  if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
 }

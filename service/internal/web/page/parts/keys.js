@@ -1,39 +1,38 @@
 // Pasted keys, with their owners on both sides of a change.
 
-/** @import { Layout } from "./table.js" */
+/** @import { Column } from "./table.js" */
 /** @import { Sides } from "./preview.js" */
 import { call } from "../lib/api.js";
 import { card, fill, h, name } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { Latest, typingPause } from "../lib/timing.js";
+import { searchTexts } from "../model/node.js";
+import { unsaved } from "../model/unsaved.js";
 import { errorNotice } from "./notices.js";
 import { PagedTable } from "./table.js";
 
 /** @typedef {{key: string, before: string[], after: string[], moved: boolean}} Owners */
 
-/** The keys stay as the user goes from view to view. */
-let pasted = "";
-
-/** @type {Layout<Owners>} */
-const layout = {
-  label: "Keys",
-  columns: [
-    { title: "Key", kind: "subject", cell: (row) => name(row.key) },
-    { title: "Before", kind: "owners", cell: (row) => owners(row.before, row.after, "removed") },
-    { title: "After", kind: "owners", cell: (row) => owners(row.after, row.before, "added") },
-    { title: "Fate", kind: "fate untitled", cell: (row) => row.moved && h("span", { className: "badge edited" }, "moves") },
-  ],
-};
+/** @type {Column<Owners>[]} */
+const columns = [
+  { title: "Key", kind: "subject", cell: (row) => name(row.key) },
+  { title: "Before", kind: "owners", cell: (row) => owners(row.before, row.after, "removed") },
+  { title: "After", kind: "owners", cell: (row) => owners(row.after, row.before, "added") },
+  { title: "Fate", kind: "fate untitled", cell: (row) => row.moved && h("span", { className: "badge edited" }, "moves") },
+];
 
 export class KeyLookup {
   #input = h("textarea", {
-    rows: 3, value: pasted, spellcheck: false, ariaLabel: "Keys, one a line", placeholder: "Paste keys, one a line",
-    oninput: () => this.show(this.#sides),
+    rows: 3, value: unsaved.keys, spellcheck: false, ariaLabel: "Keys, one a line", placeholder: "Paste keys, one a line",
+    oninput: () => {
+      unsaved.keys = this.#input.value;
+      this.show(this.#sides);
+    },
   });
   #total = h("span", { className: "muted", role: "status" });
   #output = h("div", { className: "slot" });
   /** @type {PagedTable<Owners>} */
-  #table = new PagedTable(10, (row) => [row.key, ...row.before, ...row.after, row.moved ? "moves" : ""].join(" "));
+  #table = new PagedTable(10);
   element = card("Look up keys", this.#total, this.#input, this.#output);
 
   /** @type {Sides | undefined} */
@@ -45,16 +44,24 @@ export class KeyLookup {
     this.#latest = new Latest(signal, (error) => this.#draw("", errorNotice(error)));
   }
 
+  /** Dims the owners, until those of the next change are shown. */
+  markStale() {
+    this.#total.ariaBusy = this.#output.ariaBusy = "true";
+  }
+
   /** @param {Sides | undefined} sides Undefined while there is no valid change to look through. */
   show(sides) {
     this.#sides = sides;
-    pasted = this.#input.value;
-    const keys = pasted.split("\n").filter((line) => line.trim() !== "");
+    this.markStale();
+    const keys = this.#input.value.split("\n").filter((line) => line.trim() !== "");
     this.#latest.run(async (signal) => {
       if (!sides || keys.length === 0) return this.#draw("");
       const rows = await locate(sides, keys, signal);
       const moved = rows.filter((row) => row.moved).length;
-      this.#table.show(layout, rows);
+      const about = searchTexts(sides.before, sides.after);
+      /** @type {(row: Owners) => string} */
+      const text = (row) => [row.key, ...row.before.map(about), ...row.after.map(about), row.moved ? "moves" : ""].join(" ");
+      this.#table.show({ label: "Keys", kind: "folding keys", columns, text }, rows);
       this.#draw(`${number(moved)} of ${count(rows.length, "key")} ${moved === 1 ? "moves" : "move"}`, this.#table.element);
     }, typingPause);
   }
@@ -64,6 +71,7 @@ export class KeyLookup {
    * @param {HTMLElement} [output]
    */
   #draw(total, output) {
+    this.#total.ariaBusy = this.#output.ariaBusy = "false";
     fill(this.#total, total);
     fill(this.#output, output);
   }

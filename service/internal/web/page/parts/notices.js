@@ -20,6 +20,14 @@ export function errorNotice(error, remedy) {
   return notice("error", h("p", {}, error instanceof Error ? error.message : String(error)), remedy);
 }
 
+/**
+ * @param {string} consequence
+ * @param {Child[]} more
+ */
+export function changedNotice(consequence, ...more) {
+  return notice("warning", h("p", {}, h("strong", {}, "Someone else changed this set. "), consequence), ...more);
+}
+
 /** @param {api.Warning[]} warnings */
 export function warningNotices(warnings) {
   return warnings.map(({ message }) => notice("warning", h("p", {}, message)));

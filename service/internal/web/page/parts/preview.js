@@ -1,14 +1,15 @@
 // What a change would move, beside the controls that choose the change.
 
 /** @import * as api from "contract" */
-import { Unavailable, call } from "../lib/api.js";
+import { call } from "../lib/api.js";
 import { card, fill, h } from "../lib/dom.js";
 import { Latest } from "../lib/timing.js";
-import { groupFlows } from "../model/flows.js";
+import { mostFlows } from "../model/flows.js";
+import { searchTexts } from "../model/node.js";
 import { ShareBars } from "./bars.js";
 import { KeyLookup } from "./keys.js";
 import { errorNotice } from "./notices.js";
-import { sankey } from "./sankey.js";
+import { Sankey } from "./sankey.js";
 import { methodNote, summary } from "./summary.js";
 
 /**
@@ -22,10 +23,6 @@ import { methodNote, summary } from "./summary.js";
  * @typedef {Sides & {diff: api.Diff}} Result
  */
 
-/** Enough to list every flow when ten nodes come or go, within the API's limit. */
-const flowsEachNode = 10;
-const mostFlows = 100_000;
-
 export class Preview {
   /**
    * What is on the screen, while that answers the latest question. Only this may be applied.
@@ -38,11 +35,10 @@ export class Preview {
 
   #method = h("span", {});
   #summary = h("div", { className: "stack", ariaLive: "polite" });
-  #retry = h("button", {}, "Try again");
-  #unit = h("span", { className: "muted" });
-  #flows = h("div", {});
-  #bars = new ShareBars();
-  #details = h("div", { className: "stack", hidden: true }, card("Where keys go", this.#unit, this.#flows), this.#bars.element);
+  #flows = new Sankey();
+  #zones = new ShareBars("Zone");
+  #nodes = new ShareBars("Node");
+  #details = h("div", { className: "stack", hidden: true }, this.#flows.element, this.#zones.element, this.#nodes.element);
   #results = h("div", { className: "results stack" }, card("What moves", this.#method, this.#summary), this.#details);
   #keys;
   #latest;
@@ -65,16 +61,16 @@ export class Preview {
    * @param {number} [delay] Milliseconds to wait for a newer question.
    */
   ask(choose, delay) {
-    this.#retry.onclick = () => this.ask(choose);
-    this.result = undefined;
+    this.result = this.error = undefined;
     this.#results.ariaBusy = "true";
+    fill(this.#method, h("span", { className: "muted" }, "Recomputing…"));
+    this.#keys.markStale();
     this.#changed();
     this.#latest.run(async (signal) => {
       const sides = await choose(signal);
       const { set, from, to, after } = sides;
       const body = to ? {} : { proposal: after };
-      const limit = Math.min(mostFlows, Math.max(1000, flowsEachNode * after.nodes.length));
-      const diff = await call("post", "/diff", { query: { set, from, to, limit }, body, signal });
+      const diff = await call("post", "/diff", { query: { set, from, to, limit: mostFlows }, body, signal });
       this.#settle({ ...sides, diff });
     }, delay);
   }
@@ -89,7 +85,7 @@ export class Preview {
     this.#results.ariaBusy = "false";
     this.#details.hidden = !result;
     fill(this.#method, result && methodNote(result.diff));
-    fill(this.#summary, result ? summary(result.diff) : errorNotice(error, error instanceof Unavailable && this.#retry));
+    fill(this.#summary, result ? summary(result.diff) : errorNotice(error));
     if (result) this.#draw(result);
     this.#keys.show(result);
     this.#changed();
@@ -97,9 +93,8 @@ export class Preview {
 
   /** @param {Result} result */
   #draw({ diff, before, after }) {
-    const flows = groupFlows(diff, before, after);
-    fill(this.#flows, flows.links.length > 0 ? sankey(flows) : h("p", { className: "empty" }, "No key goes to a new node."));
-    fill(this.#unit, `Shares of all ${(after.replicas ?? 1) > 1 ? "copies" : "keys"}`);
-    this.#bars.show(diff);
+    this.#flows.show(diff, (after.replicas ?? 1) > 1 ? "copies" : "keys");
+    this.#zones.show(diff.by_zone?.groups ?? [], (zone) => zone);
+    this.#nodes.show(diff.nodes, searchTexts(before, after));
   }
 }

@@ -1,91 +1,89 @@
-// The flow diagram. The bands are SVG that stretches to any width, and the labels
-// beside them are HTML, so that they keep their size and shorten by themselves.
+// The flow diagram. The labels are HTML, which wraps long names and so decides
+// the height. The bands are SVG, drawn between wherever the labels come to stand.
 
-/** @import { End, Link } from "../model/flows.js" */
-import { h, name, svg } from "../lib/dom.js";
+/** @import * as api from "contract" */
+/** @import { Diagram, End } from "../model/flows.js" */
+import { card, fill, h, name, svg } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
+import { diagramsOf } from "../model/flows.js";
+import { switcher } from "./controls.js";
 
-/** In pixels: the thickness of all bands together, the least room for a label, and the gap between ends. */
+/** Of all bands together, in pixels. */
 const thickness = 150;
-const labelHeight = 19;
-const gap = 6;
+
+export class Sankey {
+  #choice = h("div", {});
+  #figure = h("div", {});
+  #unit = h("p", { className: "muted small" });
+  element = card("Where keys go", this.#choice, this.#figure, this.#unit);
+  /** The title of the diagram that the user chose. */
+  #chosen = "";
+  /** @type {ResizeObserver | undefined} */
+  #observer;
+
+  /**
+   * @param {api.Diff} diff
+   * @param {string} unit What the shares are of.
+   */
+  show(diff, unit) {
+    const diagrams = diagramsOf(diff);
+    const shown = diagrams.find(({ title }) => title === this.#chosen) ?? diagrams[0];
+    this.element.hidden = diff.method === "unknown";
+    fill(this.#choice, diagrams.length > 1 && switcher(diagrams.map(({ title }) => title), shown?.title, (title) => {
+      this.#chosen = title;
+      this.show(diff, unit);
+    }));
+    this.#observer?.disconnect();
+    fill(this.#figure, shown ? this.#draw(shown) : h("p", { className: "empty" }, "No key goes to a new node."));
+    fill(this.#unit, `Shares of all ${unit}`);
+    this.#unit.hidden = !shown;
+  }
+
+  /** @param {Diagram} diagram */
+  #draw(diagram) {
+    const scale = thickness / diagram.links.reduce((total, link) => total + link.share, 0);
+    const edges = new Map([...diagram.sources, ...diagram.targets].map((end) => [end, edge(end.share * scale)]));
+    /** @type {(end: End) => HTMLElement} */
+    const label = (end) => h("li", { className: end.grouped ? "grouped" : "" },
+      name(end.label), h("span", { className: "muted" }, percent(end.share)), edges.get(end));
+    const middle = h("div", { className: "bands" });
+    const lists = [
+      h("ul", { className: "from", ariaLabel: "From" }, diagram.sources.map(label)),
+      h("ul", { className: "to", ariaLabel: "To" }, diagram.targets.map(label)),
+    ];
+    this.#observer = new ResizeObserver(() => fill(middle, bands(diagram, edges, middle.getBoundingClientRect(), scale)));
+    for (const part of [middle, ...lists]) this.#observer.observe(part);
+    return h("div", { className: "sankey" }, lists[0], middle, lists[1]);
+  }
+}
+
+/** @param {number} height */
+function edge(height) {
+  const element = h("i", {});
+  element.style.height = `${Math.max(height, 1)}px`;
+  return element;
+}
 
 /**
- * @typedef {object} Slot Where an end is drawn.
- * @property {End} end
- * @property {number} top Of its label.
- * @property {number} height Of its label.
- * @property {number} free Where its next band starts.
+ * @param {Diagram} diagram
+ * @param {Map<End, HTMLElement>} edges
+ * @param {DOMRect} room
+ * @param {number} scale
  */
-
-/** @param {{sources: End[], targets: End[], links: Link[]}} flows */
-export function sankey({ sources, targets, links }) {
-  const scale = thickness / links.reduce((total, link) => total + link.share, 0);
-  const height = Math.max(extent(sources, scale), extent(targets, scale));
-  const [left, right] = [stack(sources, scale, height), stack(targets, scale, height)];
-  const bands = left.flatMap((from) => right.flatMap((to) => {
-    const link = links.find((other) => other.from === from.end && other.to === to.end);
-    return link ? [band(from, to, link.share, scale)] : [];
-  }));
-  const drawing = svg("svg", { viewBox: `0 0 100 ${height}`, height, preserveAspectRatio: "none", role: "list", "aria-label": "Flows" },
+function bands({ sources, targets, links }, edges, room, scale) {
+  const free = new Map([...edges].map(([end, element]) => [end, element.getBoundingClientRect().top - room.top]));
+  /** @type {(end: End, share: number) => number} Takes room at an end, and says where. */
+  const take = (end, share) => {
+    const top = free.get(end) ?? 0;
+    free.set(end, top + share * scale);
+    return top;
+  };
+  const inOrder = links.toSorted((a, b) => sources.indexOf(a.from) - sources.indexOf(b.from) || targets.indexOf(a.to) - targets.indexOf(b.to));
+  return svg("svg", { viewBox: `0 0 100 ${room.height}`, preserveAspectRatio: "none", role: "list", "aria-label": "Flows" },
     svg("linearGradient", { id: "flow" }, svg("stop", { class: "from" }), svg("stop", { class: "to", offset: 1 })),
-    bands);
-  return h("div", { className: "sankey" }, labels("from", left, scale), drawing, labels("to", right, scale));
-}
-
-/**
- * @param {End[]} ends
- * @param {number} scale
- */
-function extent(ends, scale) {
-  return ends.reduce((total, end) => total + Math.max(end.share * scale, labelHeight) + gap, -gap);
-}
-
-/**
- * Places one side's ends below each other, in the middle of the height.
- *
- * @param {End[]} ends
- * @param {number} scale
- * @param {number} total
- * @returns {Slot[]}
- */
-function stack(ends, scale, total) {
-  let next = (total - extent(ends, scale)) / 2;
-  return ends.map((end) => {
-    const [top, height] = [next, Math.max(end.share * scale, labelHeight)];
-    next += height + gap;
-    return { end, top, height, free: top + (height - end.share * scale) / 2 };
-  });
-}
-
-/**
- * Draws a band, and takes its room at both ends.
- *
- * @param {Slot} from
- * @param {Slot} to
- * @param {number} share
- * @param {number} scale
- */
-function band(from, to, share, scale) {
-  const [a, b, width] = [from.free, to.free, Math.max(share * scale, 0.5)];
-  from.free += share * scale;
-  to.free += share * scale;
-  const d = `M0,${a} C50,${a} 50,${b} 100,${b} v${width} C50,${b + width} 50,${a + width} 0,${a + width} Z`;
-  return svg("path", { d, role: "listitem" }, svg("title", {}, `${from.end.label} → ${to.end.label}: ${percent(share)}`));
-}
-
-/**
- * @param {"from" | "to"} side
- * @param {Slot[]} slots
- * @param {number} scale
- */
-function labels(side, slots, scale) {
-  return h("ul", { className: side, ariaLabel: side === "from" ? "From" : "To" }, slots.map(({ end, height }) => {
-    const edge = h("i", {});
-    edge.style.height = `${Math.max(end.share * scale, 1)}px`;
-    const item = h("li", { className: end.grouped ? "grouped" : "" }, name(end.label), h("span", { className: "muted" }, percent(end.share)), edge);
-    item.style.height = `${height}px`;
-    item.style.marginBlock = `${gap / 2}px`;
-    return item;
-  }));
+    inOrder.map(({ from, to, share }) => {
+      const [a, b, width] = [take(from, share), take(to, share), Math.max(share * scale, 0.5)];
+      const d = `M0,${a} C50,${a} 50,${b} 100,${b} v${width} C50,${b + width} 50,${a + width} 0,${a + width} Z`;
+      return svg("path", { d, role: "listitem" }, svg("title", {}, `${from.label} → ${to.label}: ${percent(share)}`));
+    }));
 }

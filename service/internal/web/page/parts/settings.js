@@ -1,70 +1,87 @@
 // The controls for a draft's algorithm, replicas and options.
 
 /** @import * as api from "contract" */
-/** @import { Draft } from "../model/draft.js" */
+/** @import { Settings } from "../model/settings.js" */
 import { field, fill, h } from "../lib/dom.js";
+import { numberInput } from "./cells.js";
 
-/**
- * @param {Draft} draft
- * @param {api.Algorithm[]} algorithms
- * @param {() => void} changed
- */
-export function settingsForm(draft, algorithms, changed) {
-  const { settings } = draft;
-  const options = h("div", { className: "contents" });
-  const choice = h("select", { name: "algorithm" },
-    algorithms.map(({ name }) => h("option", { selected: name === settings.algorithm }, name)));
-  const replicas = h("input", { name: "replicas", type: "number", min: "1", value: String(settings.replicas) });
+export class SettingsForm {
+  element = h("div", { className: "fields" });
+  #options = h("div", { className: "contents" });
+  /** @type {(() => void)[]} */
+  #updates = [];
+  #algorithms;
+  #changed;
 
-  function drawOptions() {
-    const algorithm = algorithms[choice.selectedIndex];
-    choice.title = algorithm?.description ?? "";
-    fill(options, algorithm?.options.map((option) => optionField(option, settings.options[option.name], (value) => {
-      settings.options[option.name] = value;
-      changed();
-    })));
+  /**
+   * @param {api.Algorithm[]} algorithms
+   * @param {(field: string) => void} changed
+   */
+  constructor(algorithms, changed) {
+    this.#algorithms = algorithms;
+    this.#changed = changed;
   }
 
-  choice.onchange = () => {
-    const algorithm = algorithms[choice.selectedIndex];
-    if (algorithm) draft.switchTo(algorithm);
+  /** @param {Settings} settings */
+  show(settings) {
+    const choice = h("select", { name: "algorithm" },
+      this.#algorithms.map(({ name }) => h("option", { selected: name === settings.algorithm }, name)));
+    const drawOptions = () => {
+      const algorithm = this.#algorithms[choice.selectedIndex];
+      choice.title = algorithm?.description ?? "";
+      this.#updates = [];
+      fill(this.#options, algorithm?.options.map((option) => field(titleOf(option), this.#control(settings, option))));
+      this.showResolved();
+    };
+    choice.onchange = () => {
+      settings.switchTo(this.#algorithms[choice.selectedIndex]?.name ?? settings.algorithm);
+      drawOptions();
+      this.#changed("algorithm");
+    };
+    const replicas = numberInput(settings.unread, "replicas", settings.replicas, { required: true }, (value) => {
+      settings.replicas = value ?? settings.replicas;
+      this.#changed("replicas");
+    });
+    this.#options = h("div", { className: "contents" });
     drawOptions();
-    changed();
-  };
-  replicas.oninput = () => {
-    settings.replicas = replicas.valueAsNumber;
-    changed();
-  };
-  drawOptions();
-  return h("div", { className: "fields" }, field("Algorithm", choice), field("Replicas", replicas), options);
-}
-
-/**
- * @param {api.Option} option
- * @param {string | number | boolean | undefined} value
- * @param {(value: string | number | boolean | undefined) => void} set Undefined asks for the default.
- */
-function optionField({ name, type, description, choices, default: fallback }, value, set) {
-  const label = name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-  const values = type === "boolean" ? [false, true] : choices;
-  if (values) {
-    const select = h("select", { name, title: description, onchange: () => set(values[select.selectedIndex]) },
-      values.map((one) => h("option", { selected: one === (value ?? fallback) }, String(one))));
-    return field(label, select);
+    fill(this.element, field("Algorithm", choice), field("Replicas", replicas), this.#options);
   }
-  const input = h("input", {
-    name, type: type === "string" ? "text" : "number", step: "any", title: description, autocomplete: "off",
-    value: String(value ?? ""), placeholder: String(fallback ?? "none"),
-    oninput: () => set(type === "string" ? input.value || undefined : optionalNumber(input)),
-  });
-  return field(label, input);
+
+  /** Shows what the server made of the options that were not given. */
+  showResolved() {
+    for (const update of this.#updates) update();
+  }
+
+  /**
+   * @param {Settings} settings
+   * @param {api.Option} option
+   */
+  #control(settings, { name, type, description: title, choices }) {
+    /** @type {(value: string | number | boolean | undefined) => void} */
+    const set = (value) => {
+      settings.options[name] = value;
+      settings.touched = true;
+      this.#changed(name);
+    };
+    const given = settings.options[name];
+    const values = type === "boolean" ? [false, true] : choices;
+    if (values) {
+      const select = h("select", { name, title, onchange: () => set(values[select.selectedIndex]) }, values.map((one) => h("option", {}, String(one))));
+      this.#updates.push(() => (select.value = String(settings.options[name] ?? settings.resolved[name] ?? (type === "boolean" && "false"))));
+      return select;
+    }
+    const input = type === "string"
+      ? h("input", { name, title, autocomplete: "off", spellcheck: false, value: String(given ?? ""), oninput: () => set(input.value) })
+      : numberInput(settings.unread, name, given, { title }, set);
+    this.#updates.push(() => {
+      input.placeholder = String(settings.resolved[name] ?? "none");
+      if (!(name in settings.options)) input.value = String(settings.resolved[name] ?? "");
+    });
+    return input;
+  }
 }
 
-/**
- * Reads a number that may be left out. What is not a number gives NaN, which a draft refuses.
- *
- * @param {HTMLInputElement} input
- */
-export function optionalNumber(input) {
-  return input.value === "" && !input.validity.badInput ? undefined : input.valueAsNumber;
+/** @param {api.Option} option */
+function titleOf({ name }) {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }

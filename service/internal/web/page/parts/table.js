@@ -4,6 +4,9 @@
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 
+/** In pixels: the most height of one line of text, and the least width of a column of names. */
+const [oneLine, narrowest] = [30, 90];
+
 /**
  * @template Item
  * @typedef {object} Column
@@ -18,7 +21,8 @@ import { number } from "../lib/format.js";
  * @property {string} label What the items are, in the plural.
  * @property {Column<Item>[]} columns
  * @property {(item: Item) => string} [rowKind] A class for its row.
- * @property {(item: Item) => string | undefined} [group] The heading to list it under.
+ * @property {string} [kind] Classes for the table. In a "folding" one, the subject takes a line of its own if it needs the room.
+ * @property {(item: Item) => string} text What the filter searches.
  */
 
 /**
@@ -26,21 +30,38 @@ import { number } from "../lib/format.js";
  * @param {Layout<Item>} layout
  * @param {Item[]} items
  */
-export function table({ label, columns, rowKind, group }, items) {
+function table({ label, columns, rowKind, kind = "" }, items) {
   /** @type {(item: Item) => HTMLElement} */
   const row = (item) => h("tr", { className: rowKind?.(item) ?? "" },
     columns.map(({ kind, cell }) => h("td", { className: kind }, cell(item))));
-  return h("table", { ariaLabel: label },
+  return h("table", { ariaLabel: label, className: kind },
     h("thead", {}, h("tr", {}, columns.map(({ title, kind }) => h("th", { className: kind, scope: "col" }, h("span", {}, title))))),
-    [...Map.groupBy(items, (item) => group?.(item))].map(([heading, members]) => h("tbody", {},
-      heading && h("tr", { className: "group" }, h("th", { scope: "rowgroup" }, h("bdi", {}, heading))),
-      members.map(row))));
+    h("tbody", {}, items.map(row)));
+}
+
+/**
+ * Finds the items that hold every word. Those that hold each as a whole word come first, so that 12 leads 120.
+ *
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => string} text
+ * @param {string} query
+ */
+export function search(items, text, query) {
+  const words = query.toLowerCase().split(" ").filter(Boolean);
+  if (words.length === 0) return items;
+  const { whole = [], part = [] } = Object.groupBy(items, (item) => {
+    const own = ` ${text(item).toLowerCase()} `;
+    if (!words.every((word) => own.includes(word))) return "none";
+    return words.every((word) => own.includes(` ${word} `)) ? "whole" : "part";
+  });
+  return [...whole, ...part];
 }
 
 /** @template Item */
 export class PagedTable {
   #body = h("div", {});
-  #filter = h("input", { type: "search", placeholder: "Filter", oninput: () => this.#turn(0) });
+  #filter = h("input", { type: "search", placeholder: "Filter", onkeydown: (event) => event.key !== "Enter", oninput: () => this.#turn(0) });
   #range = h("span", { className: "muted", role: "status" });
   #previous = h("button", { type: "button", ariaLabel: "Previous page", onclick: () => this.#turn(this.#page - 1) }, "‹");
   #next = h("button", { type: "button", ariaLabel: "Next page", onclick: () => this.#turn(this.#page + 1) }, "›");
@@ -51,15 +72,11 @@ export class PagedTable {
   #shown;
   #page = 0;
   #size;
-  #text;
 
-  /**
-   * @param {number} size Rows on a page.
-   * @param {(item: Item) => string} text What the filter searches.
-   */
-  constructor(size, text) {
+  /** @param {number} size Rows on a page. */
+  constructor(size) {
     this.#size = size;
-    this.#text = text;
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fold())).observe(this.#body);
   }
 
   /**
@@ -79,23 +96,38 @@ export class PagedTable {
   /**
    * Turns to an item's page.
    *
-   * @param {Item} item
+   * @param {Item | undefined} item
    */
   reveal(item) {
     this.#filter.value = "";
-    this.#turn(Math.floor((this.#shown?.items.indexOf(item) ?? 0) / this.#size));
+    this.#turn(Math.floor((this.#shown?.items.findIndex((other) => other === item) ?? 0) / this.#size));
+  }
+
+  /** @param {string} words */
+  filter(words) {
+    this.#filter.value = words;
+    this.#turn(0);
+  }
+
+  #fold() {
+    const folding = this.#body.querySelector(".folding");
+    if (!folding) return;
+    folding.classList.remove("folded");
+    const cramped = [...folding.querySelectorAll(".name")].some((name) =>
+      name.getBoundingClientRect().height > oneLine || (name.closest("td")?.clientWidth ?? 0) < narrowest);
+    folding.classList.toggle("folded", cramped);
   }
 
   /** @param {number} page */
   #turn(page) {
     if (!this.#shown) return;
     const { layout, items } = this.#shown;
-    const words = this.#filter.value.toLowerCase().split(" ").filter(Boolean);
-    const found = items.filter((item) => words.every((word) => this.#text(item).toLowerCase().includes(word)));
+    const found = search(items, layout.text, this.#filter.value);
     this.#page = Math.max(0, Math.min(page, Math.ceil(found.length / this.#size) - 1));
     const start = this.#page * this.#size;
     const end = Math.min(start + this.#size, found.length);
     fill(this.#body, table(layout, found.slice(start, end)));
+    this.#fold();
     fill(this.#range, end > 0 ? `${number(start + 1)}–${number(end)} of ${number(found.length)}` : "No match");
     // A button that was truly disabled would drop the keyboard's focus.
     this.#previous.ariaDisabled = String(start === 0);

@@ -2,15 +2,14 @@
 
 /** @import * as api from "contract" */
 /** @import { Visit } from "../main.js" */
+/** @import { Log } from "../model/log.js" */
 /** @import { Watch } from "../model/watch.js" */
-import { call } from "../lib/api.js";
 import { card, fill, h } from "../lib/dom.js";
 import { count, when } from "../lib/format.js";
 import { links } from "../lib/links.js";
-import { Latest } from "../lib/timing.js";
+import { activationLog, followLog, versionLog, versionText } from "../model/log.js";
 import { errorNotice } from "../parts/notices.js";
-
-const limit = 20;
+import { PagedTable } from "../parts/table.js";
 
 /** @type {Record<api.ActivationKind, string>} */
 const verbs = { activate: "Activated", rollback: "Rolled back to", restore: "Restored at" };
@@ -20,49 +19,27 @@ const verbs = { activate: "Activated", rollback: "Rolled back to", restore: "Res
  * @param {Visit} visit
  */
 export function historyTab(watch, { signal }) {
-  const path = { set: watch.name };
-  return h("div", { className: "history" },
-    log("Versions", watch, signal, async (before, signal) => {
-      const { versions, next } = await call("get", "/sets/{set}/versions", { path, query: { before, limit }, signal });
-      return { entries: versions.map((version) => versionEntry(watch.set, version)), next };
-    }),
-    log("Activations", watch, signal, async (before, signal) => {
-      const { activations, next } = await call("get", "/sets/{set}/activations", { path, query: { before, limit }, signal });
-      return { entries: activations.map((activation) => activationEntry(watch.name, activation)), next };
-    }));
-}
-
-/**
- * A list that is read a page at a time, and again whenever the set changes.
- *
- * @param {string} title
- * @param {Watch} watch
- * @param {AbortSignal} signal
- * @param {(before: number | undefined, signal: AbortSignal) => Promise<{entries: HTMLElement[], next?: number}>} read
- */
-function log(title, watch, signal, read) {
-  /** @type {number[]} Where each page after the first starts, up to the one shown. */
-  let starts = [];
-  const list = h("div", {});
-  const newer = h("button", { onclick: () => load(starts.slice(0, -1)) }, "Newer");
-  const older = h("button", {}, "Older");
-  const pager = h("div", { className: "actions", hidden: true }, newer, older);
-  const latest = new Latest(signal, (error) => fill(list, errorNotice(error)));
-
-  function load(wanted = starts) {
-    starts = wanted;
-    latest.run(async (signal) => {
-      const { entries, next } = await read(starts.at(-1), signal);
-      fill(list, h("ol", { className: "log" }, entries));
-      older.onclick = () => next && load([...wanted, next]);
-      newer.ariaDisabled = String(starts.length === 0);
-      older.ariaDisabled = String(!next);
-      pager.hidden = starts.length === 0 && !next;
+  /**
+   * @template Entry
+   * @param {string} label
+   * @param {Log<Entry>} log
+   * @param {(entry: Entry) => string} text
+   * @param {(entry: Entry) => HTMLElement} cell
+   */
+  function list(label, log, text, cell) {
+    /** @type {PagedTable<Entry>} */
+    const table = new PagedTable(12);
+    const failure = h("div", { className: "slot" });
+    followLog(log, watch, signal, (entries, error) => {
+      fill(failure, error !== undefined && errorNotice(error));
+      table.show({ label, kind: "log", text, columns: [{ title: label, kind: "untitled", cell }] }, entries);
     });
+    return card(label, undefined, failure, table.element);
   }
 
-  watch.subscribe(() => watch.state === "live" && load());
-  return card(title, undefined, list, pager);
+  return h("div", { className: "columns" },
+    list("Versions", versionLog, versionText, (version) => versionEntry(watch.set, version)),
+    list("Activations", activationLog, (entry) => `${titleOf(entry)} ${entry.comment}`, (entry) => activationEntry(watch.name, entry)));
 }
 
 /**
@@ -76,15 +53,21 @@ function versionEntry({ set, active }, { version, created, comment, algorithm, n
   return entry(`Version ${version}`, comment, `${when(created)} · ${algorithm} · ${count(nodes, "node")}`, aside);
 }
 
+/** @param {api.Activation} activation */
+function titleOf({ kind, version }) {
+  return `${verbs[kind]} version ${version}`;
+}
+
 /**
  * @param {string} set
  * @param {api.Activation} activation
  */
-function activationEntry(set, { kind, version, from, time, comment, revision }) {
+function activationEntry(set, activation) {
+  const { version, from, time, comment, revision } = activation;
   const aside = from && from !== version
     ? h("a", { href: links.compare(set, from, version), ariaLabel: `What moved from version ${from} to ${version}` }, "What moved")
     : undefined;
-  return entry(`${verbs[kind]} version ${version}`, comment, `${when(time)} · revision ${revision}`, aside);
+  return entry(titleOf(activation), comment, `${when(time)} · revision ${revision}`, aside);
 }
 
 /**
@@ -94,7 +77,7 @@ function activationEntry(set, { kind, version, from, time, comment, revision }) 
  * @param {HTMLElement | undefined} aside
  */
 function entry(title, comment, facts, aside) {
-  return h("li", {},
+  return h("div", { className: "line" },
     h("div", { className: "grow" }, h("p", {}, h("strong", {}, title), " ", h("bdi", {}, comment)), h("p", { className: "muted" }, facts)),
     aside);
 }

@@ -4,7 +4,6 @@
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { links } from "../lib/links.js";
-import { settingsOf } from "../model/draft.js";
 import { Watch } from "../model/watch.js";
 import { notice } from "../parts/notices.js";
 import { balanceTab } from "./balance.js";
@@ -24,7 +23,7 @@ const tabs = [
 const states = {
   live: { label: "Live" },
   stale: { label: "Stale", warning: "The server is cut off from its store, so a newer version may be active." },
-  offline: { label: "Reconnecting" },
+  offline: { label: "Reconnecting", warning: "The server does not answer, so what you see may be out of date." },
   deleted: { label: "Deleted", warning: "This set has been deleted. What you see is how it last was." },
 };
 
@@ -54,7 +53,6 @@ export async function setView(visit) {
 }
 
 /** @param {Watch} watch */
-function describe({ active: { version, topology } }) {
-  const { algorithm, replicas } = settingsOf(topology);
-  return [`Version ${version}`, algorithm, count(topology.nodes.length, "node"), count(replicas, "replica")];
+function describe({ active: { version, topology: { algorithm, nodes, replicas = 1 } } }) {
+  return [`Version ${version}`, algorithm, count(nodes.length, "node"), count(replicas, "replica")];
 }

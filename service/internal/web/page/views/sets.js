@@ -14,6 +14,7 @@ import { PagedTable } from "../parts/table.js";
 /** @type {Layout<api.Set>} */
 const layout = {
   label: "Sets",
+  text: ({ set }) => set,
   columns: [
     { title: "Set", kind: "subject", cell: ({ set }) => h("a", { href: links.set(set) }, name(set)) },
     { title: "Active", kind: "", cell: ({ active }) => `Version ${active}` },
@@ -26,7 +27,7 @@ const layout = {
 /** @param {Visit} visit */
 export async function setsView({ canWrite, signal }) {
   /** @type {PagedTable<api.Set>} */
-  const table = new PagedTable(20, ({ set }) => set);
+  const table = new PagedTable(20);
   const failure = h("div", { className: "slot" });
   const body = h("div", { className: "stack" });
   const list = [

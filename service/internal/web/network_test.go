@@ -1,0 +1,115 @@
+package web_test
+
+import (
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"example.com/berth/service/servicetest"
+)
+
+// openThrough opens a tab of the set "cache", which has three nodes, through a
+// proxy that serves Berth below a prefix.
+func openThrough(t *testing.T, tabPath string, relay func(w http.ResponseWriter, r *http.Request, berth http.Handler)) (*servicetest.Server, tab) {
+	t.Helper()
+	server := servicetest.Start(t)
+	server.Store("cache", three)
+	proxy := httptest.NewServer(http.StripPrefix("/below/a/prefix", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		relay(w, r, server.Service)
+	})))
+	t.Cleanup(proxy.Close)
+	return server, open(t, proxy.URL+"/below/a/prefix/#/sets/cache"+tabPath)
+}
+
+func isWrite(r *http.Request) bool {
+	return r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/sets/")
+}
+
+func TestAWriteWhoseReplyIsLost(t *testing.T) {
+	var cut, staysCut atomic.Bool
+	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+		switch {
+		case cut.Load():
+			w.WriteHeader(http.StatusBadGateway)
+		case isWrite(r):
+			cut.Store(staysCut.Swap(false))
+			reply := httptest.NewRecorder()
+			berth.ServeHTTP(reply, r)
+			if reply.Code != http.StatusConflict {
+				w.WriteHeader(http.StatusGatewayTimeout)
+				return
+			}
+			maps.Copy(w.Header(), reply.Header())
+			w.WriteHeader(reply.Code)
+			_, _ = reply.Body.WriteTo(w)
+		default:
+			berth.ServeHTTP(w, r)
+		}
+	})
+	p.click("button|Add node")
+	p.confirm("Apply…", "")
+	p.see(".toast|Version 2 is now active", "button:disabled|Discard")
+	wantActive(t, server, 2, four)
+
+	staysCut.Store(true)
+	p.click("a|Roll back")
+	p.click("button|Roll back to version 1")
+	p.click("dialog button|Roll back")
+	p.see("dialog [role=alert]|may have been made")
+	cut.Store(false)
+	p.click("dialog button|Roll back")
+	p.see(".toast|Version 1 is now active")
+	p.seeNo(".notice|Someone else")
+	wantActive(t, server, 1, three)
+}
+
+func TestEscapeDoesNotHideAFailedWrite(t *testing.T) {
+	escaped := make(chan struct{})
+	release := sync.OnceFunc(func() { close(escaped) })
+	defer release()
+	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+		if !isWrite(r) {
+			berth.ServeHTTP(w, r)
+			return
+		}
+		<-escaped
+		w.WriteHeader(http.StatusBadGateway)
+	})
+	p.click("button|Add node")
+	p.click("button|Apply…")
+	p.press(kb.Enter)
+	p.see("dialog [inert]")
+	p.press(kb.Escape, kb.Escape, kb.Escape) // A browser lets a page refuse only the first.
+	release()
+	p.see("dialog [role=alert]|status 502")
+	p.click("dialog button|Cancel")
+	p.see("button:enabled|Apply…", "tr.added")
+	wantActive(t, server, 1, three)
+}
+
+func TestAHungServerIsNotLive(t *testing.T) {
+	var gate sync.RWMutex
+	_, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+		gate.RLock()
+		gate.RUnlock() //nolint:staticcheck // It only waits for the gate to open.
+		berth.ServeHTTP(w, r)
+	})
+	p.write(keysField, "user:1")
+	p.see(".state|Live", "[aria-busy=false] .keys")
+	gate.Lock()
+	reopen := sync.OnceFunc(gate.Unlock)
+	defer reopen()
+	p.click("button|Add node")
+	p.see("footer|Recomputing", "button:disabled|Apply", ".state|Reconnecting")
+	p.until(`[".results", "[aria-busy]:has(.keys)"].every((stale) => getComputedStyle(find(stale)).opacity < 0.5)`)
+	reopen()
+	p.see(".state|Live")
+	p.moves("25.0%")
+	p.seeNo(".notice")
+}
