@@ -19,7 +19,8 @@ type Budget struct {
 	brief, long lane
 
 	mu      sync.Mutex
-	used    int64    // by leases
+	used    int64 // by leases
+	peak    int64
 	waiting []*claim // the oldest first
 	wanted  int64    // by the writes among those
 }
@@ -34,6 +35,15 @@ func (b *Budget) Used() int64 {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.used
+}
+
+// Peak returns the most that leases have held since the last call.
+func (b *Budget) Peak() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	peak := max(b.peak, b.used)
+	b.peak = b.used
+	return peak
 }
 
 // share is the unit in which memory is kept for smaller leases.
@@ -95,6 +105,7 @@ func (c *claim) wants() int64 {
 func (b *Budget) add(n int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	b.peak = max(b.peak, b.used)
 	b.used += n
 	b.grantWaiting()
 }

@@ -12,19 +12,20 @@ import (
 
 const (
 	// briefTime is how long a small request can compute and still count as brief.
-	briefTime = 10 * time.Millisecond
+	briefTime = 8 * time.Millisecond
 	// turnTime is how long a turn lasts, if its work can stop then.
 	turnTime = 2 * time.Millisecond
 )
 
 // Begin implements cpu.Scheduler.
-func (l *Lease) Begin(ctx context.Context) (cpu.Turn, error) {
-	t := &turn{lease: l}
+func (l *Lease) Begin(ctx context.Context, long bool) (cpu.Turn, error) {
+	t := &turn{lease: l, long: long}
 	return t, t.Resume(ctx)
 }
 
 type turn struct {
 	lease *Lease
+	long  bool
 	lane  *lane // nil while it is paused
 	start time.Time
 }
@@ -44,7 +45,7 @@ func (t *turn) Resume(ctx context.Context) error {
 	t.Pause()
 	l := t.lease
 	lane := &l.budget.long
-	if l.total <= Small && l.computed.Load() < int64(briefTime) {
+	if !t.long && l.total <= Small && l.computed.Load() < int64(briefTime) {
 		lane = &l.budget.brief
 	}
 	if err := lane.enter(ctx, l); err != nil {

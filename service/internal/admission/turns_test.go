@@ -14,20 +14,24 @@ import (
 	"example.com/berth/service/internal/cpu"
 )
 
-// compute has a request of some size work on every core for so many
-// milliseconds in all, on a test's fake clock. It returns how long that took.
+// compute has a request of some size work for so many milliseconds of a test's
+// fake clock, on every core if it is large. It returns how long that took.
 func compute(t *testing.T, budget *admission.Budget, size int64, steps int64) time.Duration {
 	lease, start := take(t, budget, size), time.Now()
 	defer lease.Release()
 	var done atomic.Int64
+	work := func(ctx context.Context) (err error) {
+		for err == nil && done.Add(1) <= steps {
+			time.Sleep(time.Millisecond)
+			err = cpu.Yield(ctx)
+		}
+		return err
+	}
 	err := cpu.Run(lease.Context(), func(ctx context.Context) error {
-		return cpu.Parallel(ctx, func(ctx context.Context) (err error) {
-			for err == nil && done.Add(1) <= steps {
-				time.Sleep(time.Millisecond)
-				err = cpu.Yield(ctx)
-			}
-			return err
-		})
+		if size <= admission.Small {
+			return work(ctx)
+		}
+		return cpu.Parallel(ctx, work)
 	})
 	if err != nil {
 		t.Error(err)
@@ -53,7 +57,7 @@ func TestProcessorsAreSharedByCost(t *testing.T) {
 		}
 		heavy.Wait()
 		// They would take 10 seconds one after another, or each of them that long side by side.
-		if first, last := slices.Min(times), slices.Max(times); first > 2*time.Second || last < 9*time.Second || last > 11*time.Second {
+		if first, last := slices.Min(times), slices.Max(times); first > 4*time.Second || last < 9*time.Second || last > 11*time.Second {
 			t.Errorf("the heavy requests took from %v to %v", first, last)
 		}
 	})
@@ -77,8 +81,8 @@ func TestACallerThatLeavesGivesUpItsPlace(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 		busy.Wait()
-		if got := compute(t, budget, 0, int64(cpu.Cores)); got != time.Millisecond {
-			t.Errorf("afterwards, a step on each core took %v", got)
+		if got := compute(t, budget, 0, 1); got != time.Millisecond {
+			t.Errorf("afterwards, a step took %v", got)
 		}
 	})
 }

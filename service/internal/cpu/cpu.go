@@ -19,8 +19,9 @@ var Cores = runtime.GOMAXPROCS(0)
 
 // A Scheduler hands out the turns of one request, to any of its goroutines.
 type Scheduler interface {
-	// Begin waits for a turn. It fails if ctx ends first.
-	Begin(ctx context.Context) (Turn, error)
+	// Begin waits for a turn. It fails if ctx ends first. Long says that the
+	// work is known not to be brief.
+	Begin(ctx context.Context, long bool) (Turn, error)
 }
 
 // A Turn is one goroutine's leave to compute.
@@ -44,7 +45,9 @@ func WithScheduler(ctx context.Context, s Scheduler) context.Context {
 // Run calls work in a turn, or in the one that ctx has already. Work must only
 // compute: never wait for a client, a store or memory. It must not hand its
 // context to other goroutines, except through [Parallel].
-func Run(ctx context.Context, work func(context.Context) error) error {
+func Run(ctx context.Context, work func(context.Context) error) error { return run(ctx, false, work) }
+
+func run(ctx context.Context, long bool, work func(context.Context) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -52,7 +55,7 @@ func Run(ctx context.Context, work func(context.Context) error) error {
 	if scheduler == nil || ctx.Value(turnKey{}) != nil {
 		return work(ctx)
 	}
-	turn, err := scheduler.Begin(ctx)
+	turn, err := scheduler.Begin(ctx, long)
 	if err != nil {
 		return err
 	}
@@ -91,8 +94,8 @@ func Lock(ctx context.Context, mu *sync.Mutex) {
 	mu.Lock()
 }
 
-// Parallel is [Run] on every core at once. It returns the first error, which
-// also ends the others' context. A panic becomes an error.
+// Parallel is [Run] for long work, on every core at once. It returns the first
+// error, which also ends the others' context. A panic becomes an error.
 func Parallel(ctx context.Context, work func(context.Context) error) error {
 	if turn, ok := ctx.Value(turnKey{}).(Turn); ok {
 		turn.Pause()
@@ -105,7 +108,7 @@ func Parallel(ctx context.Context, work func(context.Context) error) error {
 					err = fmt.Errorf("panic: %v", cause)
 				}
 			}()
-			return Run(shared, work)
+			return run(shared, true, work)
 		})
 	}
 	if err := workers.Wait(); err != nil {
