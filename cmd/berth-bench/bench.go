@@ -40,7 +40,7 @@ type contestant struct {
 // time, and it falls on both alike.
 const (
 	turnTime    = 2 * time.Millisecond
-	rowTime     = 2 * time.Second
+	rowTime     = time.Second
 	fewestTurns = 3
 	mostTurns   = 60
 )
@@ -64,7 +64,7 @@ func (b *bench) race(r row, setup func() (berth, peer contestant)) {
 		if peer.run != nil {
 			theirs.turn()
 		}
-		if b.quick {
+		if b.quick || peer.run == nil && time.Since(start) > rowTime {
 			break
 		}
 	}

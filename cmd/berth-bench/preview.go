@@ -14,7 +14,7 @@ func previewRows(b *bench) {
 	diffRows(b)
 	ctx := context.Background()
 	for _, algorithm := range placement.Algorithms() {
-		for _, n := range []int{b.sized(30), b.sized(1000)} {
+		for _, n := range []int{b.sized(100), b.sized(1000)} {
 			alone := func(what string, answer func(before, after *placement.Lookup)) {
 				b.race(row{name: algorithm.Name + ", " + what, detail: count(n) + " nodes", unit: "answer"}, func() (_, _ contestant) {
 					before, after := compile(cluster(algorithm.Name, n)), compile(cluster(algorithm.Name, n+1))
@@ -24,24 +24,43 @@ func previewRows(b *bench) {
 			alone("diff", func(before, after *placement.Lookup) { must(preview.Compare(ctx, before, after, 1000)) })
 			alone("steps", func(before, after *placement.Lookup) { must(preview.Steps(ctx, before, after, 0.01)) })
 			alone("balance", func(before, _ *placement.Lookup) { must(preview.Measure(ctx, before)) })
-			if algorithm.Limits.Down {
+			if algorithm.Limits.Down && (n <= 100 || algorithm.Limits.MaxReplicas > 1) { // The others build each loss anew.
 				alone("outages", func(before, _ *placement.Lookup) { must(preview.TryOutages(ctx, before, preview.ByNode)) })
 			}
 		}
 	}
+	n := b.sized(1000)
+	outageRows(b, "hrw", "one owner", cluster("hrw", n), false)
+	outageRows(b, "twemproxy-ketama", "one owner", cluster("twemproxy-ketama", b.sized(100)), true)
 	for _, algorithm := range []string{"hrw", "ring"} {
-		outageRow(b, cluster(algorithm, b.sized(100), differentWeights, threeReplicas(3)))
+		for _, zones := range []int{0, 3, 5} {
+			t := cluster(algorithm, n, threeWeights, threeReplicas(zones))
+			outageRows(b, algorithm, fmt.Sprintf("3 replicas, %d zones", zones), t, algorithm == "hrw" && zones == 3)
+		}
 	}
 }
 
-// outageRow tries the loss of every node, against the diff of one.
-func outageRow(b *bench, t topology.Topology) {
-	r := row{name: t.Algorithm + ", every outage", detail: count(len(t.Nodes)) + " nodes, weights, 3 replicas", unit: "answer", doc: t.Algorithm == "hrw"}
+// outageRows tries the loss of every node, over all keys and on given ones, against a balance.
+func outageRows(b *bench, name, detail string, t topology.Topology, doc bool) {
+	ctx := context.Background()
+	r := row{name: name + ", outages", detail: count(len(t.Nodes)) + " nodes, " + detail, unit: "answer", atMost: 3, doc: doc}
 	b.race(r, func() (_, _ contestant) {
-		ctx, lookup := context.Background(), compile(t)
-		without := must(lookup.With(0, nodeNames(1)))
+		lookup := compile(t)
 		return once("Berth", func() { must(preview.TryOutages(ctx, lookup, preview.ByNode)) }),
-			once("the diff of one", func() { must(preview.Compare(ctx, lookup, without, 1000)) })
+			once("a balance", func() { must(preview.Measure(ctx, lookup)) })
+	})
+	r.name, r.doc = r.name+" on keys", false
+	b.race(r, func() (_, _ contestant) {
+		lookup, keys := compile(t), shortKeys()[:b.sized(keyCount)]
+		return once("Berth", func() {
+				counter := must(preview.NewOutageCounter(lookup, preview.ByNode))
+				check(counter.Add(ctx, keys, nil))
+				must(counter.Report(ctx))
+			}), once("a balance", func() {
+				counter := preview.NewCounter(lookup, lookup)
+				counter.Add(keys, nil, nil)
+				counter.Balance()
+			})
 	})
 }
 

@@ -12,6 +12,8 @@ type Shape struct {
 	ByAddress bool
 	// HashTag is the two characters that mark the part of a key to hash, or "".
 	HashTag string
+	// Sticky says that a key keeps its owners when other nodes go down.
+	Sticky bool
 	// Bunches says that the hash is known to put similar keys on few nodes.
 	Bunches bool
 	// KeyPart says which part of a key is hashed, a hash tag aside. It is "" for all of it.
@@ -54,6 +56,7 @@ type Slots struct {
 // Shape returns the lookup's shape.
 func (l *Lookup) Shape() Shape {
 	s := Shape{Weights: make([]float64, len(l.Topology().Nodes)), ByAddress: l.algorithm.ByAddress, Rendezvous: l.algorithm.Rendezvous}
+	s.Sticky = l.algorithm.Sticky || l.algorithm.Ranked || l.algorithm.Rendezvous
 	s.HashTag = hashTag(l.algorithm, l.Topology())
 	for i, node := range l.Topology().Nodes {
 		if !node.Down {

@@ -155,8 +155,11 @@ func (l *ledger) outages(method Method) OutageReport {
 			// Unless the sample shows otherwise, all grow alike.
 			total = min(all, l.keys*float64(len(l.alive)-1))
 			after = func(number int) float64 {
-				gained := l.sums[number] - 5*math.Sqrt(l.sums[number]) - 5
-				return max(l.held[number]*total/remaining, l.held[number]+gained)
+				alike, seen := l.held[number]*total/remaining, l.held[number]+l.sums[number]
+				if seen-5*math.Sqrt(l.sums[number])-5 > alike {
+					return seen
+				}
+				return alike
 			}
 		}
 		// The fullest is one that the loss changes, or the fullest of the others.

@@ -55,6 +55,8 @@ type trial struct {
 	by     Unit
 	losses []loss
 	alive  []int // the live nodes, before any loss
+	// rehashes says that the keys of a lost node are hashed again, so only a sample can follow them.
+	rehashes bool
 }
 
 func newTrial(lookup *placement.Lookup, by Unit) (*trial, error) {
@@ -74,9 +76,12 @@ func newTrial(lookup *placement.Lookup, by Unit) (*trial, error) {
 		t.losses = append(t.losses, loss{name, lost[name]})
 	}
 	if len(t.losses) > 1 { // Some algorithms have no down state.
-		if _, err := t.without(context.Background(), t.losses[0]); err != nil {
+		view, err := t.without(context.Background(), t.losses[0])
+		if err != nil {
 			return nil, err
 		}
+		shape := view.Shape()
+		t.rehashes = shape.Sticky && !shape.Rendezvous && shape.Arcs == nil && shape.Slots == nil
 	}
 	return t, nil
 }
@@ -105,7 +110,7 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageR
 	switch {
 	case by == ByNode && heirs != nil && shape.Arcs != nil:
 		return t.sweep(ctx, heirs)
-	case by == ByNode && heirs != nil:
+	case by == ByNode && heirs != nil, t.rehashes:
 		return t.sample(ctx)
 	}
 	return t.compareEach(ctx)

@@ -1,7 +1,9 @@
 package preview
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"example.com/berth/service/internal/cpu"
@@ -91,7 +93,7 @@ func (b *keyBuffer) add(key string, owners []int32, amount float64) {
 
 const bufferBytes = 16 << 20
 
-func (b *keyBuffer) full() bool { return len(b.text)+32*len(b.ends)+4*len(b.owners) > bufferBytes }
+func (b *keyBuffer) full() bool { return len(b.text)+32*len(b.ends)+12*len(b.owners) > bufferBytes }
 
 // flush locates the waiting keys under each loss in turn.
 func (c *OutageCounter) flush(ctx context.Context) error {
@@ -100,28 +102,50 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 	for i, end := range b.ends {
 		keys[i], start = text[start:end], end
 	}
-	for at, l := range c.losses {
-		if len(keys) == 0 || len(l.numbers) == len(c.alive) {
-			break
+	for at, places := range c.touched() {
+		if len(places) == 0 || len(c.losses[at].numbers) == len(c.alive) {
+			continue
 		}
-		view, err := c.without(ctx, l)
+		view, err := c.without(ctx, c.losses[at])
 		if err != nil {
 			return err
 		}
-		owners := make([]int32, c.batch()*view.Width())
-		for first := 0; first < len(keys); first += c.batch() {
+		batch, owners := make([]string, 0, c.batch()), make([]int32, c.batch()*view.Width())
+		for places := range slices.Chunk(places, c.batch()) {
 			if err := cpu.Yield(ctx); err != nil {
 				return err
 			}
-			batch := keys[first:min(first+c.batch(), len(keys))]
+			batch = batch[:0]
+			for _, key := range places {
+				batch = append(batch, keys[key])
+			}
 			view.Locate(owners, batch)
-			for i := range batch {
-				c.ledger.compare(at, b.owners[(first+i)*width:][:width], owners[i*view.Width():][:view.Width()], b.amounts[first+i])
+			for i, key := range places {
+				c.ledger.compare(at, b.owners[int(key)*width:][:width], owners[i*view.Width():][:view.Width()], b.amounts[key])
 			}
 		}
 	}
 	*b = keyBuffer{b.text[:0], b.ends[:0], b.owners[:0], b.amounts[:0]}
 	return nil
+}
+
+// touched lists for each loss the waiting keys that it may move.
+func (c *OutageCounter) touched() [][]int32 {
+	if !c.after.shape.Sticky {
+		all := make([]int32, len(c.waiting.ends))
+		for key := range all {
+			all[key] = int32(key)
+		}
+		return slices.Repeat([][]int32{all}, len(c.losses))
+	}
+	touched := make([][]int32, len(c.losses))
+	for i, owner := range c.waiting.owners {
+		key, at := int32(i/c.width()), c.ledger.lossOf[c.ledger.number(owner)]
+		if at >= 0 && (touched[at] == nil || touched[at][len(touched[at])-1] != key) {
+			touched[at] = append(touched[at], key)
+		}
+	}
+	return touched
 }
 
 // Report reports on the keys so far.
@@ -158,23 +182,52 @@ func (t *trial) sweep(ctx context.Context, heirs *placement.Heirs) (OutageReport
 	return l.outages(Exact), nil
 }
 
-// sample is for a race with too many classes to calculate each loss. What the
-// nodes hold beforehand is calculated all the same.
+// sample is for losses that cannot be calculated. What the nodes hold beforehand
+// is calculated all the same, where it can be.
 func (t *trial) sample(ctx context.Context) (OutageReport, error) {
 	c := t.newCounter()
-	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(ctx context.Context, keys []string) { _ = c.Add(ctx, keys, nil) }) // With heirs, it cannot fail.
-	if err != nil {
+	err := eachSample(ctx, t.pair, sampleSize(t.pair)/8, func(ctx context.Context, keys []string) { _ = c.Add(ctx, keys, nil) }) // It fails only with ctx.
+	if err = cmp.Or(err, c.flush(ctx)); err != nil {
 		return OutageReport{}, err
 	}
-	holdings, known, err := t.after.holdings(ctx)
-	for at, number := range t.alive {
-		c.ledger.moved[at] = t.after.due(number) * c.ledger.keys
-		if known {
-			c.ledger.held[number] = holdings[number] * c.ledger.keys
+	firsts, holdings, err := t.shares(ctx)
+	for at, l := range t.losses {
+		moved := 0.0
+		for _, number := range l.numbers {
+			if holdings != nil {
+				c.ledger.held[number] = holdings[number] * c.ledger.keys
+			}
+			if firsts != nil {
+				moved += firsts[number] * c.ledger.keys
+			}
+		}
+		if c.ledger.moved[at] = cmp.Or(moved, c.ledger.moved[at]); t.width() == 1 {
+			c.ledger.orphaned[at] = c.ledger.moved[at]
 		}
 	}
-	c.ledger.noisy = !known
+	c.ledger.noisy = holdings == nil
 	return c.ledger.outages(Sampled), err
+}
+
+// shares returns by number the share of keys that each node owns first, and that
+// it holds. Either is nil if it would have to be sampled.
+func (t *trial) shares(ctx context.Context) (firsts, holdings []float64, err error) {
+	switch shape := t.after.shape; {
+	case shape.Rendezvous:
+		for number := range t.names {
+			firsts = append(firsts, t.after.due(number))
+		}
+		holdings, _, err = t.after.holdings(ctx)
+	case shape.Arcs != nil || shape.Slots != nil:
+		all, err := survey(ctx, t.pair)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, node := range all.nodes {
+			firsts, holdings = append(firsts, node.first/all.total), append(holdings, node.after/all.total)
+		}
+	}
+	return firsts, holdings, err
 }
 
 // OutagesFootprint estimates the most bytes that trying outages holds at once,
@@ -185,6 +238,9 @@ func OutagesFootprint(lookup *placement.Lookup, keys int) int64 {
 		cells = int64(arcs.Len())
 	} else if keys == 0 {
 		cells = maxSample / 8
+	}
+	if keys == 0 && lookup.Shape().Sticky && lookup.Heirs() == nil {
+		keys = maxSample / 8 // They may wait in a buffer.
 	}
 	size := Footprint(lookup, lookup) + placement.Footprint(lookup.Topology())
 	if lookup.Heirs() == nil {

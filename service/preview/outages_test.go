@@ -77,7 +77,7 @@ func lose(t *testing.T, before *placement.Lookup, lost string, keys []string, si
 
 func TestOutagesAgreeWithLosingEach(t *testing.T) {
 	keys := keys(6_000)
-	for _, algorithm := range []string{"hrw", "ring", "modulo", "nginx-consistent"} {
+	for _, algorithm := range []string{"hrw", "ring", "modulo", "nginx-consistent", "dalli"} {
 		for seed := range uint64(map[bool]int{true: 24, false: 3}[len(algorithm) <= 4]) {
 			r := rand.New(rand.NewPCG(seed, 9))
 			l, sizes := compile(t, randomTopology(r, algorithm)), make([]int64, len(keys))
@@ -98,7 +98,7 @@ func TestOutagesAgreeWithLosingEach(t *testing.T) {
 					}
 					counted, _ := counter.Report(t.Context())
 					all, err := preview.TryOutages(t.Context(), l, by)
-					if err != nil || all.Method == preview.Sampled || len(all.Outages) != len(counted.Outages) {
+					if err != nil || (all.Method == preview.Sampled && algorithm != "dalli") || len(all.Outages) != len(counted.Outages) {
 						t.Fatalf("%+v, %v", all, err)
 					}
 					worst := math.Inf(1)
@@ -131,8 +131,8 @@ func TestOutagesAgreeWithLosingEach(t *testing.T) {
 
 // Over all keys, an outage is the balance of the nodes that are left.
 func TestOutagesAgreeWithEachBalance(t *testing.T) {
-	for _, algorithm := range []string{"hrw", "ring"} {
-		for seed := range uint64(30) {
+	for algorithm, tolerance := range map[string]float64{"hrw": 1e-7, "ring": 1e-7, "nginx-hash": 0.03} { // It is sampled.
+		for seed := range uint64(map[bool]int{true: 1, false: 30}[algorithm == "nginx-hash"]) {
 			l := compile(t, randomTopology(rand.New(rand.NewPCG(seed, 10)), algorithm))
 			outages, err := preview.TryOutages(t.Context(), l, preview.ByNode)
 			if err != nil {
@@ -140,8 +140,37 @@ func TestOutagesAgreeWithEachBalance(t *testing.T) {
 			}
 			for _, o := range outages.Outages {
 				after, _ := l.With(0, []string{o.Lost})
-				if b, err := preview.Measure(t.Context(), after); err != nil || math.Abs(b.Fullest.Load-o.Fullest.Load) > 1e-7 {
+				if b, err := preview.Measure(t.Context(), after); err != nil || math.Abs(b.Fullest.Load-o.Fullest.Load) > tolerance {
 					t.Errorf("%s, seed %d: without %s, %+v; the balance says %+v, %v", algorithm, seed, o.Lost, o.Fullest, b.Fullest, err)
+				}
+			}
+		}
+	}
+}
+
+func TestStickyKeysKeepTheirOwners(t *testing.T) {
+	var keys []string
+	for i := range 2000 {
+		keys = append(keys, fmt.Sprintf("10.%d.%d.1", i/250, i%250)) // Every algorithm takes an address.
+	}
+	for _, algorithm := range placement.Algorithms() {
+		for seed := range uint64(6) {
+			top := randomTopology(rand.New(rand.NewPCG(seed, 12)), algorithm.Name)
+			before, err := placement.Compile(top)
+			if err != nil { // It takes no weights, or no down node.
+				before = compile(t, topology.Topology{Algorithm: algorithm.Name, Nodes: numbered(5)})
+			}
+			if !before.Shape().Sticky {
+				break
+			}
+			lost := before.Topology().Nodes[seed%3].Name
+			after, err := before.With(0, []string{lost})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, key := range keys {
+				if was, is := before.Nodes(key), after.Nodes(key); !slices.Contains(was, lost) && !slices.Equal(was, is) {
+					t.Fatalf("%s, seed %d: without %s, %s moves from %v to %v", algorithm.Name, seed, lost, key, was, is)
 				}
 			}
 		}
@@ -234,36 +263,6 @@ func TestAWeakHashIsWarnedOf(t *testing.T) {
 		b, err := preview.Measure(t.Context(), l)
 		if counted := counter.Balance(); err != nil || strings.Contains(codes(b.Warnings), "bunched_keys") != (counted.Verdict == preview.Uneven) {
 			t.Errorf("%v %v: %v, and a hundred similar keys are %s", top.Algorithm, top.Options, b.Warnings, counted.Verdict)
-		}
-	}
-}
-
-func BenchmarkOutages(b *testing.B) {
-	for _, algorithm := range []string{"hrw", "ring"} {
-		for _, shape := range [][3]int{{1, 0, 1}, {3, 0, 4}, {3, 3, 2}, {3, 5, 2}, {3, 3, 1000}} {
-			top := topology.Topology{Algorithm: algorithm, Replicas: shape[0], Nodes: numbered(1000)}
-			for i := range top.Nodes {
-				if top.Nodes[i].Weight = new(1 + float64(i/7%shape[2])/float64(shape[2])); shape[1] > 0 {
-					top.Nodes[i].Zone = fmt.Sprint("z", i%shape[1])
-				}
-			}
-			l, list := compile(b, top), keys(200_000)
-			for name, run := range map[string]func(){
-				"all/balance":  func() { _, _ = preview.Measure(b.Context(), l) },
-				"all/outages":  func() { _, _ = preview.TryOutages(b.Context(), l, preview.ByNode) },
-				"keys/balance": func() { c := preview.NewCounter(l, l); c.Add(list, nil, nil); c.Balance() },
-				"keys/outages": func() {
-					c, _ := preview.NewOutageCounter(l, preview.ByNode)
-					_ = c.Add(b.Context(), list, nil)
-					_, _ = c.Report(b.Context())
-				},
-			} {
-				b.Run(fmt.Sprintf("%s/replicas=%d/zones=%d/weights=%d/%s", algorithm, shape[0], shape[1], shape[2], name), func(b *testing.B) {
-					for b.Loop() {
-						run()
-					}
-				})
-			}
 		}
 	}
 }

@@ -95,6 +95,9 @@ type Algorithm struct {
 	Bunches func(topology.Topology) bool
 	// Ranked says that owners are chosen from a ranking of the nodes, by the zone rule.
 	Ranked bool
+	// Sticky says that a key keeps its owners when other nodes go down. Ranked and
+	// Rendezvous imply it.
+	Sticky bool
 	// ByAddress says that names are mere labels, so a node's address identifies it.
 	ByAddress bool
 	// Rendezvous says that nodes race for each key by an exponential draw over

@@ -34,8 +34,9 @@ var dalli = ketamaProfile(engine.Algorithm{
 		},
 		Limits: limits(1, math.MaxInt32),
 	},
-	Check: checkTotalWeight,
-	Build: buildDalli,
+	Check:  checkTotalWeight,
+	Build:  buildDalli,
+	Sticky: true,
 	Deciding: func(t topology.Topology, _ engine.Engine) (nodes []topology.Node) {
 		for _, i := range engine.ByName(t, listed(t)) {
 			nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name, Weight: t.Nodes[i].Weight, Down: t.Nodes[i].Down})

@@ -22,7 +22,8 @@ var nginxConsistent = deriving(ringProfile(engine.Algorithm{
 		Description: `nginx's "hash KEY consistent". A name is the server's address, spelled as in the configuration.`,
 		Limits:      limits(1, topology.MaxWeight),
 	},
-	Build: buildNginxConsistent,
+	Build:  buildNginxConsistent,
+	Sticky: true,
 }, nginxSize, "each unit of weight takes 160, so lower the weights, here and in nginx (that moves keys)"), nil)
 
 func nginxSize(t topology.Topology) float64 { return nginxPoints * totalWeight(t) }

@@ -16,6 +16,7 @@ var nginxHash = deriving(&engine.Algorithm{
 		Limits:      limits(1, topology.MaxWeight),
 	},
 	Build:     buildNginxHash,
+	Sticky:    true,
 	Footprint: func(t topology.Topology) int64 { return 4 * int64(min(totalWeight(t), nginxSlots)) },
 	Deciding: func(t topology.Topology, _ engine.Engine) []topology.Node {
 		nodes := make([]topology.Node, len(t.Nodes))

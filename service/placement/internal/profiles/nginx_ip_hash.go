@@ -16,6 +16,7 @@ var nginxIPHash = &engine.Algorithm{
 		Limits:      limits(1, topology.MaxWeight),
 	},
 	Build:     buildNginxIPHash,
+	Sticky:    true,
 	Footprint: func(topology.Topology) int64 { return 4 * 3 * ipHashes },
 	Deciding:  digestSlots,
 	Bunches:   func(topology.Topology) bool { return true },
