@@ -1,0 +1,20 @@
+# What the copy and drop commands share. Each node's address is the HOST:PORT of a Redis server.
+set -euo pipefail
+
+from=$BERTH_SET@$BERTH_FROM
+to=$BERTH_SET@$BERTH_TO
+here=$(dirname "${BASH_SOURCE[0]}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+# The address of each node that is up on either side, by name.
+declare -A address
+{ berth show "$from" --json; berth show "$to" --json; } |
+  jq -r '.topology.nodes[] | select(.down | not) | "\(.name) \(.address)"' > "$work/nodes"
+while read -r name host; do address[$name]=$host; done < "$work/nodes"
+
+# redis NODE ARG... runs redis-cli on a node.
+redis() { redis-cli -e -u "redis://${address[$1]}" "${@:2}"; }
+
+# send NODE runs the commands on standard input, and fails if any does.
+send() { redis "$1" --pipe > /dev/null; }
