@@ -156,7 +156,7 @@ func (l *ledger) outages(method Method) OutageReport {
 			total = min(all, l.keys*float64(len(l.alive)-1))
 			after = func(number int) float64 {
 				alike, seen := l.held[number]*total/remaining, l.held[number]+l.sums[number]
-				if seen-5*math.Sqrt(l.sums[number])-5 > alike {
+				if math.Abs(seen-alike) > 5*math.Sqrt(max(seen, alike)-l.held[number])+5 {
 					return seen
 				}
 				return alike
