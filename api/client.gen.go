@@ -3874,6 +3874,18 @@ func NewStoreVersionRequestWithBody(server string, set SetPath, params *StoreVer
 
 		}
 
+		if params.Rebalance != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rebalance", *params.Rebalance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.AtOnce != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "at_once", *params.AtOnce, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {

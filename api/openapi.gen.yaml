@@ -356,6 +356,7 @@ paths:
           in: query
           description: Also make this the active version.
           schema: { type: boolean }
+        - $ref: "#/components/parameters/Rebalance"
         - name: at_once
           in: query
           description: Activate it without a rollout, although the set is protected.
@@ -877,6 +878,11 @@ components:
       in: query
       description: With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
       schema: { $ref: "#/components/schemas/KeyEncoding" }
+    Rebalance:
+      name: rebalance
+      in: query
+      description: Even out the table of partitions by the fewest moves, where it would have stayed as it is.
+      schema: { type: boolean }
     Sizes:
       name: sizes
       in: query
@@ -1141,6 +1147,12 @@ components:
           minItems: 1
           maxItems: 50000
           items: { $ref: "#/components/schemas/Node" }
+        table:
+          description: |
+            For `partitioned` and `redis-cluster`. By a node's name, the partitions that it leads, then those where it
+            is second, and so on, as in `{"a": ["0-1", "3"]}`. Leave it out to have it planned from the version before.
+          type: object
+          additionalProperties: { type: array, items: { type: string } }
     Node:
       type: object
       additionalProperties: false
@@ -1175,12 +1187,13 @@ components:
           type: integer
     AlgorithmName:
       description: |
-        `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
-        baseline. Each of the others gives the same owners as the program that it is named for.
+        `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+        fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
       type: string
       enum:
         - hrw
         - ring
+        - partitioned
         - modulo
         - nginx-consistent
         - nginx-hash
@@ -1199,14 +1212,19 @@ components:
         - grpc-ringhash
         - guava-jump
         - kafka
+        - redis-cluster
     Options:
       description: Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
       type: object
       additionalProperties: false
       properties:
         hash_tag:
-          description: Two characters, such as `{}`. Only the part of a key between them is hashed. For `hrw`, `ring`, `modulo` and twemproxy's two.
+          description: Two characters, such as `{}`. Only the part of a key between them is hashed. For `hrw`, `ring`, `partitioned`, `modulo` and twemproxy's two.
           type: string
+        partitions:
+          description: The number of partitions. Times `replicas`, it is at most 1,048,576. For `partitioned`.
+          type: integer
+          minimum: 1
         points:
           description: Points on the ring for each unit of weight. For `ring`, `groupcache` and `varnish-shard`.
           type: number

@@ -222,8 +222,8 @@ type AlgorithmList struct {
 	Algorithms []Algorithm `json:"algorithms"`
 }
 
-// AlgorithmName `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
-// baseline. Each of the others gives the same owners as the program that it is named for.
+// AlgorithmName `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+// fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
 type AlgorithmName = string
 
 // Balance It has no `version` when `replicas` or an exclusion makes it a "what if".
@@ -664,8 +664,8 @@ type VersionSummary struct {
 	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
 	Checksum Checksum `json:"checksum"`
 
-	// Algorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
-	// baseline. Each of the others gives the same owners as the program that it is named for.
+	// Algorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+	// fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
 	Algorithm AlgorithmName `json:"algorithm"`
 
 	// Nodes How many nodes it has.
@@ -687,8 +687,8 @@ type Compare = VersionNumber
 // Details defines model for Details.
 type Details = bool
 
-// DiffAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
-// baseline. Each of the others gives the same owners as the program that it is named for.
+// DiffAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+// fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
 type DiffAlgorithm = AlgorithmName
 
 // Encoding defines model for Encoding.
@@ -709,8 +709,8 @@ type FlowLimit = int
 // From Counts a set's versions, from 1. There may be gaps.
 type From = VersionNumber
 
-// LocateAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, and `modulo` the
-// baseline. Each of the others gives the same owners as the program that it is named for.
+// LocateAlgorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+// fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
 type LocateAlgorithm = AlgorithmName
 
 // MinRevision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
@@ -721,6 +721,9 @@ type PageSize = int
 
 // Range defines model for Range.
 type Range = string
+
+// Rebalance defines model for Rebalance.
+type Rebalance = bool
 
 // Replicas defines model for Replicas.
 type Replicas = int
@@ -1047,6 +1050,9 @@ type ListVersionsParams struct {
 type StoreVersionParams struct {
 	// Activate Also make this the active version.
 	Activate *bool `form:"activate,omitempty" json:"activate,omitempty"`
+
+	// Rebalance Even out the table of partitions by the fewest moves, where it would have stayed as it is.
+	Rebalance *Rebalance `form:"rebalance,omitempty" json:"rebalance,omitempty"`
 
 	// AtOnce Activate it without a rollout, although the set is protected.
 	AtOnce *bool `form:"at_once,omitempty" json:"at_once,omitempty"`

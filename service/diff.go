@@ -92,7 +92,7 @@ func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, 
 	}
 	switch {
 	case proposal != nil:
-		c.After, err = compileProposal(lease, proposal)
+		c.After, err = compileProposal(lease, c.Before, proposal)
 	case params.To != nil:
 		c.After, err = h.catalog.Side(lease, params.Set, *params.To)
 	default:
@@ -121,9 +121,12 @@ func checkOneChange(params api.DiffParams, proposal []byte) error {
 	return problem.Invalid(given[1], "%s are each a change; give just %s", strings.Join(given, " and "), choices)
 }
 
-func compileProposal(lease *admission.Lease, text []byte) (scenario.Side, error) {
+func compileProposal(lease *admission.Lease, before scenario.Side, text []byte) (scenario.Side, error) {
 	side := scenario.Side{Label: "proposal"}
 	t, err := parseTopology(lease, text)
+	if err == nil {
+		t, err = catalog.Plan(lease, before.Topology(), t, false)
+	}
 	if err == nil {
 		side.Lookup, err = catalog.Compile(lease, t)
 	}

@@ -26,6 +26,7 @@ func (h *handlers) StoreVersion(r *transport.Request, set string, params api.Sto
 		return err
 	}
 	options := catalog.WriteOptions{Comment: valueOr(params.Comment, ""), Expect: params.Expect, MaxMoved: params.MaxMoved, AtOnce: valueOr(params.AtOnce, false)}
+	options.Rebalance = valueOr(params.Rebalance, false)
 	stored, err := h.catalog.Put(r.Lease, set, t, valueOr(params.Activate, false), options)
 	if err != nil {
 		return err

@@ -42,9 +42,9 @@ func screen(dec *jsontext.Decoder, target any) error {
 	kind := dec.PeekKind()
 	_, isOption := target.(*any)
 	switch {
-	case container == '[' && tokens >= MaxNodes:
+	case container == '[' && tokens >= MaxNodes, tokens > 2*MaxNodes:
 		return refusal(fmt.Sprintf("is over the limit of %d nodes", MaxNodes))
-	case container == '{' && tokens > 2*MaxLabels:
+	case container == '{' && tokens > 2*MaxLabels && !inTable(dec):
 		return refusal(fmt.Sprintf("is over the limit of %d entries", MaxLabels))
 	case kind == 'n':
 		return refusal("is null; give a value, or leave it out")
@@ -52,6 +52,10 @@ func screen(dec *jsontext.Decoder, target any) error {
 		return refusal("must be a string, a number, true or false")
 	}
 	return errors.ErrUnsupported // decode it as usual
+}
+
+func inTable(dec *jsontext.Decoder) bool {
+	return dec.StackDepth() == 2 && dec.StackPointer().Parent() == "/table"
 }
 
 // readCount reads replicas or an id. Zero stands for absence in Go, so it
@@ -105,6 +109,8 @@ func diagnose(err error) (jsontext.Pointer, string) {
 		return meaning.JSONPointer, string(refused)
 	}
 	switch {
+	case jsontext.Pointer("/table").Contains(meaning.JSONPointer):
+		return meaning.JSONPointer, `is of the wrong type; a table lists each node's partitions as text, as in {"cache-a": ["0-99 120"]}`
 	case errors.Is(err, json.ErrUnknownName):
 		return meaning.JSONPointer, "is not a known field; use " + fieldNames(meaning.GoType)
 	case errors.Is(err, strconv.ErrRange):

@@ -19,6 +19,9 @@ type Topology struct {
 	// Replicas is the number of owners that each key has. Zero means one.
 	Replicas int    `json:"replicas,omitzero"`
 	Nodes    []Node `json:"nodes"`
+	// Table gives each partition its owners, under the algorithms that have one.
+	// Without it, placement.Plan makes it from the table before.
+	Table Table `json:"table,omitzero"`
 }
 
 // A Node is a server that can own keys. Only Name is required.
@@ -95,13 +98,13 @@ func (n Node) Equal(m Node) bool {
 // nodes included. Normalize both first to have defaults count as given.
 func (t Topology) Equal(u Topology) bool {
 	return t.Algorithm == u.Algorithm && t.Replicas == u.Replicas && maps.Equal(t.Options, u.Options) &&
-		slices.EqualFunc(t.Nodes, u.Nodes, Node.Equal)
+		slices.EqualFunc(t.Nodes, u.Nodes, Node.Equal) && maps.EqualFunc(t.Table, u.Table, slices.Equal)
 }
 
 // Clone returns a copy that shares no memory that either could change.
 func (t Topology) Clone() Topology {
 	t.Options = maps.Clone(t.Options)
-	t.Nodes = slices.Clone(t.Nodes)
+	t.Nodes, t.Table = slices.Clone(t.Nodes), t.Table.Clone()
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
 		node.Labels = maps.Clone(node.Labels)

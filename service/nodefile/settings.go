@@ -38,6 +38,7 @@ func (f *File) Topology(given placement.Settings, base topology.Topology) (topol
 		})
 		maps.Copy(t.Options, said.Options)
 	}
+	t.Table = said.Table
 	if t, err = placement.Normalize(t); err != nil {
 		return t, f.locate(err)
 	}

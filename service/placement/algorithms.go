@@ -7,6 +7,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
+	"example.com/berth/service/placement/internal/partition"
 	"example.com/berth/service/placement/internal/profiles"
 	"example.com/berth/service/placement/internal/rendezvous"
 )
@@ -51,7 +52,7 @@ type Limits struct {
 // DefaultAlgorithm places keys when a topology names none.
 const DefaultAlgorithm = "hrw"
 
-var table = append([]*engine.Algorithm{hrw, ring, modulo}, profiles.All...)
+var table = append([]*engine.Algorithm{hrw, ring, partition.Native, modulo}, append(slices.Clip(profiles.All), partition.Redis)...)
 
 var hrw = &engine.Algorithm{
 	Info: engine.Info{

@@ -33,6 +33,7 @@ func (l *Lookup) sum() string {
 		}
 		writeFields(hash, node.Name, weight(l.algorithm, node), node.Zone, node.Down, node.ID)
 	}
+	writeTable(hash, t.Table)
 	return hex.EncodeToString(hash.Sum(nil))
 }
 

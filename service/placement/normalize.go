@@ -10,13 +10,19 @@ import (
 )
 
 // Normalize returns a copy of t with every default filled in, which is the form
-// to store. It makes all of [Compile]'s checks, but builds nothing.
+// to store. It makes [Compile]'s checks, but builds nothing, and needs no table.
 func Normalize(t topology.Topology) (topology.Topology, error) {
-	t, _, err := normalize(t)
+	t, _, err := fillDefaults(t)
 	return t, err
 }
 
+// normalize is Normalize for a topology that is to be compiled.
 func normalize(t topology.Topology) (topology.Topology, *engine.Algorithm, error) {
+	t, algorithm, err := fillDefaults(t)
+	return t, algorithm, cmp.Or(err, needTable(t))
+}
+
+func fillDefaults(t topology.Topology) (topology.Topology, *engine.Algorithm, error) {
 	if err := t.Check(); err != nil {
 		return topology.Topology{}, nil, err
 	}
@@ -39,7 +45,8 @@ func normalize(t topology.Topology) (topology.Topology, *engine.Algorithm, error
 	if err := check(algorithm, t); err != nil {
 		return topology.Topology{}, nil, err
 	}
-	return t, algorithm, nil
+	t, err = normalizeTable(t)
+	return t, algorithm, err
 }
 
 // check holds a topology that has its defaults against its algorithm.
@@ -90,7 +97,7 @@ func Switch(t topology.Topology, algorithm string) (topology.Topology, error) {
 		return t, err
 	}
 	tag := hashTag(from, t)
-	t.Algorithm, t.Options = algorithm, topology.Options{}
+	t.Algorithm, t.Options, t.Table = algorithm, topology.Options{}, nil
 	if tag != "" && slices.ContainsFunc(to.Options, func(o engine.Option) bool { return o.Name == engine.HashTag.Name }) {
 		t.Options[engine.HashTag.Name] = tag
 	}

@@ -102,7 +102,7 @@ func TestChecksumCoversJustWhatDecidesPlacement(t *testing.T) {
 func TestCompileRefuses(t *testing.T) {
 	const ab = `"nodes": [{"name": "a"}, {"name": "b"}]`
 	for _, c := range []struct{ input, field, message string }{
-		{`"algorithm": "HRW", ` + ab, "algorithm", "use one of hrw, ring, modulo"},
+		{`"algorithm": "HRW", ` + ab, "algorithm", "use one of hrw, ring, partitioned"},
 		{`"replicas": 3, ` + ab, "replicas", "3 replicas need"},
 		{`"replicas": 2, "nodes": [{"name": "a"}, {"name": "b", "weight": 0}]`, "replicas", "there are 1"},
 		{`"nodes": [{"name": "a", "weight": 0}]`, "nodes", "weight 0"},

@@ -19,7 +19,7 @@ func (s Settings) IsZero() bool { return s.Algorithm == "" && s.Replicas == 0 &&
 
 // Over returns t with these settings in place of its own, not yet checked. A
 // change of algorithm keeps only the hash tag of t's options. An option set to
-// "" is taken away.
+// "" is taken away. So is the table, which is for [Plan] to carry over.
 func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
 	t, err := Switch(t, cmp.Or(s.Algorithm, t.Algorithm, DefaultAlgorithm))
 	if err != nil {
@@ -31,7 +31,7 @@ func (s Settings) Over(t topology.Topology) (topology.Topology, error) {
 	maps.Copy(options, s.Options)
 	maps.DeleteFunc(options, func(name string, _ any) bool { return s.Options[name] == "" })
 	t.Options = options
-	return t, nil
+	return t.WithoutTable(), nil
 }
 
 // Resolve is [Settings.Over] followed by [Normalize]. Where t has no nodes yet,

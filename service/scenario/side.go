@@ -7,6 +7,7 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -77,6 +78,9 @@ func (direct) Vary(base Side, v Variant) (*placement.Lookup, error) {
 	lookup := base.Lookup
 	if v.Recompiles() {
 		t, err := v.Over(lookup.Topology())
+		if err == nil {
+			t, err = placement.Plan(context.Background(), lookup.Topology(), t, false)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -48,6 +48,9 @@ func (c compiler) cached(base *placement.Lookup, v scenario.Variant, build func(
 
 func (c compiler) recompile(base *placement.Lookup, v scenario.Variant) (*placement.Lookup, error) {
 	t, err := v.Over(base.Topology())
+	if err == nil {
+		t, err = Plan(c.lease, base.Topology(), t, false)
+	}
 	if err != nil {
 		return nil, err
 	}

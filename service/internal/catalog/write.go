@@ -12,10 +12,11 @@ import (
 
 // WriteOptions are the conditions of a write, and its comment.
 type WriteOptions struct {
-	Comment  string
-	Expect   *int64   // the revision that the set must be at
-	MaxMoved *float64 // the move budget, over which the error is a *preview.BudgetError
-	AtOnce   bool     // move keys even on a protected set
+	Comment   string
+	Expect    *int64   // the revision that the set must be at
+	MaxMoved  *float64 // the move budget, over which the error is a *preview.BudgetError
+	AtOnce    bool     // move keys even on a protected set
+	Rebalance bool     // for Put: even out a table that would have stayed as it is
 }
 
 // Put stores a topology as a set's next version, as [registry.Registry.Put] does,
@@ -26,6 +27,9 @@ func (c *Catalog) Put(lease *admission.Lease, name string, t topology.Topology, 
 	ctx := lease.Context()
 	if err := registry.CheckName(name); err != nil {
 		return registry.Stored{}, err
+	}
+	if options.Rebalance || placement.NeedsPlan(t) {
+		return c.putPlanned(lease, name, t, activate, options)
 	}
 	draft, err := Compile(lease, t)
 	if err != nil {

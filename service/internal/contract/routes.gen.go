@@ -423,6 +423,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 			if err := cmp.Or(
 				bindPath(r, "set", &set),
 				bindQuery(r, "activate", false, &params.Activate),
+				bindQuery(r, "rebalance", false, &params.Rebalance),
 				bindQuery(r, "at_once", false, &params.AtOnce),
 				bindQuery(r, "comment", false, &params.Comment),
 				bindQuery(r, "expect", false, &params.Expect),

@@ -1,0 +1,86 @@
+// Package partition is the engine of the algorithms that have a table: a key
+// hashes to a partition, and the topology's table names the partition's owners.
+//
+// Stand-ins for down nodes are worked out when the engine is built, so a lookup
+// is one hash and one row at any size. Package planner makes the tables.
+package partition
+
+import (
+	"context"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/engine"
+	"example.com/berth/service/placement/internal/keyhash"
+)
+
+// Option is the name of the option that holds the number of partitions.
+const Option = "partitions"
+
+// Native is the algorithm partitioned.
+var Native = &engine.Algorithm{
+	Info: engine.Info{
+		Name:        "partitioned",
+		Description: "Fixed partitions and a stored table of their owners. Load is even, and a change is the shortest list of partitions to copy.",
+		Options: []engine.Option{
+			{Name: Option, Type: engine.Integer, Default: 4096.0, Maximum: topology.MaxCopies, Description: "The number of partitions. It can later be multiplied, but not lowered."},
+			engine.HashTag,
+		},
+		Limits: engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: topology.MaxNodes, MaxWeight: topology.MaxWeight, Down: true},
+	},
+	Check: checkSize,
+	Build: func(ctx context.Context, t topology.Topology) engine.Engine {
+		e := newEngine(t, keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name)))
+		e.Live = withStandIns(ctx, t, e.Stored)
+		return e
+	},
+	Footprint: footprint,
+}
+
+// Redis is the profile redis-cluster.
+var Redis = &engine.Algorithm{
+	Info: engine.Info{
+		Name:        "redis-cluster",
+		Description: "The 16,384 slots of Redis Cluster and Valkey. The table says which master has each, and weights guide plans.",
+		Limits:      engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: 1, MaxWeight: topology.MaxWeight, Down: true},
+	},
+	Build: func(_ context.Context, t topology.Topology) engine.Engine {
+		e := newEngine(t, keyhash.New("redis slot", slotHash).WithTag(redisTag))
+		e.Live = withoutDown(t, e.Stored)
+		return e
+	},
+	Footprint: footprint,
+	HashTag:   redisTag,
+	Deciding: func(t topology.Topology, _ engine.Engine) (nodes []topology.Node) {
+		for _, i := range engine.ByName(t, engine.Live(t)) {
+			if name := t.Nodes[i].Name; len(t.Table[name]) > 0 {
+				nodes = append(nodes, topology.Node{Name: name})
+			}
+		}
+		return nodes
+	},
+}
+
+// Count returns the number of partitions of a topology that has its defaults,
+// or 0 under an algorithm that has no table.
+func Count(t topology.Topology) int {
+	switch t.Algorithm {
+	case "partitioned":
+		return int(t.Options.Number(Option))
+	case "redis-cluster":
+		return 1 << slotBits
+	}
+	return 0
+}
+
+func checkSize(t topology.Topology) error {
+	if count := Count(t); count*t.Replicas > topology.MaxCopies {
+		return topology.Errorf("options."+Option, "%d partitions with %d replicas are over the limit of %d copies; use at most %d partitions, or fewer replicas",
+			count, t.Replicas, topology.MaxCopies, topology.MaxCopies/t.Replicas)
+	}
+	return nil
+}
+
+// footprint covers the stored and the live rows, and the ranges that they are read from.
+func footprint(t topology.Topology) int64 {
+	return 24 * int64(Count(t)) * int64(max(t.Replicas, t.Table.Width()))
+}

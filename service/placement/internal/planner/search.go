@@ -1,0 +1,129 @@
+package planner
+
+import "slices"
+
+// A round is one search and the push that follows it.
+type round struct {
+	// level says how many swaps a vertex is from a node that holds too much.
+	level   []int32
+	deepest int32
+	// places lists by node where it stood in the table when the round began.
+	places [][]int32
+	// pools holds the nodes by level and price, if any node may take a place.
+	pools map[poolKey]*pool
+
+	// For the push:
+	spent   []bool  // by vertex: whether it has nowhere left to send a copy
+	tried   []int   // by node: how far it has come through its places
+	fromHub []int32 // the nodes that may yet round down
+}
+
+const unreached = -1
+
+type poolKey struct{ level, price int32 }
+
+// search sets the levels, breadth first, and reports whether it reached a node that holds too little.
+func (f *flow) search() bool {
+	f.startRound()
+	var queue []int32
+	needy, found := 0, 0
+	for node, excess := range f.excess {
+		if excess > 0 {
+			f.level[node], queue = 0, append(queue, int32(node))
+		} else if excess < 0 {
+			needy++
+		}
+	}
+	reach := func(node, level int32) {
+		f.level[node], f.deepest, queue = level, level, append(queue, node)
+		if f.excess[node] < 0 {
+			found++
+		}
+	}
+	f.fillPools()
+	for next := 0; next < len(queue) && found < needy; next++ {
+		node := queue[next]
+		for _, place := range f.places[node] {
+			for f.going() {
+				taker := f.taker(place, unreached)
+				if taker == Gone {
+					break
+				}
+				reach(taker, f.level[node]+1)
+			}
+		}
+		// The hub comes last, so that the rounding changes only when it must.
+		if next == len(queue)-1 && found == 0 && f.level[f.hub] == unreached && slices.ContainsFunc(queue, f.mayRoundUp) {
+			f.level[f.hub] = f.deepest + 1
+			for node := range f.hub {
+				if f.level[node] == unreached && f.roundedUp[node] && f.price[node] == f.price[f.hub] {
+					reach(node, f.level[f.hub]+1)
+					f.fromHub = append(f.fromHub, node)
+				}
+			}
+		}
+	}
+	return found > 0
+}
+
+func (f *flow) mayRoundUp(node int32) bool {
+	return !f.shares[node].whole && !f.roundedUp[node] && f.price[node] == f.price[f.hub]
+}
+
+func (f *flow) startRound() {
+	vertices, places := len(f.price), f.places
+	if places == nil {
+		places = make([][]int32, f.hub)
+	}
+	for node, share := range f.shares {
+		places[node] = slices.Grow(places[node][:0], share.floor+1+f.excess[node])
+	}
+	for place, node := range f.rows.Owners {
+		places[node] = append(places[node], int32(place))
+	}
+	f.round = round{level: slices.Repeat([]int32{unreached}, vertices), places: places, spent: make([]bool, vertices), tried: make([]int, vertices)}
+}
+
+func (f *flow) fillPools() {
+	if !f.anyNode {
+		return
+	}
+	f.pools = map[poolKey]*pool{}
+	for node := range f.byZone {
+		key := poolKey{f.level[node], f.price[node]}
+		if f.pools[key] == nil {
+			f.pools[key] = &pool{}
+		}
+		f.pools[key].add(node, f.of[node])
+	}
+}
+
+// taker returns a node of the given level that could take a place for the same
+// charge as its holder, or Gone.
+func (f *flow) taker(place, level int32) int32 {
+	partition, holder := int(place)/f.rows.Width, f.rows.Owners[place]
+	charge := f.charge(partition, holder)
+	spent := func(node int32) bool { return f.level[node] != level || f.spent[node] }
+	for _, node := range f.listed.Row(partition) {
+		if node != Gone && !spent(node) && f.charge(partition, node) == charge && f.suits(place, node) {
+			return node
+		}
+	}
+	// All others cost 1. Were a free one to suit at this price, the row would not be a cheapest.
+	pool := f.pools[poolKey{level, charge - 1}]
+	if pool == nil || len(pool.buckets) == 0 {
+		return Gone
+	}
+	f.vacancy.open(f.rows.Row(partition), int(place)%f.rows.Width)
+	return pool.pick(f.vacancy, f.random, spent)
+}
+
+// suits reports whether the zone rule lets a node take a place from its holder.
+func (f *flow) suits(place, node int32) bool {
+	row := f.rows.Row(int(place) / f.rows.Width)
+	if slices.Contains(row, node) {
+		return false
+	}
+	f.vacancy.open(row, int(place)%f.rows.Width)
+	return f.vacancy.suits(node)
+}

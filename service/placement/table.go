@@ -1,0 +1,90 @@
+package placement
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+
+	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement/internal/partition"
+)
+
+// A Table is a lookup's partitions and their owners. The caller must not change it.
+type Table struct {
+	// Space names the key hash. In one space, a table with k times the partitions
+	// cuts each partition p into those from k*p to k*p + k-1.
+	Space string
+	// Live holds the owners that lookups give, stand-ins included.
+	Live topology.Rows
+	// Holders says where the data belongs. That is Live, except where a down node
+	// keeps its partitions and nobody serves them, as in Redis Cluster.
+	Holders topology.Rows
+	// Fixed says that the algorithm has no stand-ins, and a set number of partitions.
+	Fixed bool
+}
+
+// Table returns nil under an algorithm that has no table.
+func (l *Lookup) Table() *Table {
+	e, ok := l.engine.(*partition.Engine)
+	switch {
+	case !ok:
+		return nil
+	case l.algorithm == partition.Redis:
+		return &Table{Space: e.Space(), Live: e.Live, Holders: e.Stored, Fixed: true}
+	}
+	return &Table{Space: e.Space(), Live: e.Live, Holders: e.Live}
+}
+
+// Partition returns a key's partition, or -1 under an algorithm that has none.
+func (l *Lookup) Partition(key string) int {
+	if e, ok := l.engine.(*partition.Engine); ok {
+		return e.Partition(key)
+	}
+	return -1
+}
+
+// TableHeirs is [Heirs] for every partition of a table, row for row with its
+// live owners. It fails only when ctx ends.
+func (l *Lookup) TableHeirs(ctx context.Context) (topology.Rows, error) {
+	e := l.engine.(*partition.Engine)
+	if l.Table().Fixed {
+		return topology.Rows{Width: 1, Owners: slices.Repeat([]int32{NoOwner}, e.Partitions())}, nil
+	}
+	return e.Heirs(ctx, l.Topology())
+}
+
+// normalizeTable checks the table of a topology that is otherwise normal, if it has one.
+func normalizeTable(t topology.Topology) (topology.Topology, error) {
+	count := partition.Count(t)
+	switch {
+	case len(t.Table) == 0:
+		return t.WithoutTable(), nil
+	case count == 0:
+		return topology.Topology{}, topology.Errorf("table", "%s takes no table; remove it, or set the algorithm to partitioned or redis-cluster", t.Algorithm)
+	}
+	rows, err := t.Rows(count, t.Replicas)
+	if err != nil {
+		return topology.Topology{}, err
+	}
+	return t.WithRows(rows), nil
+}
+
+// needTable keeps a topology that was fetched without its table from giving wrong owners.
+func needTable(t topology.Topology) error {
+	if t.Table == nil && partition.Count(t) > 0 {
+		return topology.Errorf("table", "%s needs its table: fetch the version with table=true, or make one with placement.Plan", t.Algorithm)
+	}
+	return nil
+}
+
+// writeTable adds a table to a checksum.
+func writeTable(w io.Writer, table topology.Table) {
+	for _, name := range slices.Sorted(maps.Keys(table)) {
+		for place, ranges := range table[name] {
+			if ranges != "" {
+				writeFields(w, name, place, ranges)
+			}
+		}
+	}
+}
