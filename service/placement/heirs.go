@@ -20,10 +20,12 @@ type Heirs struct {
 	// rankings list ever more of each key's ranking. Few keys need more than the first.
 	rankings []func() engine.Engine
 	depths   []int
+	// flat says that the rankings ignore zones, and so need not begin with the owners.
+	flat bool
 }
 
-// Heirs returns nil under an algorithm whose losses follow another rule.
-func (l *Lookup) Heirs() *Heirs {
+// NewHeirs returns nil under an algorithm whose losses follow another rule.
+func NewHeirs(l *Lookup) *Heirs {
 	ranker, ok := l.engine.(engine.Viewer)
 	if !ok || !l.algorithm.Ranked {
 		return nil
@@ -44,7 +46,11 @@ func (l *Lookup) Heirs() *Heirs {
 		for i := range flat.Nodes {
 			flat.Nodes[i].Zone = ""
 		}
-		for depth := 2 * l.width; len(h.depths) == 0 || h.depths[len(h.depths)-1] < live; depth *= 4 {
+		depth := 2 * l.width
+		if l.algorithm.Rendezvous && l.width > 1 { // A second ranking costs it far more than a longer first.
+			depth += 4
+		}
+		for h.flat = true; len(h.depths) == 0 || h.depths[len(h.depths)-1] < live; depth *= 2 {
 			add(flat, depth)
 		}
 	default: // Every zone holds as many copies, so the next round has every heir.
@@ -53,12 +59,15 @@ func (l *Lookup) Heirs() *Heirs {
 	return h
 }
 
-// Locate writes the heir of each of the keys' owners, or [NoOwner] where there is no node left.
+// Locate writes the keys' owners, and the heir of each, or [NoOwner] where there is no node left.
 func (h *Heirs) Locate(heirs, owners []int32, keys []string) {
+	if h.flat {
+		h.base.Locate(owners, keys)
+	}
 	h.find(heirs, owners, func(e engine.Engine, ranked []int32, first, count int) { e.Locate(ranked, keys[first:][:count]) })
 }
 
-// Read is Locate for the arcs of a ring, from number start on.
+// Read is Locate for the arcs of a ring from number start on, given their owners.
 func (h *Heirs) Read(heirs, owners []int32, start int) {
 	h.find(heirs, owners, func(e engine.Engine, ranked []int32, first, count int) {
 		e.(engine.Arcs).Read(start+first, make([]uint64, count), ranked)
@@ -73,6 +82,9 @@ func (h *Heirs) find(heirs, owners []int32, rank func(e engine.Engine, ranked []
 	c := heirChooser{plan: h.plan, held: make([]int32, len(h.plan.Zones)), owns: make([]bool, len(h.plan.ZoneOf))}
 	for i := range count {
 		ranking := ranked[i*depth:][:depth]
+		if !h.flat {
+			copy(owners[i*width:][:width], ranking)
+		}
 		for level := 1; !c.choose(heirs[i*width:][:width], owners[i*width:][:width], ranking); level++ {
 			deeper = slices.Grow(deeper[:0], h.depths[level])
 			ranking = deeper[:h.depths[level]]

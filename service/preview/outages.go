@@ -101,7 +101,7 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageR
 	if err != nil {
 		return OutageReport{}, err
 	}
-	shape, heirs := t.after.shape, lookup.Heirs()
+	shape, heirs := t.after.shape, placement.NewHeirs(lookup)
 	if shape.Rendezvous {
 		if outages, known, err := t.race(ctx); known || err != nil {
 			return outages, err

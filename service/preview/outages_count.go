@@ -33,7 +33,7 @@ func NewOutageCounter(lookup *placement.Lookup, by Unit) (*OutageCounter, error)
 func (t *trial) newCounter() *OutageCounter {
 	c := &OutageCounter{trial: t, ledger: newLedger(t)}
 	if t.by == ByNode {
-		c.heirs = t.after.Heirs()
+		c.heirs = placement.NewHeirs(t.after.Lookup)
 	}
 	return c
 }
@@ -53,9 +53,10 @@ func (c *OutageCounter) addBatch(ctx context.Context, keys []string, sizes []int
 	width := c.width()
 	owners := make([]int32, 2*len(keys)*width)
 	owners, heirs := owners[:len(keys)*width], owners[len(keys)*width:]
-	c.after.Locate(owners, keys)
 	if c.heirs != nil {
 		c.heirs.Locate(heirs, owners, keys)
+	} else {
+		c.after.Locate(owners, keys)
 	}
 	cpu.Lock(ctx, &c.mu)
 	defer c.mu.Unlock()
@@ -239,11 +240,11 @@ func OutagesFootprint(lookup *placement.Lookup, keys int) int64 {
 	} else if keys == 0 {
 		cells = maxSample / 8
 	}
-	if keys == 0 && lookup.Shape().Sticky && lookup.Heirs() == nil {
+	if keys == 0 && lookup.Shape().Sticky && placement.NewHeirs(lookup) == nil {
 		keys = maxSample / 8 // They may wait in a buffer.
 	}
 	size := Footprint(lookup, lookup) + placement.Footprint(lookup.Topology())
-	if lookup.Heirs() == nil {
+	if placement.NewHeirs(lookup) == nil {
 		cells *= nodes // Any key may move in every loss.
 	}
 	return size + min(128*cells*int64(lookup.Width()), 10*nodes*nodes) + min(3*bufferBytes, 200*int64(keys))
