@@ -25,7 +25,7 @@ func detailsFootprint(lookups []*placement.Lookup) int64 {
 	const nodeBytes, longestEscape, mostText = 40, 6, 1 << 20
 	var nodes, text int64
 	for _, lookup := range lookups {
-		nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Size()
+		nodes, text = nodes+int64(len(lookup.Topology().Nodes)), text+longestEscape*lookup.Cost().Held
 	}
 	return nodes*nodeBytes + min(text, mostText)
 }

@@ -97,7 +97,7 @@ func (k *requestKeys) admit(r *transport.Request, footprint int64, lookups ...*p
 
 func (k *requestKeys) cost(lookups []*placement.Lookup) (cost int64) {
 	for _, lookup := range lookups {
-		cost += int64(k.Len()) * int64(lookup.Cost())
+		cost += int64(k.Len()) * int64(lookup.Cost().PerKey)
 	}
 	return cost
 }

@@ -41,5 +41,5 @@ func each(ctx context.Context, side scenario.Side, keys keyio.Source, use func(*
 		}
 		return out, use(b)
 	}
-	return run(ctx, nil, keys, job{start: func() work { return count }, bytesPerKey: 8 * side.Width(), cost: side.Cost()})
+	return run(ctx, nil, keys, job{start: func() work { return count }, bytesPerKey: 8 * side.Width(), cost: side.Cost().PerKey})
 }

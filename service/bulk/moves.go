@@ -53,7 +53,7 @@ func (m Moves) job() job {
 	if m.Lines {
 		perKey *= 2
 	}
-	return job{bytesPerKey: perKey, cost: m.Before.Cost() + m.After.Cost()}
+	return job{bytesPerKey: perKey, cost: m.Before.Cost().PerKey + m.After.Cost().PerKey}
 }
 
 func (m Moves) work(counter *preview.Counter, write bool) work {

@@ -62,7 +62,7 @@ func (r *Results) job() job {
 	j := job{bytesPerKey: len(`,{"key":"","nodes":[],"compared":[]}`)}
 	for _, lookup := range r.Question.Lookups() {
 		j.bytesPerKey += ownersBytes(lookup)
-		j.cost += lookup.Cost()
+		j.cost += lookup.Cost().PerKey
 	}
 	if r.Question.Shift != nil { // Its lists have more places than owners, and it keeps some keys aside.
 		j.bytesPerKey += 2*max(r.Question.Shift.From.Width(), r.Question.Shift.To.Width())*5 + 32

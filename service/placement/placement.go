@@ -34,6 +34,7 @@ type Lookup struct {
 	settings topology.Topology
 	topology func() topology.Topology
 	checksum func() string
+	cost     func() Cost
 	roster   *roster.Roster
 }
 
@@ -55,7 +56,7 @@ func CompileContext(ctx context.Context, t topology.Topology) (*Lookup, error) {
 
 func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, r *roster.Roster) *Lookup {
 	l := &Lookup{engine: e, width: engine.Width(t), algorithm: algorithm, settings: t, roster: r}
-	l.topology, l.checksum = func() topology.Topology { return t }, sync.OnceValue(l.sum)
+	l.topology, l.checksum, l.cost = func() topology.Topology { return t }, sync.OnceValue(l.sum), sync.OnceValue(l.estimate)
 	return l
 }
 
@@ -115,7 +116,7 @@ func (l *Lookup) without(down []int32) *Lookup {
 		return nil
 	}
 	view.topology = sync.OnceValue(func() topology.Topology { return markDown(t, down) })
-	view.checksum = sync.OnceValue(view.sum)
+	view.checksum, view.cost = sync.OnceValue(view.sum), sync.OnceValue(view.estimate)
 	return &view
 }
 

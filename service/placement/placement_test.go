@@ -201,7 +201,7 @@ func TestLocateAllocatesNothing(t *testing.T) {
 func TestARingTakesAtMost16BytesAPointAnd2ForEachLaterOwner(t *testing.T) {
 	for replicas, most := range map[int]int64{1: 16, 3: 20, 5: 24, 6: 16} {
 		top := topology.Topology{Algorithm: "ring", Replicas: replicas, Nodes: numbered(50), Options: topology.Options{"points": 4096}}
-		if size := compile(t, top).Size(); size > most*50*4096 || size > placement.Footprint(top) {
+		if size := compile(t, top).Cost().Held; size > most*50*4096 || size > placement.Footprint(top) {
 			t.Errorf("%d replicas: %d bytes for %d points, with a footprint of %d", replicas, size, 50*4096, placement.Footprint(top))
 		}
 	}

@@ -31,11 +31,11 @@ func (s *Shift) Reads() *Lookup {
 
 // With is [Lookup.With] for both sides. An excluded node need only be on one.
 func (s *Shift) With(replicas int, exclude []string) (*Shift, error) {
-	from, err := s.From.With(replicas, s.From.Excluding(exclude, s.To))
+	from, err := s.From.With(replicas, Excluding(exclude, s.From, s.To))
 	if err != nil {
 		return nil, err
 	}
-	to, err := s.To.With(replicas, s.To.Excluding(exclude, s.From))
+	to, err := s.To.With(replicas, Excluding(exclude, s.To, s.From))
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (s *Shift) With(replicas int, exclude []string) (*Shift, error) {
 // Excluding returns the names that apply to l when it is asked beside another
 // lookup: all but those that only the other has. A name that neither has stays,
 // for [Lookup.With] to refuse.
-func (l *Lookup) Excluding(names []string, other *Lookup) []string {
+func Excluding(names []string, l, other *Lookup) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		_, here := l.roster.Indexes()[name]
 		_, there := other.roster.Indexes()[name]

@@ -78,6 +78,3 @@ func (l *Lookup) Shape() Shape {
 	}
 	return s
 }
-
-// HashTag returns the two characters that mark the part of a key to hash, or "".
-func (l *Lookup) HashTag() string { return hashTag(l.algorithm, l.Topology()) }

@@ -25,21 +25,32 @@ func Footprint(t topology.Topology) int64 {
 	return topologySize(t) + buildFootprint(algorithm, t)
 }
 
-// WithFootprint is [Footprint] for [Lookup.With].
-func (l *Lookup) WithFootprint(replicas int, exclude []string) int64 {
-	if (replicas == 0 || replicas == l.Topology().Replicas) && len(exclude) == 0 {
-		return 0
-	}
-	nodes := int64(len(l.Topology().Nodes))
-	if _, ok := l.engine.(engine.Viewer); ok {
-		return nodes * (nodeBytes + tableBytes)
-	}
-	return nodes*nodeBytes + buildFootprint(l.algorithm, l.Topology())
+// A Cost estimates what a Lookup takes, for a server that shares memory and time among requests.
+type Cost struct {
+	// Held is the bytes that it holds. One made by [Lookup.With] may also keep its
+	// parent's tables alive, which only the parent counts.
+	Held int64
+	// With is [Footprint] for [Lookup.With].
+	With int64
+	// PerKey is a key's work, counted in nodes scored by a rendezvous hash. A core
+	// does a few million in a millisecond.
+	PerKey int
 }
 
-// Size estimates the bytes that the Lookup holds. One made by [Lookup.With] may
-// also keep its parent's tables alive, which only the parent counts.
-func (l *Lookup) Size() int64 { return topologySize(l.Topology()) + l.engine.Size() }
+// Cost returns the lookup's cost.
+func (l *Lookup) Cost() Cost { return l.cost() }
+
+func (l *Lookup) estimate() Cost {
+	nodes := len(l.settings.Nodes)
+	c := Cost{Held: topologySize(l.settings) + l.engine.Size(), With: int64(nodes) * (nodeBytes + tableBytes), PerKey: 32 * l.width}
+	if _, shares := l.engine.(engine.Viewer); !shares {
+		c.With = int64(nodes)*nodeBytes + buildFootprint(l.algorithm, l.settings)
+	}
+	if l.algorithm.Rendezvous {
+		c.PerKey += nodes * min(l.width, 4) * max(1, l.algorithm.ScoreCost)
+	}
+	return c
+}
 
 func buildFootprint(algorithm *engine.Algorithm, t topology.Topology) int64 {
 	size := int64(len(t.Nodes)) * tableBytes
@@ -61,14 +72,4 @@ func topologySize(t topology.Topology) int64 {
 		}
 	}
 	return int64(size + text + roster.Size(len(t.Nodes), names, text))
-}
-
-// Cost returns about how much work a key takes, counted in nodes scored by a
-// rendezvous hash. A core does a few million in a millisecond.
-func (l *Lookup) Cost() int {
-	cost := 32 * l.width
-	if l.algorithm.Rendezvous {
-		cost += len(l.Topology().Nodes) * min(l.width, 4) * max(1, l.algorithm.ScoreCost)
-	}
-	return cost
 }

@@ -57,7 +57,7 @@ const maxSweep = 1<<28 + 1<<10
 func survey(ctx context.Context, p *pair) (*tally, error) {
 	before, after := p.before.shape, p.after.shape
 	switch {
-	case before.Rendezvous && after.Rendezvous && p.oneAlgorithm() && p.before.HashTag() == p.after.HashTag():
+	case before.Rendezvous && after.Rendezvous && p.oneAlgorithm() && before.HashTag == after.HashTag:
 		return surveyRace(ctx, p)
 	case before.Arcs != nil && after.Arcs != nil && before.Arcs.Space() == after.Arcs.Space() &&
 		int64(before.Arcs.Len()+after.Arcs.Len())*int64(p.width()) <= maxSweep:

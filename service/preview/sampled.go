@@ -64,7 +64,7 @@ func newSampler(p *pair) *sampler {
 	s := &sampler{ends: make([]int, p.batch()), keys: make([]string, p.batch())}
 	number := []string{"1"}
 	s.addresses = p.before.CheckKeys(number) != nil || p.after.CheckKeys(number) != nil
-	before, after := p.before.HashTag(), p.after.HashTag()
+	before, after := p.before.shape.HashTag, p.after.shape.HashTag
 	for _, tag := range []string{before, after} {
 		if tag == "" || before == after {
 			continue

@@ -38,7 +38,7 @@ func (t *tally) changeWarnings() []Warning {
 	if len(revived) > 0 {
 		w.add(NodeRevived, "node %q was down and gets keys again%s; mark it down if it is not ready", revived[0], likewise(len(revived)-1))
 	}
-	if before, after := t.before.HashTag(), t.after.HashTag(); before != after && t.method == Sampled {
+	if before, after := t.before.shape.HashTag, t.after.shape.HashTag; before != after && t.method == Sampled {
 		w.add(HashTagChanged, "the hash tag changes from %s to %s; these figures are for keys that hold a tag, so supply your own keys to count them",
 			cmp.Or(before, "none"), cmp.Or(after, "none"))
 	}

@@ -115,7 +115,7 @@ func (s Side) varyBeside(other Side, c Compiler, v Variant) (_ Side, err error) 
 }
 
 func (s Side) excluded(other Side, v Variant) ([]string, error) {
-	names := s.Excluding(v.Exclude, other.Lookup)
+	names := placement.Excluding(v.Exclude, s.Lookup, other.Lookup)
 	if len(v.ExcludeZones) == 0 {
 		return names, nil
 	}

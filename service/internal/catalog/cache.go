@@ -81,7 +81,7 @@ func (c *cache) build(v *Version, build func(*Version) error) error {
 	if err := build(v); err != nil {
 		return err
 	}
-	v.size = v.Lookup.Size()
+	v.size = v.Lookup.Cost().Held
 	c.pin(v)
 	return nil
 }
@@ -126,7 +126,7 @@ func (c *cache) hold(v *Version) {
 		if v.key.variant != noVariant {
 			v.parent = c.byLookup[v.key.base]
 			if v.parent == nil { // The base was dropped, or was never stored.
-				v.parent = &Version{Lookup: v.key.base, key: key{base: v.key.base}, size: v.key.base.Size()}
+				v.parent = &Version{Lookup: v.key.base, key: key{base: v.key.base}, size: v.key.base.Cost().Held}
 			}
 			c.hold(v.parent)
 		}

@@ -40,7 +40,7 @@ func open(t *testing.T, r *registry.Registry, rings int64) fixture {
 	if r == nil {
 		r = servicetest.OpenRegistry(t, servicetest.OpenStore(t))
 	}
-	limit := rings * one.Size()
+	limit := rings * one.Cost().Held
 	budget := admission.NewBudget(72 << 20)
 	c, err := catalog.Open(t.Context(), r, limit, budget, slog.New(slog.DiscardHandler))
 	if err != nil {

@@ -22,7 +22,7 @@ const maxPreviews = 5
 // moves. The version to activate is the draft, or else a stored one.
 func (c *Catalog) guarded(lease *admission.Lease, options WriteOptions, draft *placement.Lookup) registry.WriteOptions {
 	return c.checked(lease, options, func() *placement.Lookup { return draft }, func(set registry.Set, next *placement.Lookup) error {
-		if err := c.reserve(lease, set.Name, next.Size()); err != nil || !set.Protected || options.AtOnce {
+		if err := c.reserve(lease, set.Name, next.Cost().Held); err != nil || !set.Protected || options.AtOnce {
 			return err
 		}
 		return c.checkProtection(lease, set.Name, set.Active, next)

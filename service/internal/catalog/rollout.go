@@ -39,7 +39,7 @@ func (c *Catalog) StartRollout(lease *admission.Lease, name string, to int64, up
 		if err != nil {
 			return err
 		}
-		return cmp.Or(checkSides(active.Lookup, next), c.reserve(lease, name, active.size+next.Size()))
+		return cmp.Or(checkSides(active.Lookup, next), c.reserve(lease, name, active.size+next.Cost().Held))
 	}))
 	return set, c.Written(lease.Context(), set, err)
 }

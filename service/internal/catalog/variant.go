@@ -58,7 +58,7 @@ func (c compiler) recompile(base *placement.Lookup, v scenario.Variant) (*placem
 }
 
 func (c compiler) view(base *placement.Lookup, v scenario.Variant) (*placement.Lookup, error) {
-	return admission.Compute(c.lease, base.WithFootprint(v.Replicas, v.Exclude), func(ctx context.Context) (*placement.Lookup, error) {
+	return admission.Compute(c.lease, base.Cost().With, func(ctx context.Context) (*placement.Lookup, error) {
 		return base.WithContext(ctx, v.Replicas, v.Exclude)
 	})
 }

@@ -122,7 +122,7 @@ func Compile(lease *admission.Lease, t topology.Topology) (*placement.Lookup, er
 	if err != nil {
 		return nil, err
 	}
-	return lookup, lease.Take(lookup.Size())
+	return lookup, lease.Take(lookup.Cost().Held)
 }
 
 // compile charges the lease only while it builds.

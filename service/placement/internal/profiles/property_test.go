@@ -216,7 +216,7 @@ func TestEqualChecksumsPlaceAlike(t *testing.T) {
 
 func TestMemory(t *testing.T) {
 	forEachDraw(t, 12, func(t *testing.T, random *rand.Rand, _ subject, lookup *placement.Lookup) {
-		if size, footprint := lookup.Size(), placement.Footprint(lookup.Topology()); size > footprint {
+		if size, footprint := lookup.Cost().Held, placement.Footprint(lookup.Topology()); size > footprint {
 			t.Errorf("holds %d bytes, but announced %d", size, footprint)
 		}
 		keys := slices.DeleteFunc(randomKeys(random), func(key string) bool { return lookup.CheckKeys([]string{key}) != nil })
