@@ -32,6 +32,9 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string, node
 	if c.changesNothing() {
 		return c.doneActive(active, "stays active")
 	}
+	if !down && c.record.Protected {
+		con.Note("a node misses the writes made while it is down; 'berth rollout run %s --up NODE' copies them before it is read from", set)
+	}
 	if err := con.Confirm(ctx, plan.Question(set)); err != nil {
 		return err
 	}
@@ -45,9 +48,6 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string, node
 	}
 	if c.record = reply.JSON200; c.record.Rollout != nil {
 		con.Note("%s", render.State(c.record))
-	}
-	if !down && c.record.Protected {
-		con.Note("a node misses the writes made while it is down; 'berth rollout run %s --up NODE' copies them before it is read from", set)
 	}
 	if active, err = c.client.Version(ctx, set, c.record.Active); err != nil {
 		return c.failed(err)
