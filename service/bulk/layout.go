@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"slices"
+	"strconv"
 
 	"example.com/berth/service/internal/spell"
 	"example.com/berth/service/placement"
@@ -76,6 +77,20 @@ func (f *layout) addKeys(b *batch) {
 	b.places = append(b.places[:0], place{&f.start, inOrder[:], 1, &b.keys})
 }
 
+var beforePartition, afterPartition = always(`],"partition":`), always(`}`)
+
+// addPartitions ends each of the batch's results, which are JSON, with its key's partition.
+func (b *batch) addPartitions(table *placement.Lookup) {
+	text, spans := b.partitions[0].Text[:0], b.partitions[0].Spans[:0]
+	for _, key := range b.Keys {
+		start := len(text)
+		text = strconv.AppendInt(text, int64(table.Partition(key)), 10)
+		spans = append(spans, spell.Span{Start: uint32(start), End: uint32(len(text))})
+	}
+	b.partitions[0] = spell.Pieces{Text: slices.Grow(text, spell.Stride), Spans: spans}
+	b.places = append(b.places, place{&beforePartition, inOrder[:], 1, &b.partitions})
+}
+
 func (f *layout) appendKey(out, key []byte, plain bool) []byte {
 	switch {
 	case f.cells:
@@ -87,7 +102,7 @@ func (f *layout) appendKey(out, key []byte, plain bool) []byte {
 }
 
 // appendResults appends those of the batch, none of which takes over room bytes beside its key.
-func (f *layout) appendResults(out []byte, b *batch, room int) []byte {
+func (b *batch) appendResults(out []byte, room int, end *glue) []byte {
 	keys := b.Spans[len(b.Spans)-1].End - b.Spans[0].Start
-	return fill(slices.Grow(out, int(keys)+len(b.Keys)*room+2*spell.Stride), len(b.Keys), b.places, &f.end)
+	return fill(slices.Grow(out, int(keys)+len(b.Keys)*room+2*spell.Stride), len(b.Keys), b.places, end)
 }

@@ -23,6 +23,9 @@ import (
 type Results struct {
 	Question *scenario.Locate
 	TSV      bool
+	// Partitions adds the field "partition" to JSON, where there is a table. In a
+	// rollout it is To's, if that has one.
+	Partitions bool
 	// Observe, if set, is shown each batch's owners in each of the question's
 	// Lookups, from several goroutines.
 	Observe func(side int, owners []int32)
@@ -63,6 +66,9 @@ func (r *Results) job() job {
 	for _, lookup := range r.Question.Lookups() {
 		j.bytesPerKey += ownersBytes(lookup)
 		j.cost += lookup.Cost().PerKey
+	}
+	if r.Partitions {
+		j.bytesPerKey += 2 * len(`,"partition":1234567`)
 	}
 	if r.Question.Shift != nil { // Its lists have more places than owners, and it keeps some keys aside.
 		j.bytesPerKey += 2*max(r.Question.Shift.From.Width(), r.Question.Shift.To.Width())*5 + 32
@@ -105,5 +111,22 @@ func (r *Results) work(out []byte, b *batch) ([]byte, error) {
 			f.addList(b, nodes+side, b.owners[side], lookup, lookup)
 		}
 	}
-	return f.appendResults(out, b, r.job().bytesPerKey), nil
+	end := &f.end
+	if table := r.table(); table != nil {
+		b.addPartitions(table)
+		end = &afterPartition
+	}
+	return b.appendResults(out, r.job().bytesPerKey, end), nil
+}
+
+// table returns the lookup whose partitions are written, or nil.
+func (r *Results) table() *placement.Lookup {
+	switch shift := r.Question.Shift; {
+	case !r.Partitions || r.TSV:
+	case shift != nil && shift.To.Table() != nil:
+		return shift.To
+	case r.Question.Side.Table() != nil:
+		return r.Question.Side.Lookup
+	}
+	return nil
 }

@@ -131,6 +131,40 @@ func TestResultsOfManyBatches(t *testing.T) {
 	}
 }
 
+func TestResultsNameTheirPartitions(t *testing.T) {
+	plain, keys := compile(t, 2, "a", "b", "c"), strings.Fields(numbered(5000))
+	table := func(partitions int) *placement.Lookup {
+		top, _ := placement.Settings{Algorithm: "partitioned", Options: topology.Options{"partitions": partitions}}.Over(plain.Topology())
+		top, _ = placement.Plan(t.Context(), topology.Topology{}, top, false)
+		lookup, err := placement.Compile(top)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return lookup
+	}
+	few, many := table(8), table(256)
+	for question, want := range map[*scenario.Locate]*placement.Lookup{
+		ask(plain, few): plain, ask(few, many): few, shifting(t, few, many, 0.5): many, shifting(t, few, plain, 0.5): few,
+	} {
+		var results []struct {
+			Partition *int `json:"partition"`
+		}
+		err := json.Unmarshal([]byte(written(t, Results{Question: question, Partitions: true}, listOf(t, keyio.Format{}, keys...))), &results)
+		if err != nil || len(results) != len(keys) {
+			t.Fatal(len(results), err)
+		}
+		for i, key := range keys {
+			got := -1
+			if results[i].Partition != nil {
+				got = *results[i].Partition
+			}
+			if got != want.Partition(key) {
+				t.Fatalf("%s is in partition %d, want %d", key, got, want.Partition(key))
+			}
+		}
+	}
+}
+
 func TestCellsStayText(t *testing.T) {
 	results := Results{Question: ask(compile(t, 1, "a"), nil), TSV: true}
 	for key, want := range map[string]string{

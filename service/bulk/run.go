@@ -32,11 +32,11 @@ type batch struct {
 	keyio.Batch
 	ctx context.Context // of the turn in which it is handled
 	routing
-	owners    [2][]int32
-	places    []place
-	keys      [2]spell.Pieces
-	names     [kinds][2]spell.Pieces
-	respelled []byte
+	owners           [2][]int32
+	places           []place
+	keys, partitions [2]spell.Pieces
+	names            [kinds][2]spell.Pieces
+	respelled        []byte
 }
 
 // A work handles one batch and appends what is to be written for it to out.
