@@ -201,6 +201,9 @@ func (c *clientView) clientEntry() kv.Entry {
 
 func (c *clientView) rosterEntry() kv.Entry { return record.Encode(c.conditions[1].Key, c.roster) }
 
+// rosterPatience is how long a join or a leave waits for its turn.
+const rosterPatience = 10 * time.Second
+
 // rosterLocks make one process's joins and leaves of a set take turns. Its commits
 // would be right without, but all except one would conflict, again and again.
 type rosterLocks [64]chan struct{}
@@ -219,8 +222,8 @@ func (r *Registry) changeRoster(ctx context.Context, set, name string, expect *i
 	case lock <- struct{}{}:
 		defer func() { <-lock }()
 		return r.changeClient(ctx, set, name, expect, attempt)
-	case <-time.After(time.Minute):
-		return Client{}, fmt.Errorf("%w: too many clients are joining or leaving set %q at once", ErrUnavailable, set)
+	case <-time.After(rosterPatience):
+		return Client{}, fmt.Errorf("%w: too many clients are joining or leaving set %q at once; try again shortly", ErrUnavailable, set)
 	case <-ctx.Done():
 		return Client{}, ctx.Err()
 	}

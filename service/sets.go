@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -59,7 +60,14 @@ func (h *handlers) watch(r *transport.Request, name string, after int64, limit t
 	if err != nil {
 		return set, err
 	}
-	return set, h.catalog.Publish(ctx, set)
+	if err := h.catalog.Publish(ctx, set); !errors.Is(err, registry.ErrNoVersion) {
+		return set, err
+	}
+	snapshot, _, err := h.catalog.Read(ctx, name) // The set has moved on, and that version is gone.
+	if err != nil {
+		return set, err
+	}
+	return snapshot.Set, nil
 }
 
 // startWaiting admits a request that is about to wait for long, until it calls

@@ -36,8 +36,8 @@ func TestEqualAndCloneCoverEveryField(t *testing.T) {
 func fill(v reflect.Value) {
 	switch v.Kind() {
 	case reflect.Struct:
-		for i := range v.NumField() {
-			fill(v.Field(i))
+		for _, field := range v.Fields() {
+			fill(field)
 		}
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
@@ -69,8 +69,8 @@ type change struct {
 func changesOf(v reflect.Value, path string) (changes []change) {
 	switch v.Kind() {
 	case reflect.Struct:
-		for i := range v.NumField() {
-			changes = append(changes, changesOf(v.Field(i), path+"."+v.Type().Field(i).Name)...)
+		for field, value := range v.Fields() {
+			changes = append(changes, changesOf(value, path+"."+field.Name)...)
 		}
 		return changes
 	case reflect.Pointer:
