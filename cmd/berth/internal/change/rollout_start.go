@@ -66,8 +66,10 @@ func (r rollout) start(ctx context.Context, file string) error {
 	if err := r.con.Confirm(ctx, plan.Question(r.set)); err != nil {
 		return err
 	}
-	if err := r.awaitClients(ctx); err != nil {
-		return err
+	if r.Copy != "" || r.NoCopy { // A single step is refused instead.
+		if err := r.awaitClients(ctx); err != nil {
+			return err
+		}
 	}
 	request := api.RolloutRequest{To: &r.To, Expect: &r.record.Revision, Comment: r.Comment}
 	if r.To == 0 {
@@ -111,11 +113,11 @@ func (r rollout) asksFor(ctx context.Context, file string, started *scenario.Rol
 		return false, err
 	}
 	asked, to := target.Topology().Clone(), sides.After.Topology()
-	down := edit.DownNodes(to)
+	down, downBefore := edit.DownNodes(to), edit.DownNodes(sides.Before.Topology())
 	for i, node := range asked.Nodes {
 		named := slices.Contains(r.Edits.Down, node.Name) || slices.Contains(r.Edits.Up, node.Name)
 		// A node that has failed since is down on both sides.
-		if !named || down[node.Name] && edit.DownNodes(sides.Before.Topology())[node.Name] {
+		if !named || down[node.Name] && downBefore[node.Name] {
 			asked.Nodes[i].Down = down[node.Name]
 		}
 	}

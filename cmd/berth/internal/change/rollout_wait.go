@@ -122,7 +122,7 @@ func (r rollout) whileUnchanged(ctx context.Context, work func(context.Context) 
 		}
 	})
 	err := work(working)
-	return cmp.Or(context.Cause(working), err)
+	return cmp.Or(ctx.Err(), context.Cause(working), err)
 }
 
 // overtaken is the error of a set that has been changed by someone else.
