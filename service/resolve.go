@@ -3,6 +3,7 @@ package service
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
 	"net/http"
 
@@ -11,6 +12,7 @@ import (
 	"example.com/berth/api"
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/catalog"
+	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/nodefile"
@@ -89,7 +91,8 @@ func resolveFile(r *transport.Request, request api.ResolveRequest, encoded bool,
 		return t, err
 	}
 	// The source has no file system, so that the text can name no file of the server's.
-	file, err := nodefile.Read(bytes.NewReader(text), nodefile.Source{Name: cmp.Or(request.Filename, "text"), Pool: request.Pool})
+	source := nodefile.Source{Name: cmp.Or(request.Filename, "text"), Pool: request.Pool}
+	file, err := cpu.Get(r.Context(), func(context.Context) (*nodefile.File, error) { return nodefile.Read(bytes.NewReader(text), source) })
 	if err == nil {
 		err = file.Contradicts(request.Settings)
 	}

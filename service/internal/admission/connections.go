@@ -33,7 +33,7 @@ func (b *Budget) Connections() int64 { return b.connections.Load() }
 func (b *Budget) Limit(server *http.Server, inner net.Listener) net.Listener {
 	l := &listener{Listener: inner, budget: b, open: map[*conn]struct{}{}}
 	l.ctx, l.stop = context.WithCancel(context.Background())
-	server.ConnState = l.changed
+	server.ConnState, server.ConnContext = l.changed, withConn
 	return l
 }
 
@@ -120,6 +120,7 @@ type conn struct {
 	net.Conn
 	idleSince atomic.Int64 // 0 while it is active
 	headers   Lease
+	corked    *[]byte
 }
 
 // Read takes the memory for headers as they arrive. No handler is there yet to

@@ -1,9 +1,12 @@
 package transport
 
 import (
+	"context"
 	"net/http"
 	"strconv"
 	"sync"
+
+	"example.com/berth/service/internal/admission"
 )
 
 const (
@@ -14,6 +17,8 @@ const (
 	// bufferedBytes is how much net/http itself holds until the handler is done. It
 	// measures such a reply, and writing it cannot block.
 	bufferedBytes = 2 << 10
+	// maxCorked is the longest reply that is worth copying, to save a system call.
+	maxCorked = 64 << 10
 )
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -22,6 +27,7 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 // goes out with its length and in the fewest writes, and an error can still
 // replace it. A longer one streams, and fails if the client falls behind.
 type Reply struct {
+	ctx     context.Context
 	to      http.ResponseWriter
 	status  int
 	held    *[]byte
@@ -47,10 +53,14 @@ func (r *Reply) Buffer() *[]byte {
 	return r.held
 }
 
+func (r *Reply) holds(p []byte) bool {
+	held := *r.Buffer()
+	return len(held)+len(p) <= max(holdBytes, cap(held))
+}
+
 func (r *Reply) Write(p []byte) (int, error) {
-	held := r.Buffer()
-	if len(*held)+len(p) <= max(holdBytes, cap(*held)) {
-		*held = append(*held, p...)
+	if r.holds(p) {
+		*r.held = append(*r.held, p...)
 		return len(p), nil
 	}
 	if err := r.sendHeld(); err != nil {
@@ -64,10 +74,21 @@ func (r *Reply) Write(p []byte) (int, error) {
 
 // Finish sends all that is held back. It is called when a handler returns.
 func (r *Reply) Finish() error {
-	if size := len(*r.Buffer()); !r.started && size >= bufferedBytes {
-		r.Header()["Content-Length"] = []string{strconv.Itoa(size)}
+	size := len(*r.Buffer())
+	if r.started || size < bufferedBytes {
+		return r.sendHeld()
 	}
-	return r.sendHeld()
+	r.Header()["Content-Length"] = []string{strconv.Itoa(size)}
+	if size > maxCorked {
+		return r.sendHeld()
+	}
+	return admission.Cork(r.ctx, func() error {
+		if err := r.sendHeld(); err != nil {
+			return err
+		}
+		_ = http.NewResponseController(r.to).Flush() // Not every ResponseWriter can, and a failed connection is closed anyway.
+		return nil
+	})
 }
 
 func (r *Reply) sendHeld() error {

@@ -37,14 +37,6 @@ type Request struct {
 // Context returns the context in which the request's work is admitted.
 func (r *Request) Context() context.Context { return r.Lease.Context() }
 
-// JSON replies with a value.
-func (r *Request) JSON(status int, value any) error {
-	r.Reply.Header().Set("Content-Type", JSON)
-	r.Reply.WriteHeader(status)
-	// An encoder streams, and ends the value with a newline.
-	return json.MarshalEncode(jsontext.NewEncoder(&r.Reply, json.Deterministic(true)), value)
-}
-
 // A Server has what all of a server's requests share.
 type Server struct {
 	Budget  *admission.Budget
@@ -57,7 +49,7 @@ func (s *Server) Handler(operation string, handle Handler) http.HandlerFunc {
 	meter := s.Metrics.Meter(operation)
 	return func(w http.ResponseWriter, in *http.Request) {
 		start := time.Now()
-		r := &Request{Request: in, Reply: Reply{to: w, status: http.StatusOK}, lease: s.Budget.Lease(in.Context()), unread: in.ContentLength != 0}
+		r := &Request{Request: in, Reply: Reply{ctx: in.Context(), to: w, status: http.StatusOK}, lease: s.Budget.Lease(in.Context()), unread: in.ContentLength != 0}
 		r.Lease = &r.lease
 		if r.unread {
 			// net/http would wait for ever to skip a body that no handler reads.
