@@ -2,12 +2,14 @@ package placement
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"example.com/berth/service/placement/internal/engine"
 )
@@ -27,11 +29,14 @@ func (l *Lookup) sum() string {
 	if deciding == nil {
 		deciding = engine.LiveByName
 	}
+	var buffer []byte
 	for _, node := range deciding(t, l.engine) {
 		if l.algorithm.Limits.MaxReplicas == 1 {
 			node.Zone = ""
 		}
-		writeFields(hash, node.Name, weight(l.algorithm, node), node.Zone, node.Down, node.ID)
+		// Through writeFields, this would take longer than compiling does.
+		buffer = appendFields(buffer[:0], node.Name, bitsOf(weight(l.algorithm, node)), node.Zone, strconv.FormatBool(node.Down), strconv.Itoa(node.ID))
+		hash.Write(buffer)
 	}
 	writeTable(hash, t.Table)
 	return hex.EncodeToString(hash.Sum(nil))
@@ -42,9 +47,19 @@ func (l *Lookup) sum() string {
 func writeFields(w io.Writer, fields ...any) {
 	for _, field := range fields {
 		if number, ok := field.(float64); ok {
-			field = fmt.Sprintf("%016x", math.Float64bits(number))
+			field = bitsOf(number)
 		}
-		text := fmt.Sprint(field)
-		fmt.Fprintf(w, "%d:%s", len(text), text)
+		_, _ = w.Write(appendFields(nil, fmt.Sprint(field))) // a hash takes every write
 	}
+}
+
+func appendFields(out []byte, texts ...string) []byte {
+	for _, text := range texts {
+		out = append(append(strconv.AppendInt(out, int64(len(text)), 10), ':'), text...)
+	}
+	return out
+}
+
+func bitsOf(number float64) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), math.Float64bits(number)))
 }
