@@ -104,6 +104,7 @@ func (c command) refFlags(refs *ref.Resolver) {
 		return nil
 	})
 	flags.StringVar(&refs.Pool, "pool", "", "the `NAME` of an nginx upstream, HAProxy backend or twemproxy pool")
+	flags.StringVar(&refs.Hosts, "hosts", "", "a `FILE` like /etc/hosts, with the addresses of a configuration's host names")
 	c.serverFlags(&refs.Server)
 	_ = c.RegisterFlagCompletionFunc("algorithm", completeAlgorithms) // The flag exists.
 }

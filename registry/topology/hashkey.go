@@ -2,13 +2,17 @@ package topology
 
 import "fmt"
 
-// These node labels record what another program's configuration says of its keys, beside [HashKeyLabel].
+// These node labels record what another program's configuration says.
 const (
+	// HashKeyLabel holds the part of a request that is hashed, such as $request_uri.
+	HashKeyLabel = "hash_key"
 	// HashEditsLabel names the rules that edit the key before it is hashed, with
 	// a digest of them, or is NoEdits. Without the label, they are not known.
 	HashEditsLabel = "hash_edits"
 	// HashAssumesLabel holds the codes of what is assumed of the running program, between spaces.
 	HashAssumesLabel = "hash_assumes"
+	// ResolvedLabel holds the numeric addresses of a node that has a host name, between spaces.
+	ResolvedLabel = "resolved"
 )
 
 // NoEdits is the value of [HashEditsLabel] for a key that no rule edits.
@@ -23,6 +27,9 @@ func (t Topology) Label(name string) string {
 	}
 	return ""
 }
+
+// HashKey returns the expression that another program hashes, or "" if no node says.
+func (t Topology) HashKey() string { return t.Label(HashKeyLabel) }
 
 // KeyChange says how two topologies are known to hash different things, or returns "".
 func KeyChange(before, after Topology) string {

@@ -41,20 +41,6 @@ type Node struct {
 	ID int `json:"id,omitzero"`
 }
 
-// HashKeyLabel is the node label that records which part of a request is hashed.
-const HashKeyLabel = "hash_key"
-
-// HashKey returns the expression that another program hashes, such as
-// $request_uri, or "" if no node says. Keys are the values of that expression.
-func (t Topology) HashKey() string {
-	for _, node := range t.Nodes {
-		if key := node.Labels[HashKeyLabel]; key != "" {
-			return key
-		}
-	}
-	return ""
-}
-
 // Options holds an algorithm's settings by name. Each is a string, a number
 // or a bool; in a normalized topology every number is a float64.
 type Options map[string]any

@@ -52,6 +52,9 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 		return key, "", false, nil
 	case len(t.cells) <= max(t.key, t.size):
 		return key, "", false, notRow(text)
+	case len(t.cells) > 2 && t.width == 2 && t.size == 1 && t.separator == '\t': // The key holds tabs.
+		tab := strings.LastIndexByte(text, '\t')
+		t.cells = append(t.cells[:0], cell{0, tab, false}, cell{tab + 1, len(text), false})
 	case len(t.cells) > t.width:
 		return key, "", false, fault(nil, "%s has more cells than the first row; put quotes around a key that holds %q", excerpt(text), t.separator)
 	}

@@ -7,15 +7,18 @@ import (
 	"strings"
 )
 
+// Hosts holds the addresses of host names, which are in lower case.
+type Hosts map[string][]netip.Addr
+
 // ReadHosts reads lines of an address and its names, as in /etc/hosts. A name's
 // addresses keep their order, which decides nginx's placement.
-func ReadHosts(r io.Reader, name string) (map[string][]netip.Addr, error) {
+func ReadHosts(r io.Reader, name string) (Hosts, error) {
 	const maxEntries = 1_000_000
 	text, err := decode(r)
 	if err != nil {
 		return nil, &Error{Path: name, Err: err}
 	}
-	hosts, number, entries := map[string][]netip.Addr{}, 0, 0
+	hosts, number, entries := Hosts{}, 0, 0
 	for line := range strings.Lines(text) {
 		number++
 		line, _, _ = strings.Cut(line, "#")

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/netip"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -70,9 +69,8 @@ type Source struct {
 	FS fs.FS
 	// Dir is the file's own directory in FS.
 	Dir string
-	// Hosts holds the addresses of host names, as [ReadHosts] gives them. Berth
-	// resolves no name itself, and takes any other to have one address.
-	Hosts map[string][]netip.Addr
+	// Hosts gives the addresses of names. Berth resolves none, and takes any other to have one.
+	Hosts Hosts
 }
 
 // Read reads a node file from r, and touches no other file but through src.FS.

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -93,7 +94,7 @@ func hashingOf(t topology.Topology) *Hashing {
 		}
 	}
 	ring, serverKey := t.Algorithm == "haproxy-consistent", t.Options.Text("server_key")
-	assume(program == "nginx" && slices.ContainsFunc(t.Nodes, HasHostName), OneAddress,
+	assume(program == "nginx" && slices.ContainsFunc(t.Nodes, Unresolved), OneAddress,
 		"each host name has one address; give the addresses of any that has more with --hosts")
 	assume(program == "haproxy" && hashesTarget(t), HTTP1,
 		"clients speak HTTP/1; for HTTP/2 and 3, HAProxy hashes the scheme and host too, so give keys such as https://shop.test/a")
@@ -128,13 +129,9 @@ func hashesTarget(t topology.Topology) bool {
 	return (slices.Contains(words, "uri") || slices.Contains(words, "url") && words[0] == "hash") && !slices.Contains(words, "path-only")
 }
 
-// HasHostName reports whether nginx would have to resolve a node's address.
-func HasHostName(node topology.Node) bool {
-	address := node.Address
-	if address == "" {
-		address = node.Name
-	}
-	host, _, _ := strings.Cut(address, ":")
+// Unresolved reports whether a node is an nginx server whose addresses Berth does not know.
+func Unresolved(node topology.Node) bool {
+	host, _, _ := strings.Cut(cmp.Or(node.Address, node.Name), ":")
 	_, err := netip.ParseAddr(host)
-	return err != nil && !strings.HasPrefix(host, "[") && !strings.EqualFold(host, "unix")
+	return err != nil && !strings.HasPrefix(host, "[") && !strings.EqualFold(host, "unix") && node.Labels[topology.ResolvedLabel] == ""
 }

@@ -63,11 +63,17 @@ func (p liveProxy) prove(t *testing.T, change liveChange) {
 		t.Fatalf("berth predicted %d moves, and %d keys moved", len(diff.Moves), len(moved))
 	}
 	for i, move := range diff.Moves {
-		if predicted := fmt.Sprintf("%q from %s to %s", move.Key, move.From, move.To); predicted != moved[i] {
+		if predicted := fmt.Sprintf("%q from [%s] to [%s]", move.Key, machine(move.From), machine(move.To)); predicted != moved[i] {
 			t.Fatalf("berth predicted %s, and the program moved %s", predicted, moved[i])
 		}
 	}
 	t.Logf("%d of %d keys moved, as predicted", len(moved), len(change.keys))
+}
+
+// machine names a key's owner, if it has one, whichever of the server's lines that is.
+func machine(owners []string) string {
+	name, _, _ := strings.Cut(strings.Join(owners, " "), "#")
+	return name
 }
 
 // observe runs the program on one form of the pool, and holds berth locate
@@ -93,7 +99,7 @@ func (p liveProxy) observe(t *testing.T, path, pool string, keys []string) (stri
 
 	located := berthJSON[locatedNodes](t, append([]string{"locate", "--json", path}, keys...)...)
 	for i, key := range keys {
-		if predicted := strings.Join(located.Results[i].Nodes, " "); predicted != nodes[i] {
+		if predicted := machine(located.Results[i].Nodes); predicted != nodes[i] {
 			t.Fatalf("key %q: berth says %q, and the program %q, for\n%s", key, predicted, nodes[i], pool)
 		}
 	}

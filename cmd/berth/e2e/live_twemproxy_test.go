@@ -76,7 +76,7 @@ func TestLiveTwemproxy(t *testing.T) {
 
 	servers := func(list ...string) string { return "  servers:\n   - " + strings.Join(list, "\n   - ") }
 	keys := liveKeys(3000, "user:%d:%d", "ключ:%d:%d", "cart:{%d}:%d", "{}{%d}%d", "$%d$%d", "}%d{%d")
-	for name, change := range map[string]liveChange{
+	changes := map[string]liveChange{
 		"servers added, removed and reweighted": {
 			before: servers("<0>:1", "<1>:2", "<2>:1"),
 			after:  servers("<3>:1", "<1>:2", "<0>:4"),
@@ -92,7 +92,15 @@ func TestLiveTwemproxy(t *testing.T) {
 			after:  servers("<0>:1", "<1>:16777217", "<2>:2147483647", "<3>:999999999"),
 			keys:   keys[:1000],
 		},
-	} {
+	}
+	for _, hash := range strings.Fields("one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins") {
+		changes["from modula to ketama with "+hash] = liveChange{
+			before: "  distribution: modula\n  hash: " + hash + "\n" + servers("<2>:2 s2", "<0>:1", "<1>:3 s1"),
+			after:  "  hash: " + hash + "\n" + servers("<2>:2 s2", "<0>:1", "<1>:3 s1"),
+			keys:   keys[:150],
+		}
+	}
+	for name, change := range changes {
 		t.Run(name, func(t *testing.T) { twemproxy.prove(t, change) })
 	}
 }

@@ -78,6 +78,7 @@ func newLocate(ctx context.Context, con *console.Console, o Options, name string
 }
 
 func writeOwners(ctx context.Context, con *console.Console, question *scenario.Locate, keys keyio.Source) error {
+	question.Explain = true
 	results := bulk.Results{Question: question, TSV: !con.JSON}
 	if con.JSON {
 		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
@@ -93,7 +94,11 @@ func writeOwners(ctx context.Context, con *console.Console, question *scenario.L
 			unowned.Store(true)
 		}
 	}
-	if question.Head().Degraded {
+	head := question.Head()
+	for _, line := range render.HashingNotes(head.Hashing) {
+		con.Note("%s", line)
+	}
+	if head.Degraded {
 		con.Note("too few nodes are up to give each key all its replicas")
 	}
 	err := results.Write(ctx, con.Out, keys)

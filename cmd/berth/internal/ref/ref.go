@@ -83,6 +83,8 @@ type Resolver struct {
 	Server remote.Server
 	// Pool picks one of several in another program's configuration.
 	Pool string
+	// Hosts is the path of a file that gives the addresses of its host names, or "".
+	Hosts string
 	// Settings fill in what files leave unsaid. See also [Resolver.Variant].
 	Settings placement.Settings
 }
@@ -181,8 +183,12 @@ func (r Resolver) Follow(ctx context.Context, con *console.Console, name string,
 func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...string) ([]*Ref, error) {
 	var refs []*Ref
 	var overruled []error
+	hosts, err := r.readHosts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, path := range paths {
-		file, err := r.read(ctx, path)
+		file, err := r.read(ctx, path, hosts)
 		if err != nil {
 			return nil, err
 		}
@@ -204,7 +210,19 @@ func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...st
 	return refs, nil
 }
 
-func (r Resolver) read(ctx context.Context, path string) (*nodefile.File, error) {
+func (r Resolver) readHosts(ctx context.Context) (nodefile.Hosts, error) {
+	if r.Hosts == "" {
+		return nodefile.Hosts{}, nil
+	}
+	in, err := files.Open(ctx, r.Hosts)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return nodefile.ReadHosts(in, files.Label(r.Hosts))
+}
+
+func (r Resolver) read(ctx context.Context, path string, hosts nodefile.Hosts) (*nodefile.File, error) {
 	in, err := files.Open(ctx, path)
 	if err != nil {
 		return nil, err
@@ -219,6 +237,6 @@ func (r Resolver) read(ctx context.Context, path string) (*nodefile.File, error)
 	}
 	volume := filepath.VolumeName(dir)
 	return nodefile.Read(in, nodefile.Source{
-		Name: files.Label(path), Pool: r.Pool, FS: os.DirFS(volume + "/"), Dir: filepath.ToSlash(dir[len(volume):]),
+		Name: files.Label(path), Pool: r.Pool, Hosts: hosts, FS: os.DirFS(volume + "/"), Dir: filepath.ToSlash(dir[len(volume):]),
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/berth/registry/topology"
+	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
@@ -39,6 +40,7 @@ func (p Plan) Page() *Page {
 	page := new(Page)
 	if !p.Diff.Changed {
 		page.paragraph(line{say(bold, "No changes."), say(normal, " "), name(normal, p.To), say(normal, " is the same as "), name(normal, p.From), say(normal, ".")})
+		page.hashing(placement.HashingOf(p.After))
 		page.fit(p.Fit, p.All)
 		return page
 	}
@@ -58,6 +60,7 @@ func (p Plan) Page() *Page {
 	}
 	p.steps(page)
 	page.fit(p.Fit, p.All)
+	page.hashing(placement.HashingOf(p.After, p.Before))
 	page.warnings(p.Diff.Warnings)
 	return page
 }

@@ -162,7 +162,7 @@ func moreAddresses(t topology.Topology) iter.Seq[alternative] {
 	const maxNodes, maxAddresses = 100, 8
 	return func(yield func(alternative) bool) {
 		for i, node := range t.Nodes[:min(len(t.Nodes), maxNodes)] {
-			if t.Algorithm != "nginx-hash" && t.Algorithm != "nginx-ip-hash" || !placement.HasHostName(node) {
+			if t.Algorithm != "nginx-hash" && t.Algorithm != "nginx-ip-hash" || !placement.Unresolved(node) {
 				continue
 			}
 			for count := 2; count <= maxAddresses; count++ {

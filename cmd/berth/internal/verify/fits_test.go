@@ -65,9 +65,12 @@ func TestTheAlternativeThatFitsIsNamed(t *testing.T) {
 }
 
 func TestNodesAsLogsNameThem(t *testing.T) {
-	lookup := compile(t, "upstream u { hash $request_uri; server 10.0.0.1 down; server 10.0.0.1; }", nil)
-	got, err := verify.Check(t.Context(), lookup, strings.NewReader("/a\t10.0.0.1:80\n/b\t10.0.0.1:80, 10.0.0.2:80\n/c\tu/10.0.0.1\n"))
-	if err != nil || got.Right != 3 {
-		t.Errorf("got %+v, %v", got, err)
+	for config, pairs := range map[string]string{
+		"upstream u { hash $request_uri; server 10.0.0.1 down; server 10.0.0.1; }": "/a\t10.0.0.1:80\n/b\t10.0.0.1:80, 10.0.0.2:80\n",
+		"backend b\nbalance uri\nserver a 10.0.0.1:81\n":                           "/a\tb/a\n/b\t10.0.0.1:81\n",
+	} {
+		if got, err := verify.Check(t.Context(), compile(t, config, nil), strings.NewReader(pairs)); err != nil || got.Right != 2 {
+			t.Errorf("%q: got %+v, %v", pairs, got, err)
+		}
 	}
 }

@@ -73,36 +73,41 @@ func Check(ctx context.Context, lookup *placement.Lookup, r io.Reader) (Report, 
 	return c.report, ctx.Err()
 }
 
-// names holds the indexes of the nodes that each name or address in a log may stand for.
-type names map[string][]int32
+// names knows the nodes that each name or address in a log may stand for.
+type names struct {
+	indexes        map[string][]int32
+	nginx, haproxy bool
+}
 
 var repeatNumber = regexp.MustCompile(`#\d+$`)
 
 func namesOf(t topology.Topology) names {
-	n := names{}
+	n := names{map[string][]int32{}, strings.HasPrefix(t.Algorithm, "nginx-"), strings.HasPrefix(t.Algorithm, "haproxy-")}
 	for i, node := range t.Nodes {
 		aliases := []string{node.Name, node.Address}
-		if node.Address != "" && node.Labels[topology.HashKeyLabel] != "" { // It is from a proxy's configuration.
+		if n.nginx || n.haproxy {
 			aliases = append(aliases, repeatNumber.ReplaceAllString(node.Name, ""), node.Address+":80")
+			aliases = append(aliases, strings.Fields(node.Labels[topology.ResolvedLabel])...)
 		}
 		for _, alias := range aliases {
-			n[alias] = append(n[alias], int32(i))
+			n.indexes[alias] = append(n.indexes[alias], int32(i))
 		}
 	}
-	delete(n, "")
+	delete(n.indexes, "")
 	return n
 }
 
-// find also takes HAProxy's BACKEND/SERVER, and nginx's list of the servers that it tried, of which the first is the hash's choice.
 func (n names) find(logged string) []int32 {
-	if found := n[logged]; found != nil {
+	if found := n.indexes[logged]; found != nil {
 		return found
 	}
-	first, _, _ := strings.Cut(logged, ", ")
-	if _, server, ok := strings.Cut(first, "/"); ok && n[first] == nil {
-		return n[server]
+	if first, _, ok := strings.Cut(logged, ", "); ok && n.nginx { // It lists the servers that it tried, the hash's choice first.
+		return n.indexes[first]
 	}
-	return n[first]
+	if backend, server, _ := strings.Cut(logged, "/"); backend != "" && n.haproxy {
+		return n.indexes[server]
+	}
+	return nil
 }
 
 type checker struct {

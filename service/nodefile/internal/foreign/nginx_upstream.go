@@ -1,6 +1,7 @@
 package foreign
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"slices"
@@ -34,7 +35,6 @@ func (c *nginxConfig) upstream(block directive) pool {
 		}
 		if u.Algorithm == "nginx-consistent" {
 			u.mergeRepeats()
-			return &u.draft, nil
 		}
 		err := u.resolve(c.Hosts)
 		u.numberRepeats()
@@ -164,26 +164,29 @@ func (u *upstream) mergeRepeats() {
 	}
 }
 
-// resolve makes a node of each address of a host name, as nginx does when it starts.
+// resolve labels host names with their addresses. Unless on a ring, nginx makes a server of each.
 func (u *upstream) resolve(hosts Hosts) error {
-	nodes, positions := u.Nodes, u.positions
+	nodes, positions, count := u.Nodes, u.positions, 0
 	u.Nodes, u.positions = nil, nil
 	for i, node := range nodes {
-		host, port, hasPort := strings.Cut(node.Name, ":")
-		if !hasPort {
-			port = "80"
+		host, port, _ := strings.Cut(node.Name, ":")
+		var addresses []string
+		for _, address := range hosts[strings.ToLower(host)] {
+			addresses = append(addresses, net.JoinHostPort(address.String(), cmp.Or(port, "80")))
 		}
-		addresses := hosts[strings.ToLower(host)]
-		if len(addresses) == 0 {
-			u.add(positions[i], node)
+		if count += max(1, len(addresses)); count > topology.MaxNodes {
+			return positions[i].errorf("the upstream passes the limit of %d servers here", topology.MaxNodes)
 		}
-		for _, address := range addresses {
-			node.Address = net.JoinHostPort(address.String(), port)
-			u.add(positions[i], node)
+		if len(addresses) > 1 && u.Algorithm != "nginx-consistent" {
+			for _, node.Address = range addresses {
+				u.add(positions[i], node)
+			}
+			continue
 		}
-		if len(u.Nodes) > topology.MaxNodes {
-			return positions[i].errorf("the upstream passes the limit of %d nodes here", topology.MaxNodes)
+		if addresses != nil {
+			node.Labels = map[string]string{topology.ResolvedLabel: strings.Join(addresses, " ")}
 		}
+		u.add(positions[i], node)
 	}
 	return nil
 }
