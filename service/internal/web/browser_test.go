@@ -132,12 +132,19 @@ func (p tab) seeNo(target string) {
 	p.until("!find(%q)", target)
 }
 
+// click tries again if the page moved the target from under the mouse.
 func (p tab) click(target string) {
 	p.t.Helper()
-	p.until("find(%[1]q) && !find(%[1]q).disabled", target)
-	at := eval[[2]float64](p, `const e = find(%q); e.scrollIntoView({block: "center"});
-		const box = e.getClientRects()[0]; [box.x + Math.min(box.width / 2, 12), box.y + box.height / 2]`, target)
-	p.do(chromedp.MouseClickXY(at[0], at[1]))
+	for range 5 {
+		p.until(`find(%[1]q) && !find(%[1]q).disabled && (window.aim = find(%[1]q), aim.scrollIntoView({block: "center"}), aim = aim.getClientRects()[0])`, target)
+		at := eval[[2]float64](p, `window.hit = false; window.watcher?.abort(); window.watcher = new AbortController();
+			addEventListener("click", (event) => { hit = Boolean(find(%q)?.contains(event.target)) }, {capture: true, once: true, signal: watcher.signal});
+			[aim.x + Math.min(aim.width / 2, 12), aim.y + aim.height / 2]`, target)
+		if p.do(chromedp.MouseClickXY(at[0], at[1])); eval[bool](p, "hit") {
+			return
+		}
+	}
+	p.t.Fatalf("no click reaches %s", target)
 }
 
 // write replaces the text of a control.

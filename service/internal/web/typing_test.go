@@ -74,8 +74,18 @@ func TestDroppedConfiguration(t *testing.T) {
 	p.write("[name=pool]", "cache")
 	p.click("dialog button|Use these nodes")
 	p.holds("[name=algorithm]", "nginx-consistent")
+	p.see(".results .hashing|Hashed $uri")
+	p.look("hashing")
 	p.confirm("Apply…", "")
 	wantActive(t, server, 2, resolved(t, server, config, "cache"))
+	p.click(".tabs a|Balance")
+	p.see("[aria-label=Load] .hashing|Hashed $uri")
+
+	p.click(".tabs a|Preview")
+	p.drop("haproxy.cfg", "backend b\n balance uri\n hash-type consistent\n server a a.test:1 check\n server b b.test:1")
+	p.click("dialog button|Use these nodes")
+	p.see(".results .hashing|Assumed")
+	p.look("assumed")
 }
 
 func TestNewSetIsNeitherMadeNorLostByAccident(t *testing.T) {

@@ -8,17 +8,17 @@ import { PagedTable } from "./table.js";
 const pageSize = 12;
 
 /**
- * A bar with a mark where it would ideally end. Both are parts of the full width.
+ * A bar, perhaps with a mark where it would ideally end. Both are parts of the full width.
  * Screen readers skip it, as it only repeats figures that stand beside it.
  *
  * @param {number} value
- * @param {number} mark
+ * @param {number} [mark]
  */
 export function meter(value, mark) {
   return svg("svg", { class: "meter", "aria-hidden": "true" },
     svg("rect", { class: "track", width: "100%" }),
     svg("rect", { class: "after", width: length(value) }),
-    svg("line", { class: "mark", x1: length(mark), x2: length(mark), y2: "100%" }));
+    mark !== undefined && svg("line", { class: "mark", x1: length(mark), x2: length(mark), y2: "100%" }));
 }
 
 /** @param {Record<string, string>} entries The class of each swatch, and what it stands for. */

@@ -4,7 +4,7 @@
 /** @import { Result } from "./preview.js" */
 /** @import { Column } from "./table.js" */
 import { h, name } from "../lib/dom.js";
-import { count, percent } from "../lib/format.js";
+import { byName, count, percent } from "../lib/format.js";
 import { searchTexts } from "../model/node.js";
 import { PagedTable } from "./table.js";
 
@@ -13,18 +13,19 @@ import { PagedTable } from "./table.js";
 const pageSize = 6;
 
 /** @type {Column<Change>[]} */
-const columns = [
-  { title: "Change", kind: "kind untitled", cell: ({ kind }) => h("span", { className: `badge ${kind}` }, kind) },
-  { title: "What", kind: "untitled", cell: ({ subject, detail }) => h("div", { className: "line wrap" }, name(subject), h("bdi", { className: "muted" }, detail)) },
-];
+const columns = [{
+  title: "Change", kind: "untitled",
+  cell: ({ kind, subject, detail }) =>
+    h("div", { className: "line wrap" }, h("span", { className: `badge ${kind}` }, kind), name(subject), h("bdi", { className: "muted" }, detail)),
+}];
 
 /**
  * @param {api.Diff} diff
  * @returns {Change[]}
  */
 export function changesOf({ settings = [], nodes, reordered, by_change }) {
-  const byChange = Map.groupBy(nodes, (node) => String(node.change));
-  byChange.delete("unchanged");
+  const changed = nodes.filter((node) => node.change !== "unchanged").sort((a, b) => byName(a.name, b.name));
+  const byChange = Map.groupBy(changed, (node) => String(node.change));
   return [
     ...settings.map((setting) => ({ kind: "setting", subject: setting.field, detail: arrow(setting) })),
     ...by_change.groups.flatMap((group) => byChange.get(group.name) ?? []).map((node) => ({ kind: node.change, subject: node.name, detail: detailOf(node) })),

@@ -55,6 +55,15 @@ export function confirmWrite(question) {
   });
 }
 
+/**
+ * A statement that must be ticked before the dialog goes on.
+ *
+ * @param {string} text
+ */
+export function pledge(text) {
+  return h("label", { className: "line pledge" }, h("input", { type: "checkbox", required: true }), text);
+}
+
 /** The tries at one write. */
 class Attempts {
   #unanswered = false;

@@ -5,7 +5,7 @@
 import { fill, h } from "../lib/dom.js";
 
 /**
- * @param {"warning" | "error"} kind
+ * @param {"info" | "warning" | "error"} kind
  * @param {Child[]} children
  */
 export function notice(kind, ...children) {

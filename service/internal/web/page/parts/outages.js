@@ -16,7 +16,7 @@ const columns = [
   { title: "Lost", kind: "subject", cell: ({ lost }) => name(lost) },
   { title: "Moves", kind: "figure muted", cell: ({ moved }) => percent(moved) },
   { title: "No copy left", kind: "figure long muted", cell: ({ no_owner_kept }) => percent(no_owner_kept) },
-  { title: "Highest load", kind: "figure long", cell: ({ fullest }) => (fullest ? load(fullest.load) : "–") },
+  { title: "Fullest node", kind: "figure long", cell: ({ growth }) => (growth ? load(growth) : "–") },
 ];
 
 export class Outages {
@@ -62,8 +62,8 @@ export class Outages {
 }
 
 /** @param {api.Outage} outage */
-function inWords({ lost, moved, fullest }) {
+function inWords({ lost, moved, fullest, growth = 0 }) {
   return h("p", {}, "Losing ", h("strong", {}, name(lost)), fullest
-    ? [` moves ${percent(moved)} of the keys. Then `, h("strong", {}, name(fullest.name)), ` is fullest, with ${load(fullest.load)} its weight’s share.`]
+    ? [` moves ${percent(moved)} of the keys. Then `, h("strong", {}, name(fullest.name)), ` is fullest, with ${load(growth)} its usual share.`]
     : " leaves no node.");
 }

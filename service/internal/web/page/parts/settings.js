@@ -54,9 +54,9 @@ export class SettingsForm {
 
   /**
    * @param {Settings} settings
-   * @param {api.Option} option
+   * @param {api.AlgorithmOption} option
    */
-  #control(settings, { name, type, description: title, choices }) {
+  #control(settings, { name, type, description: title, choices, default: fallback }) {
     /** @type {(value: string | number | boolean | undefined) => void} */
     const set = (value) => {
       settings.options[name] = value;
@@ -67,21 +67,21 @@ export class SettingsForm {
     const values = type === "boolean" ? [false, true] : choices;
     if (values) {
       const select = h("select", { name, title, onchange: () => set(values[select.selectedIndex]) }, values.map((one) => h("option", {}, String(one))));
-      this.#updates.push(() => (select.value = String(settings.options[name] ?? settings.resolved[name] ?? (type === "boolean" && "false"))));
+      this.#updates.push(() => (select.value = String(settings.options[name] ?? settings.resolved[name] ?? fallback ?? false)));
       return select;
     }
     const input = type === "string"
       ? h("input", { name, title, autocomplete: "off", spellcheck: false, value: String(given ?? ""), oninput: () => set(input.value) })
       : numberInput(settings.unread, name, given, { title }, set);
     this.#updates.push(() => {
-      input.placeholder = String(settings.resolved[name] ?? "none");
+      input.placeholder = String(settings.resolved[name] ?? fallback ?? "none");
       if (!(name in settings.options)) input.value = String(settings.resolved[name] ?? "");
     });
     return input;
   }
 }
 
-/** @param {api.Option} option */
+/** @param {api.AlgorithmOption} option */
 function titleOf({ name }) {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 }

@@ -4,6 +4,7 @@
 import { h } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { meter } from "./bars.js";
+import { hashingNote } from "./hashing.js";
 import { warningNotices } from "./notices.js";
 
 /** @type {Record<api.Method, string>} */
@@ -25,7 +26,7 @@ export function methodNote({ method, margin }) {
 }
 
 /** @param {api.Diff} diff */
-export function summary({ moved, copied, dropped, ideal, warnings }) {
+export function summary({ moved, copied, dropped, ideal, warnings, hashing }) {
   const replicated = percent(copied) !== percent(moved) || percent(dropped) !== percent(moved);
   // A change of replicas can leave every first owner in place, and must not look like no change.
   const lead = Math.max(copied, dropped) <= 2 * moved ? "moved" : copied >= dropped ? "copied" : "dropped";
@@ -41,14 +42,6 @@ export function summary({ moved, copied, dropped, ideal, warnings }) {
       replicated && [figure("copied", "Copies to make", copied), figure("dropped", "Copies dropped", dropped)]),
     h("div", { className: "line scale", ariaHidden: "true" }, meter(moved / full, ideal / full), `${100 * full}%`),
     ...warningNotices(warnings),
+    hashingNote(hashing),
   ];
-}
-
-/**
- * The share that a move budget would hold.
- *
- * @param {api.Diff} diff
- */
-export function largestShare({ moved, copied, dropped }) {
-  return Math.max(moved, copied, dropped);
 }

@@ -10,6 +10,7 @@ import { byName, load, percent } from "../lib/format.js";
 import { Latest } from "../lib/timing.js";
 import { searchTexts } from "../model/node.js";
 import { legend, meter } from "../parts/bars.js";
+import { hashingNote } from "../parts/hashing.js";
 import { nodeLine } from "../parts/nodes.js";
 import { errorNotice, warningNotices } from "../parts/notices.js";
 import { Outages } from "../parts/outages.js";
@@ -65,13 +66,14 @@ export function balanceTab(watch, { signal }) {
 
 /** @param {api.Balance} balance */
 function verdictCard(balance) {
-  const { verdict, fullest, warnings } = balance;
+  const { verdict, fullest, warnings, hashing } = balance;
   return card("Load", methodNote(balance),
     h("p", { className: `verdict ${verdict}` }, verdicts[verdict]),
     load(fullest.load) === load(1)
       ? h("p", {}, "No node holds more than its weight’s share.")
       : h("p", {}, "The most loaded node, ", h("strong", {}, name(fullest.name)), `, holds ${load(fullest.load)} its weight’s share.`),
-    warningNotices(warnings));
+    warningNotices(warnings),
+    hashingNote(hashing));
 }
 
 /** @param {api.Share[]} shares */

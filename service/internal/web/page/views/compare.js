@@ -2,15 +2,20 @@
 
 /** @import { Visit } from "../main.js" */
 /** @import { Watch } from "../model/watch.js" */
+/** @import { Question } from "../parts/confirm.js" */
+/** @import { Result } from "../parts/preview.js" */
 import { call } from "../lib/api.js";
 import { card, field, fill, h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { followLog, versionLog } from "../model/log.js";
+import { needsRollout, readSet, revivedBy } from "../model/rollout.js";
 import { readVersion } from "../model/watch.js";
 import { changeList } from "../parts/changes.js";
-import { confirmWrite } from "../parts/confirm.js";
+import { confirmWrite, pledge } from "../parts/confirm.js";
 import { announce, changedNotice, errorNotice } from "../parts/notices.js";
 import { Preview } from "../parts/preview.js";
+import { startStep } from "../parts/steps.js";
 import { summary } from "../parts/summary.js";
 import { VersionChoice } from "../parts/versions.js";
 
@@ -29,8 +34,9 @@ class CompareTab {
   #failure = h("div", { className: "slot" });
   #news = h("div", { className: "slot", role: "status" });
   #status = h("span", { className: "muted grow" });
+  #rollOut = h("button", { onclick: () => this.#start() });
   #action = h("button", { className: "primary" });
-  /** @type {import("../parts/preview.js").Result | undefined} Whose changes are listed. */
+  /** @type {Result | undefined} Whose changes are listed. */
   #listed;
   #watch;
   #canWrite;
@@ -50,7 +56,7 @@ class CompareTab {
       this.#failure,
       this.#changes,
       h("div", { className: "line end" }, field("Link to this comparison", this.#link), copy),
-      h("footer", { className: "actions" }, this.#status, this.#action));
+      h("footer", { className: "actions" }, this.#status, this.#rollOut, this.#action));
     this.#preview = new Preview(controls, signal, () => this.#drawState());
     this.element = h("div", { className: "stack" }, this.#news, this.#preview.element);
 
@@ -84,13 +90,19 @@ class CompareTab {
   /** Only a comparison that starts from the active version shows what activating would move. */
   #drawState() {
     const { result, error } = this.#preview;
-    const { active, previous } = this.#watch.set;
+    const { set } = this.#watch;
+    const { active, previous } = set;
     const { from, to } = this.#choice;
     this.#changes.ariaBusy = String(!result && !error);
     if ((result || error) && result !== this.#listed) fill(this.#changes, result && changeList(result));
     this.#listed = result ?? (error ? undefined : this.#listed);
-    this.#action.hidden = to === active || (from === active && !this.#canWrite);
-    this.#action.disabled = !result || this.#watch.state === "deleted";
+    const writable = from === active && to !== active && this.#canWrite && !set.rollout;
+    const onlyRollout = writable && needsRollout(set, result?.diff);
+    this.#action.hidden = onlyRollout || (!writable && (from === active || to === active));
+    this.#rollOut.hidden = !writable;
+    this.#rollOut.className = onlyRollout ? "primary" : "";
+    fill(this.#rollOut, `Roll out version ${to}…`);
+    this.#action.disabled = this.#rollOut.disabled = !result || this.#watch.state === "deleted";
     if (from === active) {
       const rollback = to === previous;
       fill(this.#action, `${rollback ? "Roll back to" : "Activate"} version ${to}…`);
@@ -109,17 +121,35 @@ class CompareTab {
     const { set } = result;
     const [version, expect] = [this.#choice.to, this.#watch.set.revision];
     const target = rollback ? { rollback } : { version };
-    const outcome = await confirmWrite({
+    const done = await this.#confirm(result, {
       title: rollback ? `Roll ${set} back to version ${version}?` : `Activate version ${version} of ${set}?`,
       verb: rollback ? "Roll back" : "Activate",
       details: [changeList(result), summary(result.diff)],
       write: (comment) => call("put", "/sets/{set}/active", { path: { set }, body: { ...target, expect, comment } }),
-      holds: async () => (await call("get", "/sets/{set}", { path: { set } })).active === version,
+      holds: async () => (await readSet(set)).active === version,
     });
-    if (outcome === "cancelled") return;
-    await this.#watch.refresh();
-    if (outcome === "done") return announce(`Version ${version} is now active.`);
-    fill(this.#news, changedNotice(`Version ${this.#watch.set.active} is now active, and nothing of yours was applied.`));
+    if (done) announce(`Version ${version} is now active.`);
+  }
+
+  async #start() {
+    const { result } = this.#preview;
+    if (result && await this.#confirm(result, startStep(result, this.#watch.set.revision))) location.hash = links.set(result.set, "rollout");
+  }
+
+  /**
+   * A version that was stored before a node failed must not bring it back unnoticed.
+   *
+   * @param {Result} result
+   * @param {Question} question
+   */
+  async #confirm({ diff }, question) {
+    const revived = revivedBy(diff);
+    const which = revived.length > 3 ? count(revived.length, "node") : revived.join(", ");
+    const details = h("div", { className: "stack" }, question.details, which && pledge(`Bring back ${which}, now down`));
+    const outcome = await confirmWrite({ ...question, details });
+    if (outcome !== "cancelled") await this.#watch.refresh();
+    if (outcome === "conflict") fill(this.#news, changedNotice(`Version ${this.#watch.set.active} is now active, and nothing of yours was applied.`));
+    return outcome === "done";
   }
 
   #copyLink() {

@@ -4,6 +4,7 @@
 /** @import { Visit } from "../main.js" */
 /** @import { Work } from "../model/unsaved.js" */
 /** @import { Watch } from "../model/watch.js" */
+/** @import { Question } from "../parts/confirm.js" */
 import { call } from "../lib/api.js";
 import { card, fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
@@ -11,6 +12,7 @@ import { links } from "../lib/links.js";
 import { typingPause } from "../lib/timing.js";
 import { carry } from "../model/carry.js";
 import { Draft } from "../model/draft.js";
+import { asPatch, largestShare, needsRollout } from "../model/rollout.js";
 import { unsaved } from "../model/unsaved.js";
 import { isActive } from "../model/watch.js";
 import { changeList, changesOf } from "../parts/changes.js";
@@ -20,7 +22,8 @@ import { Discard } from "../parts/controls.js";
 import { Editor } from "../parts/editor.js";
 import { announce, changedNotice, errorNotice } from "../parts/notices.js";
 import { Preview } from "../parts/preview.js";
-import { largestShare, summary } from "../parts/summary.js";
+import { startStep } from "../parts/steps.js";
+import { summary } from "../parts/summary.js";
 
 /**
  * @param {Watch} watch
@@ -40,8 +43,8 @@ class EditTab {
     this.#begin();
     return () => this.#begin(work);
   });
-  #store = h("button", { title: "Store a version to activate later", onclick: () => this.#save(false) }, "Store…");
-  #apply = h("button", { className: "primary", onclick: () => this.#save(true) }, "Apply…");
+  #store = h("button", { title: "Store a version to activate later", onclick: () => this.#storeEdits() }, "Store…");
+  #apply = h("button", { className: "primary", onclick: () => this.#applyEdits() });
   #confirming = false;
   #editor;
   #watch;
@@ -115,7 +118,10 @@ class EditTab {
     const { result, error } = this.#preview;
     const { edited } = this.#work.draft;
     this.#discard.update(edited);
-    this.#store.disabled = this.#apply.disabled = !result?.diff.changed || this.#behind || this.#watch.state === "deleted";
+    const { set, state } = this.#watch;
+    this.#store.disabled = !result?.diff.changed || this.#behind || state === "deleted";
+    this.#apply.disabled = this.#store.disabled || Boolean(set.rollout && result && !asPatch(result.diff));
+    if (result || !this.#apply.firstChild) fill(this.#apply, needsRollout(set, result?.diff) ? "Roll out…" : "Apply…");
     if (result || error) {
       const way = this.#editor.blame(error);
       fill(this.#failure, way && errorNotice(error, way));
@@ -125,33 +131,54 @@ class EditTab {
     else fill(this.#status, error ? "These edits cannot be previewed." : "Recomputing…");
   }
 
-  /**
-   * Stores exactly the topology that was previewed, if the set is still as it was.
-   *
-   * @param {boolean} activate
-   */
-  async #save(activate) {
-    const { result } = this.#preview;
+  /** Makes exactly the change that was previewed, if the set is still as it was. */
+  async #applyEdits() {
+    const [{ result }, state] = [this.#preview, this.#watch.set];
     if (!result) return;
-    const { set, from, after } = result;
-    const expect = this.#watch.set.revision;
-    let stored = 0;
-    this.#confirming = true;
-    const outcome = await confirmWrite({
-      title: activate ? `Apply these edits to ${set}?` : "Store these edits, to activate later?",
-      verb: activate ? "Apply" : "Store",
-      details: [changeList(result), summary(result.diff)],
-      write: async (comment) => {
-        stored = (await call("post", "/sets/{set}/versions", { path: { set }, query: { activate, expect, comment }, body: after })).version;
-      },
-      holds: async () => activate && isActive(set, after),
+    const { set, after, diff } = result;
+    const [path, expect, nodes] = [{ set }, state.revision, state.rollout && asPatch(diff)];
+    if (needsRollout(state, diff)) {
+      if (await this.#confirm(startStep(result, expect))) location.hash = links.set(set, "rollout");
+      return;
+    }
+    const done = await this.#confirm({
+      title: `Apply these edits to ${nodes ? "both sides of the rollout of " : ""}${set}?`,
+      verb: "Apply",
+      details: [changeList(result), summary(diff)],
+      write: (comment) => (nodes
+        ? call("patch", "/sets/{set}/nodes", { path, body: { nodes, expect, comment } })
+        : call("post", "/sets/{set}/versions", { path, query: { activate: true, expect, comment }, body: after })),
+      holds: () => isActive(set, after),
     });
-    await this.#watch.refresh();
+    if (done) announce(`Version ${this.#watch.set.active} is now active.`);
+  }
+
+  async #storeEdits() {
+    const [{ result }, expect] = [this.#preview, this.#watch.set.revision];
+    if (!result) return;
+    const { set, from, after, diff } = result;
+    let version = 0;
+    const done = await this.#confirm({
+      title: "Store these edits, to activate later?",
+      verb: "Store",
+      details: [changeList(result), summary(diff)],
+      write: async (comment) => ({ version } = await call("post", "/sets/{set}/versions", { path: { set }, query: { expect, comment }, body: after })),
+      holds: async () => false, // Storing the same again gives the same version.
+    });
+    if (!done) return;
+    announce(`Version ${version} is stored.`);
+    location.hash = links.compare(set, from, version);
+  }
+
+  /** @param {Question} question */
+  async #confirm(question) {
+    this.#confirming = true;
+    const outcome = await confirmWrite(question);
+    if (outcome !== "cancelled") await this.#watch.refresh();
     this.#confirming = false;
     if (outcome === "conflict") announce("Nothing was stored, as someone else changed the set. Your edits are kept.");
-    if (outcome !== "done") return this.#follow();
-    announce(`Version ${stored || this.#watch.set.active} is ${activate ? "now active" : "stored"}.`);
-    this.#begin();
-    if (!activate) location.hash = links.compare(set, from, stored);
+    if (outcome === "done") this.#begin();
+    else this.#follow();
+    return outcome === "done";
   }
 }

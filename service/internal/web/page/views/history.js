@@ -5,14 +5,18 @@
 /** @import { Log } from "../model/log.js" */
 /** @import { Watch } from "../model/watch.js" */
 import { card, fill, h } from "../lib/dom.js";
-import { count, when } from "../lib/format.js";
+import { count, percent, when } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { activationLog, followLog, versionLog, versionText } from "../model/log.js";
 import { errorNotice } from "../parts/notices.js";
 import { PagedTable } from "../parts/table.js";
 
 /** @type {Record<api.ActivationKind, string>} */
-const verbs = { activate: "Activated", rollback: "Rolled back to", restore: "Restored at" };
+const verbs = {
+  activate: "Activated", rollback: "Rolled back to", restore: "Restored at", protect: "Protected at", unprotect: "Stopped protecting at",
+  start: "Started the rollout to", shift: "Shifted the rollout to", patch: "Changed nodes in the rollout to",
+  finish: "Finished the rollout to", abort: "Aborted the rollout to", close: "Closed the rollout, at",
+};
 
 /**
  * @param {Watch} watch
@@ -54,8 +58,8 @@ function versionEntry({ set, active }, { version, created, comment, algorithm, n
 }
 
 /** @param {api.Activation} activation */
-function titleOf({ kind, version }) {
-  return `${verbs[kind]} version ${version}`;
+function titleOf({ kind, version, rollout }) {
+  return `${verbs[kind]} ${kind === "shift" ? percent(rollout?.progress ?? 0) : `version ${rollout?.to ?? version}`}`;
 }
 
 /**

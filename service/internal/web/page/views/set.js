@@ -2,7 +2,7 @@
 
 /** @import { Visit } from "../main.js" */
 import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
 import { links } from "../lib/links.js";
 import { Watch } from "../model/watch.js";
 import { notice } from "../parts/notices.js";
@@ -10,11 +10,13 @@ import { balanceTab } from "./balance.js";
 import { compareTab } from "./compare.js";
 import { editTab } from "./edit.js";
 import { historyTab } from "./history.js";
+import { rolloutTab } from "./rollout.js";
 
 const firstTab = { path: "", title: "Preview", open: editTab };
 const tabs = [
   firstTab,
   { path: "compare", title: "Compare", open: compareTab },
+  { path: "rollout", title: "Rollout", open: rolloutTab },
   { path: "balance", title: "Balance", open: balanceTab },
   { path: "history", title: "History", open: historyTab },
 ];
@@ -33,14 +35,14 @@ export async function setView(visit) {
   const current = tabs.find((tab) => tab.path === visit.place.view) ?? firstTab;
   const facts = h("p", { className: "facts" });
   const rollback = h("a", { className: "button" }, "Roll back…");
-  const warning = h("div", { className: "slot" });
+  const warning = h("div", { className: "slot stack" });
 
   watch.subscribe(() => {
     const { name, set, state } = watch;
     const { label, warning: text } = states[state];
     fill(facts, describe(watch).map((fact) => h("span", {}, fact)), h("span", { className: `state ${state}` }, label));
-    fill(warning, text && notice("warning", h("p", {}, text)));
-    rollback.hidden = !visit.canWrite || !set.previous || current.open === compareTab;
+    fill(warning, text && notice("warning", h("p", {}, text)), current.open !== rolloutTab && rolloutNotice(set));
+    rollback.hidden = !visit.canWrite || !set.previous || Boolean(set.rollout) || current.open === compareTab;
     rollback.href = links.compare(name, set.active, set.previous ?? set.active);
   });
 
@@ -53,6 +55,16 @@ export async function setView(visit) {
 }
 
 /** @param {Watch} watch */
-function describe({ active: { version, topology: { algorithm, nodes, replicas = 1 } } }) {
-  return [`Version ${version}`, algorithm, count(nodes.length, "node"), count(replicas, "replica")];
+function describe({ set, active: { version, topology: { algorithm, nodes, replicas = 1 } } }) {
+  return [`Version ${version}`, algorithm, count(nodes.length, "node"), count(replicas, "replica"), ...(set.protected ? ["protected"] : [])];
+}
+
+/** @param {import("contract").Set} set */
+function rolloutNotice({ set, rollout }) {
+  if (!rollout) return undefined;
+  const { to, phase, progress } = rollout;
+  return notice("info",
+    h("p", {}, `The rollout to version ${to} is ${phase === "shifting" ? `at ${percent(progress)}` : phase}. `,
+      "Until it is closed, nodes can only be marked down or up, or get another address."),
+    h("a", { href: links.set(set, "rollout") }, "Open the rollout"));
 }

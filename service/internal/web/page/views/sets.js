@@ -17,7 +17,8 @@ const layout = {
   text: ({ set }) => set,
   columns: [
     { title: "Set", kind: "subject", cell: ({ set }) => h("a", { href: links.set(set) }, name(set)) },
-    { title: "Active", kind: "", cell: ({ active }) => `Version ${active}` },
+    { title: "Active", kind: "", cell: ({ set, active, rollout }) => h("div", { className: "line wrap" }, `Version ${active}`,
+      rollout && h("a", { className: "badge edited", href: links.set(set, "rollout") }, rollout.phase)) },
     { title: "Latest", kind: "optional", cell: ({ set, active, latest }) =>
       (latest === active ? `Version ${latest}` : h("a", { href: links.compare(set, active, latest) }, `Version ${latest}`)) },
     { title: "Activated", kind: "time muted", cell: ({ updated }) => when(updated) },
