@@ -17,6 +17,7 @@ func programRows(b *bench) {
 	p.berth = sync.OnceValue(func() string { return p.build("../..", "./cmd/berth") })
 	p.usual = sync.OnceValue(func() string { return p.build(".", "./usual") })
 	httpRows(b, p)
+	routeRows(b, p)
 	commandRows(b, p)
 }
 
@@ -74,4 +75,9 @@ func commandRows(b *bench, p *programs) {
 		before, after := p.nodeFile(100), p.nodeFile(101)
 		return command("Berth", p.berth(), "diff", before, after, "--keys", "-"), command(loop, p.usual(), "diff", before, after)
 	})
+	for _, name := range []string{"balance", "outages"} {
+		b.race(row{name: "berth " + name, detail: "100 nodes, " + count(keys) + " keys", unit: "key"}, func() (_, _ contestant) {
+			return command("Berth", p.berth(), name, p.nodeFile(100), "--keys", "-"), command("berth locate", p.berth(), "locate", p.nodeFile(100))
+		})
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"example.com/berth/registry/topology"
 )
 
 const locatePath = "/locate?set=cache"
@@ -40,6 +42,11 @@ func httpRows(b *bench, p *programs) {
 		{row{name: "POST /locate, exclude", atMost: 1.2}, 1000, posting(locatePath+"&exclude="+nodeNames(1)[0], nil)},
 		{row{name: "POST /locate, compare", atMost: 1.6}, 1000, posting(locatePath+"&compare=2", nil)},
 		{row{name: "POST /locate, details", atMost: 1.2}, 1000, posting(locatePath+"&details=true", nil)},
+		{row{name: "POST /locate, in a rollout", atMost: 2.2, doc: true}, 1000, posting("/locate?set=moving", nil)},
+		{row{name: "POST /locate, partitioned", atMost: 1.1}, 1000, posting("/locate?set=table", nil)},
+		{row{name: "POST /locate, partitions named", atMost: 1.5}, 1000, posting("/locate?set=table&details=true", nil)},
+		{row{name: "POST /balance, keys", atMost: 3}, 1000, posting("/balance?set=cache", nil)},
+		{row{name: "POST /outages, keys", atMost: 9}, 1000, posting("/outages?set=cache", nil)},
 		{row{name: "POST /diff, keys", atMost: 1.7, doc: true}, 1000, posting("/diff?set=cache&to=2", nil)},
 	} {
 		c.detail, c.unit = "100 nodes, batch "+count(c.keys), "request"
@@ -47,6 +54,7 @@ func httpRows(b *bench, p *programs) {
 			if berth == nil {
 				berth = p.startBerth(onOneCore())
 				storeVersions(berth)
+				storeOtherSets(berth)
 				usual = startServer(append(onOneCore(), p.usual(), "serve", p.nodeFile(100)))
 			}
 			if c.atMost > 0 {
@@ -97,6 +105,19 @@ func onOneCore() []string {
 func storeVersions(s *server) {
 	for _, n := range []int{100, 101} {
 		s.send(1, request(http.MethodPost, "/sets/cache/versions", string(must(json.Marshal(cluster("hrw", n))))))
+	}
+}
+
+// storeOtherSets makes the set table, and the set moving, which is halfway from 100 nodes to 120.
+func storeOtherSets(s *server) {
+	store := func(set string, t topology.Topology) {
+		s.send(1, request(http.MethodPost, "/sets/"+set+"/versions", string(must(json.Marshal(t)))))
+	}
+	store("table", cluster("partitioned", 100))
+	store("moving", cluster("hrw", 100))
+	store("moving", cluster("hrw", 120))
+	for _, step := range []string{`{"to": 2}`, `{"progress": 0.5}`} {
+		s.send(1, request(http.MethodPut, "/sets/moving/rollout", step))
 	}
 }
 

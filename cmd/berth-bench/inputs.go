@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -26,6 +27,13 @@ var longKeys = sync.OnceValue(func() []string {
 	return makeKeys(func(r *rand.Rand) string {
 		return fmt.Sprintf("https://cdn.example.test/%s%x/image-%d.webp?width=%d",
 			strings.Repeat("albums/", r.IntN(20)), r.Uint64(), r.Uint32()>>r.IntN(24), r.IntN(4000))
+	})
+})
+
+// addresses are keys for the algorithms that take no others.
+var addresses = sync.OnceValue(func() []string {
+	return makeKeys(func(r *rand.Rand) string {
+		return fmt.Sprintf("%d.%d.%d.%d", r.IntN(224), r.IntN(256), r.IntN(256), r.IntN(256))
 	})
 })
 
@@ -73,6 +81,9 @@ func cluster(algorithm string, n int, changes ...func(*topology.Topology)) topol
 	}
 	for _, change := range changes {
 		change(&t)
+	}
+	if placement.NeedsPlan(t) {
+		return must(placement.Plan(context.Background(), topology.Topology{}, t, false))
 	}
 	return t
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/md5"
 	"crypto/sha256"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/golang/groupcache/consistenthash"
 
 	"example.com/berth/registry/topology"
@@ -36,7 +37,11 @@ func profileRows(b *bench) {
 	for _, algorithm := range placement.Algorithms() {
 		for _, s := range []shape{usual, long} {
 			b.race(s.row(algorithm.Name+", by default", hundred), func() (_, _ contestant) {
-				return s.berth(cluster(algorithm.Name, hundred)), stockGroupcache(160)(hundred, s.keys())
+				lookup, keys := compile(cluster(algorithm.Name, hundred)), s.keys()
+				if lookup.CheckKeys(keys[:1]) != nil {
+					keys = addresses()
+				}
+				return locating(lookup, keys, s.batch), stockGroupcache(160)(hundred, keys)
 			})
 		}
 		n := b.sized(1000)
@@ -45,6 +50,12 @@ func profileRows(b *bench) {
 			return once("Berth", func() { compile(t) }), contestant{}
 		})
 	}
+
+	r := usual.row("caddy-hash", hundred)
+	r.speedup = 2
+	b.race(r, func() (_, _ contestant) {
+		return usual.berth(cluster("caddy-hash", hundred)), hashEachName(hundred, shortKeys())
+	})
 
 	againstHash := func(name, algorithm string, options topology.Options, hash func() contestant) {
 		n := b.sized(1000)
@@ -71,6 +82,20 @@ func stockGroupcache(points int) func(n int, keys []string) contestant {
 		ring.Add(nodeNames(n)...)
 		return oneByOne("groupcache, CRC32", keys, ring.Get)
 	}
+}
+
+// hashEachName follows Caddy's rule as it is written: the highest XXH64 of a name and the key.
+func hashEachName(n int, keys []string) contestant {
+	names := nodeNames(n)
+	return oneByOne("a hash for each node", keys, func(key string) (owner int) {
+		best := uint64(0)
+		for i, name := range names {
+			if score := xxhash.Sum64String(name + key); score > best {
+				best, owner = score, i
+			}
+		}
+		return owner
+	})
 }
 
 // keyBytes returns the short keys, each with a suffix, in the form that a hash function takes.

@@ -5,7 +5,9 @@ import (
 	"io"
 	"strings"
 
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/bulk"
+	"example.com/berth/service/follow"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/placement"
 	"example.com/berth/service/scenario"
@@ -25,6 +27,34 @@ func rolloutRows(b *bench) {
 			side := scenario.Side{Lookup: from}
 			return answering("Berth", scenario.Locate{Side: side, Shift: must(placement.NewShift(from, to, 0.5))}),
 				answering("no rollout", scenario.Locate{Side: side})
+		})
+	}
+}
+
+// routeRows times what a named client pays for each operation.
+func routeRows(b *bench, p *programs) {
+	var berth *server
+	var followers []*follow.Follower
+	defer func() {
+		for _, f := range followers {
+			f.Close()
+		}
+		stopAll(berth)
+	}()
+	for _, c := range [][2]string{{"cache", "100 nodes"}, {"moving", "100 nodes, in a rollout"}} {
+		b.race(row{name: "follow, a route", detail: c[1], unit: "key", doc: c[0] == "moving"}, func() (_, _ contestant) {
+			if berth == nil {
+				berth = p.startBerth(nil)
+				storeVersions(berth)
+				storeOtherSets(berth)
+			}
+			f := must(follow.Start(context.Background(), follow.Config{Server: "http://" + berth.address, Set: c[0], Name: "bench"}))
+			followers = append(followers, f)
+			return oneByOne("Berth", shortKeys(), func(key string) *topology.Node {
+				route := must(f.Route(key))
+				defer route.Done()
+				return route.Read[0]
+			}), goRendezvous(100, shortKeys())
 		})
 	}
 }
