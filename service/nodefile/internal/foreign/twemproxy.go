@@ -49,7 +49,7 @@ func entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	}
 }
 
-var twemproxyHarmless = setOf(`listen timeout backlog client_connections preconnect redis redis_auth redis_db
+var twemproxyHarmless = setOf(`listen timeout backlog client_connections preconnect protocol redis redis_auth redis_db
 	reuseport tcpkeepalive server_connections auto_eject_hosts server_retry_timeout server_failure_limit`)
 
 var twemproxyHashes = setOf(`one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins`)
