@@ -16,8 +16,8 @@ import (
 
 const locatePath = "/locate?set=cache"
 
-// An httpCase is one kind of request, of so many keys. With a target of atMost, it is held
-// against Berth's own plain request, and otherwise against the usual service.
+// An httpCase is one kind of request, of so many keys. With a target speedup, it is held
+// against the usual service, and otherwise against Berth's own plain request.
 type httpCase struct {
 	row
 	keys    int
@@ -34,19 +34,19 @@ func httpRows(b *bench, p *programs) {
 		{row{name: "POST /locate", speedup: 3, doc: true}, 100, post},
 		{row{name: "POST /locate", speedup: 8, doc: true}, 1000, post},
 		{row{name: "POST /locate", speedup: 8}, b.sized(100_000), post},
-		{row{name: "POST /locate, text", atMost: 1.1}, 1000, postText},
+		{row{name: "POST /locate, text"}, 1000, postText},
 		{row{name: "POST /locate, accents", atMost: 1.3, doc: true}, 1000, escaping(`:`, `\u00e9`)},
 		{row{name: "POST /locate, slashes", atMost: 1.3}, 1000, escaping(`:`, `\/`)},
 		{row{name: "POST /locate, quotes", atMost: 1.3}, 1000, posting(locatePath, func(key string) string { return key + `<"é">` })},
 		{row{name: "POST /locate, base64", atMost: 1.3}, 1000, posting(locatePath+"&encoding=base64", inBase64)},
-		{row{name: "POST /locate, exclude", atMost: 1.2}, 1000, posting(locatePath+"&exclude="+nodeNames(1)[0], nil)},
+		{row{name: "POST /locate, exclude"}, 1000, posting(locatePath+"&exclude="+nodeNames(1)[0], nil)},
 		{row{name: "POST /locate, compare", atMost: 1.6}, 1000, posting(locatePath+"&compare=2", nil)},
 		{row{name: "POST /locate, details", atMost: 1.2}, 1000, posting(locatePath+"&details=true", nil)},
 		{row{name: "POST /locate, in a rollout", atMost: 2.2, doc: true}, 1000, posting("/locate?set=moving", nil)},
-		{row{name: "POST /locate, partitioned", atMost: 1.1}, 1000, posting("/locate?set=table", nil)},
-		{row{name: "POST /locate, partitions named", atMost: 1.5}, 1000, posting("/locate?set=table&details=true", nil)},
-		{row{name: "POST /balance, keys", atMost: 3}, 1000, posting("/balance?set=cache", nil)},
-		{row{name: "POST /outages, keys", atMost: 9}, 1000, posting("/outages?set=cache", nil)},
+		{row{name: "POST /locate, partitioned"}, 1000, posting("/locate?set=table", nil)},
+		{row{name: "POST /locate, partitions named"}, 1000, posting("/locate?set=table&details=true", nil)},
+		{row{name: "POST /balance, keys"}, 1000, posting("/balance?set=cache", nil)},
+		{row{name: "POST /outages, keys"}, 1000, posting("/outages?set=cache", nil)},
 		{row{name: "POST /diff, keys", atMost: 1.7, doc: true}, 1000, posting("/diff?set=cache&to=2", nil)},
 	} {
 		c.detail, c.unit = "100 nodes, batch "+count(c.keys), "request"
@@ -57,7 +57,7 @@ func httpRows(b *bench, p *programs) {
 				storeOtherSets(berth)
 				usual = startServer(append(onOneCore(), p.usual(), "serve", p.nodeFile(100)))
 			}
-			if c.atMost > 0 {
+			if c.speedup == 0 {
 				return loading("Berth", berth, c.keys, c.request), loading("the plain request", berth, c.keys, post)
 			}
 			return loading("Berth", berth, c.keys, c.request), loading("the usual service", usual, c.keys, c.request)

@@ -32,7 +32,7 @@ type Lookup struct {
 	// settings is the topology, except that excluded nodes may not be marked down.
 	// Marking copies every node, which would cost a ring more than its lookups.
 	settings topology.Topology
-	topology func() topology.Topology
+	marked   func() topology.Topology // nil if they are
 	checksum func() string
 	cost     func() Cost
 	roster   *roster.Roster
@@ -56,7 +56,7 @@ func CompileContext(ctx context.Context, t topology.Topology) (*Lookup, error) {
 
 func newLookup(algorithm *engine.Algorithm, t topology.Topology, e engine.Engine, r *roster.Roster) *Lookup {
 	l := &Lookup{engine: e, width: engine.Width(t), algorithm: algorithm, settings: t, roster: r}
-	l.topology, l.checksum, l.cost = func() topology.Topology { return t }, sync.OnceValue(l.sum), sync.OnceValue(l.estimate)
+	l.checksum, l.cost = sync.OnceValue(l.sum), sync.OnceValue(l.estimate)
 	return l
 }
 
@@ -115,7 +115,7 @@ func (l *Lookup) without(down []int32) *Lookup {
 	if view.engine = excluder.Without(down); view.engine == nil {
 		return nil
 	}
-	view.topology = sync.OnceValue(func() topology.Topology { return markDown(t, down) })
+	view.marked = sync.OnceValue(func() topology.Topology { return markDown(t, down) })
 	view.checksum, view.cost = sync.OnceValue(view.sum), sync.OnceValue(view.estimate)
 	return &view
 }
@@ -180,4 +180,9 @@ func (l *Lookup) Degraded() bool { return l.width < l.settings.Replicas }
 
 // Topology returns the normalized topology, in which excluded nodes are down.
 // The caller must not change it.
-func (l *Lookup) Topology() topology.Topology { return l.topology() }
+func (l *Lookup) Topology() topology.Topology {
+	if l.marked != nil {
+		return l.marked()
+	}
+	return l.settings
+}
