@@ -35,6 +35,7 @@ require (
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/OneOfOne/xxhash v1.2.8
+	github.com/gofrs/flock v0.13.0
 	github.com/gomodule/redigo v1.9.3
 	github.com/segmentio/asm v1.2.1
 )

@@ -51,6 +51,8 @@ func profileRows(b *bench) {
 		})
 	}
 
+	tableRows(b)
+
 	r := usual.row("caddy-hash", hundred)
 	r.speedup = 2
 	b.race(r, func() (_, _ contestant) {

@@ -7,10 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"syscall"
 	"time"
 
+	"github.com/gofrs/flock"
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
@@ -104,14 +105,11 @@ func create(dir string) error {
 		return err
 	}
 	// First starts take turns, since a rename would replace the file of a quicker one.
-	lock, err := os.OpenFile(filepath.Join(dir, draftPrefix+"lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
+	lock := flock.New(filepath.Join(dir, draftPrefix+"lock"))
+	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
 	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
@@ -154,6 +152,9 @@ func makeDir(dir string) error {
 }
 
 func syncDir(dir string) error {
+	if runtime.GOOS == "windows" { // which cannot flush a directory
+		return nil
+	}
 	d, err := os.Open(dir)
 	if err != nil {
 		return err

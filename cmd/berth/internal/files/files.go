@@ -4,13 +4,12 @@ package files
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/google/renameio/v2"
 )
 
 // An Input is an open file, pipe or terminal.
@@ -84,17 +83,33 @@ func Write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	pending, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode), renameio.WithExistingPermissions())
+	return replace(path, mode, fill)
+}
+
+// replace fills a draft beside the file, and renames it once it is on disk.
+// renameio does the same, but not on Windows.
+func replace(path string, mode fs.FileMode, fill func(io.Writer) error) error {
+	old, absent := os.Stat(path)
+	if absent == nil {
+		mode = old.Mode().Perm()
+	}
+	draft, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".berth-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if bad, ok := errors.AsType[*fs.PathError](err); ok {
-		bad.Path = path // The temporary name would mean nothing to the user.
+		bad.Path = path // The draft's name would mean nothing to the user.
 	}
 	if err != nil {
 		return err
 	}
-	defer pending.Cleanup() //nolint:errcheck // After a failure, that is the error to report.
-	if err := fill(pending); err != nil {
+	defer os.Remove(draft.Name())
+	defer draft.Close()
+	if absent == nil {
+		_ = draft.Chmod(mode) // undoes the umask, where the file system has modes
+	}
+	if err := fill(draft); err != nil {
 		return err
 	}
-	return pending.CloseAtomicallyReplace()
+	if err := errors.Join(draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
 }
