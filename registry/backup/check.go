@@ -36,6 +36,7 @@ func (c *Contents) add(h record.Head) {
 // a version to which verify objects, which it calls from several goroutines.
 // It writes nothing, and the store may be in use.
 func Check(ctx context.Context, store kv.Store, verify func(registry.Version) error) (Contents, error) {
+	defer runtime.KeepAlive(ballast())
 	format, err := record.Format(ctx, store)
 	if err != nil {
 		return Contents{}, err
@@ -53,7 +54,7 @@ func Check(ctx context.Context, store kv.Store, verify func(registry.Version) er
 
 func checkSets(ctx context.Context, store kv.Store, heads []record.Head, verify func(registry.Version) error) (Contents, error) {
 	verifying, ctx := errgroup.WithContext(ctx)
-	verifying.SetLimit(min(runtime.GOMAXPROCS(0), maxVerifiers))
+	verifying.SetLimit(verifiers)
 	contents, err := auditSets(ctx, store, heads, func(summary registry.Summary, e kv.Entry) {
 		verifying.Go(func() error { return checkTopology(store, summary, e, verify) })
 	})
@@ -63,12 +64,16 @@ func checkSets(ctx context.Context, store kv.Store, heads []record.Head, verify 
 	return contents, nil
 }
 
-// maxVerifiers bounds the memory of a check, as each may be compiling a large ring.
-const maxVerifiers = 4
+// ballast returns memory that is never touched. Each version leaves garbage and little
+// else is live, so without it the collector would run hundreds of times a second.
+func ballast() []byte { return make([]byte, 32<<20) }
+
+// verifiers bounds the memory of a check, as each may be compiling a large ring.
+const verifiers = 4
 
 func checkTopology(store kv.Store, summary registry.Summary, e kv.Entry, verify func(registry.Version) error) error {
-	t, err := record.Decode[topology.Topology](store, e)
-	if err != nil {
+	t := topology.Topology{Nodes: make([]topology.Node, 0, min(max(summary.Nodes, 0), topology.MaxNodes))}
+	if err := record.DecodeInto(store, e, &t); err != nil {
 		return err
 	}
 	if err := verify(registry.Version{Summary: summary, Topology: t}); err != nil {

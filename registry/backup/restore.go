@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -28,12 +29,13 @@ import (
 // restore is running, and no Registry reads or writes the store. After an error
 // Restore empties the store again; if it is killed, the next Restore does.
 func Restore(ctx context.Context, store kv.Store, backup io.Reader, verify func(registry.Version) error) (Contents, error) {
+	defer runtime.KeepAlive(ballast())
 	archive, err := newArchiveReader(backup)
 	if err != nil {
 		return Contents{}, err
 	}
 	r := &restorer{store: store, marker: record.Encode(record.RootKey, record.Root{Restoring: rand.Text()})}
-	r.sending.SetLimit(8)
+	r.sending.SetLimit(32)
 	undo, err := r.begin(ctx)
 	if err != nil {
 		return Contents{}, err

@@ -45,16 +45,21 @@ func Encode(key string, record any) kv.Entry {
 }
 
 // Decode checks and decodes an entry.
-func Decode[T any](store kv.Store, e kv.Entry) (T, error) {
-	var record T
+func Decode[T any](store kv.Store, e kv.Entry) (record T, err error) {
+	err = DecodeInto(store, e, &record)
+	return record, err
+}
+
+// DecodeInto is Decode for a record that has room already.
+func DecodeInto(store kv.Store, e kv.Entry, record any) error {
 	body, err := Unseal(store, e)
 	if err != nil {
-		return record, err
+		return err
 	}
-	if err := json.Unmarshal(body, &record); err != nil {
-		return record, kv.Damaged(store, "record %.200q: %v", e.Key, err)
+	if err := json.Unmarshal(body, record); err != nil {
+		return kv.Damaged(store, "record %.200q: %v", e.Key, err)
 	}
-	return record, nil
+	return nil
 }
 
 // DecodeAll is Decode for each entry.

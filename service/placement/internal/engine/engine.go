@@ -141,7 +141,7 @@ func ByName(t topology.Topology, indexes []int32) []int32 {
 
 // LiveByName returns the name, weight and zone of each live node, by name.
 func LiveByName(t topology.Topology, _ Engine) []topology.Node {
-	var nodes []topology.Node
+	nodes := make([]topology.Node, 0, len(t.Nodes))
 	for _, i := range ByName(t, Live(t)) {
 		nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name, Weight: t.Nodes[i].Weight, Zone: t.Nodes[i].Zone})
 	}
