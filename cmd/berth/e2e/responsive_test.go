@@ -20,7 +20,8 @@ import (
 	"example.com/berth/service/servicetest"
 )
 
-// A load is clients that each repeat a POST, pausing after a 503 as it asks.
+// A load is clients that each repeat a request, pausing after a 503 as it asks.
+// Without a body it is a GET.
 type load struct {
 	answered, refused atomic.Int64
 	stop              func()
@@ -35,7 +36,7 @@ func startLoad(s *berthtest.Server, clients int, path, body string) *load {
 	for range clients {
 		running.Go(func() {
 			for {
-				switch status, err := post(ctx, client, s.URL+path, body); {
+				switch status, err := fetch(ctx, client, s.URL+path, body); {
 				case ctx.Err() != nil:
 					return
 				case err == nil && status == http.StatusOK:
@@ -53,8 +54,12 @@ func startLoad(s *berthtest.Server, clients int, path, body string) *load {
 	return l
 }
 
-func post(ctx context.Context, client *http.Client, url, body string) (int, error) {
-	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+func fetch(ctx context.Context, client *http.Client, url, body string) (int, error) {
+	method := http.MethodPost
+	if body == "" {
+		method = http.MethodGet
+	}
+	request, _ := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, err
@@ -104,6 +109,7 @@ func BenchmarkBesideHeavyLoad(b *testing.B) {
 		{"60x20000keys", 60, "/locate?set=heavy", shortKeys(20_000)},
 		{"300x1500keys", 300, "/locate?set=heavy", shortKeys(1500)},
 		{"300samples", 300, "/diff?set=cache&algorithm=modulo", ""},
+		{"300topologies", 300, "/sets/heavy/versions/active", ""},
 		{"20compiles", 20, "/diff?set=cache", `{"proposal": ` + numberedNodes(100, `"algorithm": "ring"`, `"options": {"points": 20000}`) + `}`},
 	} {
 		b.Run(heavy.name, func(b *testing.B) {

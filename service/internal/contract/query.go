@@ -3,10 +3,10 @@ package contract
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/oapi-codegen/runtime"
@@ -18,56 +18,57 @@ import (
 
 const maxParameters = 10_000
 
-// parseQuery returns a query in which each value is of a known parameter, is of
-// its type and within its range, and is repeated only if that is a list; and in
-// which no required one is missing.
-func (op *operation) parseQuery(raw string) (url.Values, error) {
-	query, err := url.ParseQuery(raw)
+// queries are reused, as url.ParseQuery's map is a twentieth of a single lookup's time.
+var queries = sync.Pool{New: func() any { return url.Values{} }}
+
+// parseQuery fills in query. If it succeeds, each value is of a known parameter,
+// is of its type and within its range, and is repeated only if that is a list;
+// and no required one is missing.
+func (op *operation) parseQuery(raw string, query url.Values) error {
 	switch {
 	case strings.Count(raw, "&") >= maxParameters:
-		return nil, problem.New(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
+		return problem.New(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
 	case strings.Contains(raw, ";"): // Some programs take it for &.
-		return nil, problem.Invalid("", "the query has a semicolon; write it as %%3B")
-	case err != nil:
-		return nil, problem.Invalid("", "the query has an %v; write %% as %%25", err)
+		return problem.Invalid("", "the query has a semicolon; write it as %%3B")
 	}
-	known := 0
-	for i := range op.Parameters {
-		values := query[op.Parameters[i].Name]
-		known += min(1, len(values))
-		if err == nil {
-			err = op.Parameters[i].check(values)
+	for pair := range strings.FieldsFuncSeq(raw, func(r rune) bool { return r == '&' }) {
+		name, value, _ := strings.Cut(pair, "=")
+		name, nameErr := url.QueryUnescape(name)
+		value, valueErr := url.QueryUnescape(value)
+		if err := cmp.Or(nameErr, valueErr); err != nil {
+			return problem.Invalid("", "the query has an %v; write %% as %%25", err)
 		}
+		values := append(query[name], value)
+		if err := op.check(name, values); err != nil {
+			return err
+		}
+		query[name] = values
 	}
-	if known < len(query) {
-		return nil, op.unknown(query)
-	}
-	return query, err
-}
-
-func (p *parameter) check(values []string) error {
-	switch {
-	case len(values) == 0 && p.Required:
-		return problem.Invalid(p.Name, "the parameter %s is missing; add it to the query", p.Name)
-	case len(values) == 0, p.Schema.Type == "array":
-		return nil
-	case len(values) > 1:
-		return problem.Invalid(p.Name, "the parameter %s is repeated; give it once", p.Name)
-	case !p.Schema.takesText(values[0]):
-		return problem.Invalid(p.Name, "%s is %.64q, but must be %s", p.Name, values[0], p.Schema.describe())
+	for i := range op.Parameters {
+		if p := &op.Parameters[i]; p.Required && !query.Has(p.Name) {
+			return problem.Invalid(p.Name, "the parameter %s is missing; add it to the query", p.Name)
+		}
 	}
 	return nil
 }
 
-// unknown refuses the first parameter that the operation does not take.
-func (op *operation) unknown(query url.Values) error {
-	var takes []string
-	for _, p := range op.Parameters {
-		takes = append(takes, p.Name)
-		delete(query, p.Name)
+func (op *operation) check(name string, values []string) error {
+	i := slices.IndexFunc(op.Parameters, func(p parameter) bool { return p.Name == name })
+	if i < 0 {
+		var takes []string
+		for _, p := range op.Parameters {
+			takes = append(takes, p.Name)
+		}
+		return problem.Invalid(fmt.Sprintf("%.64s", name), "unknown parameter %.64q; this operation takes %s", name, cmp.Or(strings.Join(takes, ", "), "none"))
 	}
-	name := slices.Min(slices.Collect(maps.Keys(query)))
-	return problem.Invalid(fmt.Sprintf("%.64s", name), "unknown parameter %.64q; this operation takes %s", name, cmp.Or(strings.Join(takes, ", "), "none"))
+	switch s := op.Parameters[i].Schema; {
+	case s.Type == "array":
+	case len(values) > 1:
+		return problem.Invalid(name, "the parameter %s is repeated; give it once", name)
+	case !s.takesText(values[0]):
+		return problem.Invalid(name, "%s is %.64q, but must be %s", name, values[0], s.describe())
+	}
+	return nil
 }
 
 func bindQuery(r *transport.Request, name string, required bool, to any) error {

@@ -1,6 +1,9 @@
 package contract
 
 import (
+	"maps"
+	"net/url"
+	"slices"
 	"testing"
 
 	"example.com/berth/api"
@@ -43,6 +46,21 @@ func FuzzABodyIsCheckedOrRefused(f *testing.F) {
 			}
 		} else if body.Version != nil && *body.Version < 1 || body.MaxMoved != nil && (*body.MaxMoved < 0 || *body.MaxMoved > 1) {
 			t.Errorf("%q is taken as %+v", text, body)
+		}
+	})
+}
+
+func FuzzQueryAgreesWithTheLibrary(f *testing.F) {
+	for _, raw := range []string{"set=a&key=b", "set=a&&key&key=%ff+x&k%65y==&", "set=a&key=b;c", "set=a&key=%", "set=a&key=\xff&version=1"} {
+		f.Add(raw)
+	}
+	f.Fuzz(func(t *testing.T, raw string) {
+		query := url.Values{}
+		if operations()["GET /locate"].parseQuery(raw, query) != nil {
+			return
+		}
+		if want, err := url.ParseQuery(raw); err != nil || !maps.EqualFunc(query, want, slices.Equal) {
+			t.Errorf("%q gives %q, and net/url gives %q, %v", raw, query, want, err)
 		}
 	})
 }
