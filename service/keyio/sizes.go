@@ -58,7 +58,10 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 	case len(t.cells) > t.width:
 		return key, "", false, fault(nil, "%s has more cells than the first row; put quotes around a key that holds %q", excerpt(text), t.separator)
 	}
-	key, size = t.cells[t.key], t.trimmed(text, t.size)
+	key, size = t.cells[t.key], strings.TrimSuffix(t.trimmed(text, t.size), ".0") // as pandas writes it
+	if key.start == key.end && !key.quoted && t.header != "" {
+		return key, "", false, fault(nil, "%s has no key", excerpt(text))
+	}
 	name := text[key.start:key.end]
 	// In small letters, "total" may well be a key.
 	if isTotal(name) && (name[0] < 'a' || sum > 0 && size == strconv.FormatInt(sum, 10)) {
@@ -131,7 +134,10 @@ func isTotal(name string) bool {
 	return name != "" && strings.IndexByte("lsm:", name[len(name)-1]|0x20) >= 0 && totalRow.MatchString(name) // The first test is only quicker.
 }
 
-func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
+func isDigits(text string) bool {
+	text = strings.TrimSuffix(text, ".0")
+	return text != "" && strings.Trim(text, "0123456789") == ""
+}
 
 // columns returns those of the current line whose text matches.
 func (t *sizeTable) columns(text string, matches func(string) bool) (columns []int) {

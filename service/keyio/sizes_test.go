@@ -13,7 +13,7 @@ func TestSizesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"k:1\t100\né, \"b\"\t20\nsum\t3\n",
 		"key\tbytes\n\"k:1\"\t\"100\"\n\"é, \"\"b\"\"\"\t20\n\t\nsum\t 3\t\nTotal\t123\n",
-		"k:1, 100\r\n\"é, \"\"b\"\"\",20,\r\n,\r\nsum,3\r\nTOTAL,99\r\n",
+		"k:1, 100.0\r\n\"é, \"\"b\"\"\",20,\r\n,\r\nsum,3\r\nTOTAL,99\r\n",
 		"sep=;\nLarge keys;\n;\nType;Size (bytes);Key;TTL\nstring;100;k:1;5\nType;Size (bytes);Key;TTL\nhash;20;é, \"b\"\nset;3;sum;\n",
 		"database,type,key,size_in_bytes\n0,string,k:1,100\n0,hash,\"é, \"\"b\"\"\",20\n0,set,sum,3\n",
 		"k:1\t100\tstring\né, \"b\"\t20\thash\nsum\t3\n",
@@ -32,6 +32,7 @@ func TestUnclearSizes(t *testing.T) {
 	for text, want := range map[string]string{
 		"a\t1\t2\n":                  "line 1: it is unclear which columns",
 		"a\tstring\t2\nb\tset\t3\n":  "line 1: it is unclear which columns",
+		"key,bytes\n,1\n":            `line 2: ",1" has no key`,
 		"a,1,000\n":                  "line 1: it is unclear which columns",
 		"a,1\nb,1,000\n":             `line 2: "b,1,000" has more cells than the first row`,
 		"Large keys\na\t1\n":         `line 1: expected a key, a tab and a size in bytes, not "Large keys"`,

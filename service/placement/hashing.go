@@ -52,7 +52,7 @@ const (
 var noted = []Assumption{
 	{ExactKeys, "each key is the whole value that is hashed, as it stands after any edits"},
 	{NoOtherEdits, "nothing outside the files that were read edits the key"},
-	{NoDefaults, `no "defaults" section in another file adds settings, such as default-server or hash-type`},
+	{NoDefaults, `"defaults" in other files add no default-server or hash-type, and give "mode http" if that is needed`},
 	{NotFull, "no server is full; a busy one passes keys to others"},
 	{WarmedUp, "no server is still starting up"},
 	{AsConfigured, "no agent, saved state or tracked server elsewhere has changed a weight or taken a server down"},

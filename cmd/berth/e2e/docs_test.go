@@ -132,7 +132,8 @@ func docPages(t *testing.T) []string {
 	if len(paths) == 0 {
 		t.Fatal("no docs")
 	}
-	return paths
+	nested, _ := filepath.Glob(checkout + "/docs/*/*.md")
+	return append(paths, nested...)
 }
 
 func TestDocsExamples(t *testing.T) {

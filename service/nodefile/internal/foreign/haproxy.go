@@ -3,7 +3,6 @@ package foreign
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/berth/service/placement"
 )
@@ -100,18 +99,17 @@ func (c *haproxyConfig) readBackend(own *section) (*draft, error) {
 			b.assume(setting.assumes)
 		}
 	}
-	// A file that binds nothing is a fragment, whose defaults and frontends may be in another file.
-	whole := slices.ContainsFunc(c.sections, func(s *section) bool {
-		return s.has("bind") || s.keyword == "listen" && strings.Contains(s.arg(1), ":")
-	})
-	if err := b.readHashing(own, whole); err != nil {
+	// The rest of a fragment is in other files.
+	hasDefaults := own.defaults != nil || slices.ContainsFunc(c.sections, func(s *section) bool { return s.keyword == "global" })
+	hasFrontends := slices.ContainsFunc(c.sections, func(s *section) bool { return s.has("bind") })
+	if err := b.readHashing(own, hasDefaults && hasFrontends); err != nil {
 		return nil, err
 	}
 	b.noteEdits(c.edits(own), haproxyReads(b.balance.args))
-	if !whole {
+	if !hasFrontends {
 		b.assume(placement.NoOtherEdits)
 	}
-	if !whole && own.defaults == nil {
+	if !hasDefaults || !hasFrontends && b.mode.keyword == "" {
 		b.assume(placement.NoDefaults)
 	}
 	return &b.draft, c.addServers(b, own)

@@ -49,10 +49,11 @@ func TestHAProxy(t *testing.T) {
 				"defaults three\nbalance first\nbackend b from two\nserver a a",
 			want: byURI + "a*2",
 		},
-		"other sections": {text: backend("peers p\nserver p p\nring r\nserver r r"), want: byURI + "a"},
-		"no mode":        {text: backend("frontend f\nbind :80"), err: `conf:2: "balance uri" needs "mode http"`},
-		"another's .if":  {text: backend(".if defined(X)\ntimeout server 1s\n.endif\nbackend c\n.if 1\nserver c c\n.endif"), pool: "b", want: byURI + "a"},
-		"not chosen":     {text: backend("listen l\nserver c c"), err: `choose one HAProxy backend with --pool: "b", "l"`},
+		"other sections":   {text: backend("peers p\nserver p p\nring r\nserver r r"), want: byURI + "a"},
+		"no mode":          {text: backend("global\nfrontend f\nbind :80"), err: `conf:2: "balance uri" needs "mode http"`},
+		"a mode elsewhere": {text: backend("frontend f\nbind :80"), want: byURI + "a", assumes: "no_defaults"},
+		"another's .if":    {text: backend(".if defined(X)\ntimeout server 1s\n.endif\nbackend c\n.if 1\nserver c c\n.endif"), pool: "b", want: byURI + "a"},
+		"not chosen":       {text: backend("listen l\nserver c c"), err: `choose one HAProxy backend with --pool: "b", "l"`},
 
 		"no backend":       {text: "defaults\nmode http", err: "there is no HAProxy backend in it"},
 		"no balance":       {text: "backend b\nserver a a", err: `conf:1: backend "b" has no "balance"`},
@@ -142,7 +143,7 @@ func TestHAProxyAssumptions(t *testing.T) {
 	}
 	run(t, examples)
 
-	got, err := read(nodefile.Source{Name: "conf"}, "listen l\nbind :80\nmode http\nbalance uri path-only\nserver a a maxconn 9 slowstart 0s")
+	got, err := read(nodefile.Source{Name: "conf"}, "global\nlisten l\nbind :80\nmode http\nbalance uri path-only\nserver a a maxconn 9 slowstart 0s")
 	if err != nil || len(assumptions(got)) > 0 {
 		t.Errorf("a whole file that leaves nothing open: %v, %v", got, err)
 	}
