@@ -25,12 +25,12 @@ func tableRows(b *bench) {
 	}
 	race("gomemcache", "", nil, shortKeys, 2, 0, func() contestant { return serverList(n) })
 	race("kafka", ", murmur2", nil, shortKeys, 2, 0, franz(n, nil))
-	race("kafka", ", crc32", topology.Options{"hash": "crc32"}, shortKeys, 2, 0, franz(n, kgo.SaramaHasher(crc32.ChecksumIEEE)))
 	race("kafka", ", fnv1a", topology.Options{"hash": "fnv1a"}, shortKeys, 2, 0, franz(n, kgo.SaramaCompatHasher(fnv1a)))
 
 	alone := func(name string, hash func([]byte) uint32) func() contestant {
 		return func() contestant { return oneByOne(name+" alone", keyBytes(""), hash) }
 	}
+	race("kafka", ", crc32", topology.Options{"hash": "crc32"}, shortKeys, 0, 1.3, alone("CRC32", crc32.ChecksumIEEE)) // librdkafka's
 	race("dalli", "", nil, shortKeys, 0, 1.3, alone("CRC32", crc32.ChecksumIEEE))
 	race("twemproxy-modula", "", nil, shortKeys, 0, 1.3, alone("FNV-1a", fnv1a))
 	race("haproxy-map", "", nil, shortKeys, 0, 1.3, alone("sdbm", sdbm))

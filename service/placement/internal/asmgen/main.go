@@ -24,6 +24,8 @@ func main() {
 		sumScalar()
 		hashScalar()
 		hashVector()
+		murmur2Vector()
+		fnv1aVector()
 	case "rendezvous":
 		avx2.rendezvous()
 		avx512.rendezvous()

@@ -32,7 +32,9 @@ func TestKernelsReadOnlyTheKey(t *testing.T) {
 
 	kerneltest.Each(t, func(t *testing.T, set kernel.Set) {
 		for length := range 550 {
-			checkKernel(t, set, slices.Repeat([]string{text[:length], text[size-length:], "", text[size-length/3:]}, 4))
+			keys := slices.Repeat([]string{text[:length], text[size-length:], "", text[size-length/3:]}, 4)
+			checkKernel(t, set, keys)
+			checkNarrow(t, set, keys)
 		}
 	})
 }

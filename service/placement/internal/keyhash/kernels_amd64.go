@@ -49,3 +49,25 @@ func hashScalar(hashes []uint64, keys []string)
 //
 //go:noescape
 func hashAVX512(hashes []uint64, keys []string) (long uint64)
+
+// hash hashes the first keys, as many as its kernel can, and says how many.
+func (l lanes) hash(set kernel.Set, hashes []uint64, keys []string) int {
+	n := len(keys) &^ 7
+	switch {
+	case set != kernel.AVX512 || l == 0:
+		return 0
+	case l == murmur2Lanes:
+		murmur2AVX512(hashes[:n], keys[:n])
+	default:
+		fnv1aAVX512(hashes[:n], keys[:n])
+	}
+	return n
+}
+
+// murmur2AVX512, with Kafka's seed, and fnv1aAVX512 take a multiple of 8 keys.
+//
+//go:noescape
+func murmur2AVX512(hashes []uint64, keys []string)
+
+//go:noescape
+func fnv1aAVX512(hashes []uint64, keys []string)

@@ -11,3 +11,5 @@ import (
 func sum(_ kernel.Set, key string) uint64 { return xxhash.Sum64String(key) }
 
 func xxh64(_ kernel.Set, hashes []uint64, keys []string) { hashGo(hashes, keys) }
+
+func (lanes) hash(kernel.Set, []uint64, []string) int { return 0 }

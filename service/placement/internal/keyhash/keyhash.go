@@ -20,6 +20,8 @@ type Hasher struct {
 	name string
 	sum  func(key string) uint64 // nil means XXH64, which is called directly
 	tag  string
+	// narrow, if set, does what sum does for a whole batch.
+	narrow *narrow
 }
 
 // XXH64 hashes with seed 0.
@@ -53,6 +55,8 @@ func (h *Hasher) Sum(key string) uint64 {
 func (h *Hasher) SumAll(hashes []uint64, keys []string) {
 	hashes = hashes[:len(keys)]
 	switch {
+	case h.narrow != nil && h.tag == "":
+		h.narrow.sumAll(kernel.Best, hashes, keys)
 	case h.sum != nil:
 		for i, key := range keys {
 			hashes[i] = h.Sum(key)

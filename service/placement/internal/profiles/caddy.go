@@ -82,7 +82,7 @@ func (u *upstreams) Size() int64 { return int64(4*cap(u.nodes) + 16*cap(u.names)
 
 // byFNV scores a node as FNV-1a(key + name), and so reads the key only once.
 func (u *upstreams) byFNV(key string) int32 {
-	start, best := fnv1a(key), uint64(0)
+	start, best := keyhash.FNV1a(key), uint64(0)
 	for place, name := range u.names {
 		score := start
 		for i := range len(name) {

@@ -21,13 +21,9 @@ type keyHash struct {
 }
 
 // forRing spreads the hashes over the 64 bits of a ring.
-func (h keyHash) forRing() keyhash.Hasher {
-	return keyhash.New(h.name+" ring", func(key string) uint64 { return wide(h.sum(key)) })
-}
+func (h keyHash) forRing() keyhash.Hasher { return keyhash.New32(h.name+" ring", h.sum, 32) }
 
-func (h keyHash) forTable() keyhash.Hasher {
-	return keyhash.New(h.name, func(key string) uint64 { return uint64(h.sum(key)) })
-}
+func (h keyHash) forTable() keyhash.Hasher { return keyhash.New32(h.name, h.sum, 0) }
 
 // wide puts a 32-bit hash where a ring expects it.
 func wide(hash uint32) uint64 { return uint64(hash) << 32 }
@@ -35,7 +31,7 @@ func wide(hash uint32) uint64 { return uint64(hash) << 32 }
 const crc15Bits = 15
 
 var (
-	crcHash   = keyHash{name: "crc32", sum: crc}
+	crcHash   = keyHash{name: "crc32", sum: keyhash.CRC32}
 	crc15Hash = keyHash{name: "crc15", sum: func(key string) uint32 { return crc15(crc(key)) }, count: 1 << crc15Bits}
 	md5Hash   = keyHash{name: "md5", sum: func(key string) uint32 {
 		digest := md5.Sum(keyhash.Bytes(key))
@@ -43,7 +39,7 @@ var (
 	}}
 )
 
-func crc(key string) uint32 { return crc32.ChecksumIEEE(keyhash.Bytes(key)) }
+func crc(key string) uint32 { return keyhash.CRC32(key) }
 
 // crc15 is the part of a CRC32 that memcached's old clients use.
 func crc15(sum uint32) uint32 { return sum >> 16 & (1<<crc15Bits - 1) }
@@ -65,41 +61,24 @@ var numberCRCs = func() (sums [32]uint32) {
 
 func signed(b byte) uint32 { return uint32(int8(b)) }
 
-// littleEndian reads up to the first four bytes.
-func littleEndian(text string) (word uint32) {
-	if len(text) >= 4 {
-		return binary.LittleEndian.Uint32(keyhash.Bytes(text))
-	}
-	for i := range len(text) {
-		word |= uint32(text[i]) << (8 * i)
-	}
-	return word
-}
-
 // FNV's constants. Of the 64-bit ones, twemproxy keeps the low halves.
 const (
 	fnvBasis, fnvPrime     = 0x811c9dc5, 0x01000193
 	fnv64Basis, fnv64Prime = 0x84222325, 0x1b3
 )
 
-func signedFNV1a(basis, prime uint32) func(string) uint32 {
-	return func(key string) uint32 {
-		hash := basis
-		for i := range len(key) {
-			hash = (hash ^ signed(key[i])) * prime
-		}
-		return hash
+func signedFNV1a(hash, prime uint32, key string) uint32 {
+	for i := range len(key) {
+		hash = (hash ^ signed(key[i])) * prime
 	}
+	return hash
 }
 
-func signedFNV1(basis, prime uint32) func(string) uint32 {
-	return func(key string) uint32 {
-		hash := basis
-		for i := range len(key) {
-			hash = hash*prime ^ signed(key[i])
-		}
-		return hash
+func signedFNV1(hash, prime uint32, key string) uint32 {
+	for i := range len(key) {
+		hash = hash*prime ^ signed(key[i])
 	}
+	return hash
 }
 
 // crc16 has XMODEM's CRC16 in its low half, and leftovers in its high half.
@@ -120,20 +99,6 @@ var crc16Table = func() (table [256]uint16) {
 	return table
 }()
 
-func murmur2(seed uint32, key string) uint32 {
-	const m = 0x5bd1e995
-	hash := seed ^ uint32(len(key))
-	for ; len(key) >= 4; key = key[4:] {
-		k := littleEndian(key) * m
-		hash = hash*m ^ (k^k>>24)*m
-	}
-	if key != "" {
-		hash = (hash ^ littleEndian(key)) * m
-	}
-	hash = (hash ^ hash>>13) * m
-	return hash ^ hash>>15
-}
-
 func oneAtATime(key string) (hash uint32) {
 	for i := range len(key) {
 		hash += signed(key[i])
@@ -152,11 +117,11 @@ func hsieh(key string) (hash uint32) {
 		hash += hash >> right
 	}
 	for ; len(key) >= 4; key = key[4:] {
-		word := littleEndian(key)
+		word := keyhash.Word(key)
 		hash += word & 0xffff
 		stir(16, 11, word>>16<<11)
 	}
-	hash += littleEndian(key) & 0xffff
+	hash += keyhash.Word(key) & 0xffff
 	switch len(key) {
 	case 3:
 		stir(16, 11, signed(key[2])<<18)
@@ -176,9 +141,9 @@ func jenkins(key string) uint32 {
 	a := 0xdeadbeef + uint32(len(key)) + 13
 	b, c := a, a
 	for ; ; key = key[12:] {
-		a += littleEndian(key)
-		b += littleEndian(key[min(4, len(key)):])
-		c += littleEndian(key[min(8, len(key)):])
+		a += keyhash.Word(key)
+		b += keyhash.Word(key[min(4, len(key)):])
+		c += keyhash.Word(key[min(8, len(key)):])
 		if len(key) <= 12 {
 			break
 		}

@@ -2,8 +2,6 @@ package profiles
 
 import (
 	"context"
-	"hash/fnv"
-	"math"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/engine"
@@ -22,7 +20,7 @@ var kafka = tableProfile(engine.Algorithm{
 		Limits: withoutDown,
 	},
 	Build: func(_ context.Context, t topology.Topology) engine.Engine {
-		table := slots.New(kafkaHashes[t.Options.Text("hash")].forTable(), 0, listed(t))
+		table := slots.New(kafkaHashes[t.Options.Text("hash")], 0, listed(t))
 		if t.Options.Text("hash") == "crc32" {
 			return emptyKey{table, engine.NoOwner}
 		}
@@ -30,18 +28,9 @@ var kafka = tableProfile(engine.Algorithm{
 	},
 })
 
-var kafkaHashes = map[string]keyHash{
-	"crc32":        crcHash,
-	"murmur2":      {name: "kafka murmur2", sum: func(key string) uint32 { return murmur2(0x9747b28c, key) & math.MaxInt32 }},
-	"fnv1a-masked": {name: "masked fnv1a", sum: func(key string) uint32 { return fnv1a(key) & math.MaxInt32 }},
-	"fnv1a": {name: "absolute fnv1a", sum: func(key string) uint32 {
-		hash := fnv1a(key)
-		return min(hash, -hash)
-	}},
-}
-
-func fnv1a(key string) uint32 {
-	hash := fnv.New32a()
-	hash.Write(keyhash.Bytes(key))
-	return hash.Sum32()
+var kafkaHashes = map[string]keyhash.Hasher{
+	"murmur2":      keyhash.KafkaMurmur2,
+	"crc32":        crcHash.forTable(),
+	"fnv1a":        keyhash.KafkaFNV1a(keyhash.Absolute),
+	"fnv1a-masked": keyhash.KafkaFNV1a(keyhash.Masked),
 }

@@ -221,7 +221,11 @@ func TestMemory(t *testing.T) {
 		}
 		keys := slices.DeleteFunc(randomKeys(random), func(key string) bool { return lookup.CheckKeys([]string{key}) != nil })
 		owners := make([]int32, len(keys))
-		if n := testing.AllocsPerRun(3, func() { lookup.Locate(owners, keys) }); n > 0 {
+		n := math.Inf(1)
+		for try := 0; n > 0 && try < 30; try++ { // The race detector empties pools at random.
+			n = testing.AllocsPerRun(1, func() { lookup.Locate(owners, keys) })
+		}
+		if n > 0 {
 			t.Errorf("Locate allocates %v times", n)
 		}
 	})

@@ -12,6 +12,7 @@ import (
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/arcs"
 	"example.com/berth/service/placement/internal/engine"
+	"example.com/berth/service/placement/internal/keyhash"
 	"example.com/berth/service/placement/internal/slots"
 )
 
@@ -59,11 +60,11 @@ var twemproxyHashes = map[string]keyHash{
 	"crc32":         crc15Hash,
 	"crc32a":        crcHash,
 	"crc16":         {name: "wide crc16", sum: crc16},
-	"fnv1a_64":      {name: "signed fnv1a_64", sum: signedFNV1a(fnv64Basis, fnv64Prime)},
-	"fnv1a_32":      {name: "signed fnv1a_32", sum: signedFNV1a(fnvBasis, fnvPrime)},
-	"fnv1_64":       {name: "signed fnv1_64", sum: signedFNV1(fnv64Basis, fnv64Prime)},
-	"fnv1_32":       {name: "signed fnv1_32", sum: signedFNV1(fnvBasis, fnvPrime)},
-	"murmur":        {name: "twemproxy murmur", sum: func(key string) uint32 { return murmur2(0xdeadbeef*uint32(len(key)), key) }},
+	"fnv1a_64":      {name: "signed fnv1a_64", sum: func(key string) uint32 { return signedFNV1a(fnv64Basis, fnv64Prime, key) }},
+	"fnv1a_32":      {name: "signed fnv1a_32", sum: func(key string) uint32 { return signedFNV1a(fnvBasis, fnvPrime, key) }},
+	"fnv1_64":       {name: "signed fnv1_64", sum: func(key string) uint32 { return signedFNV1(fnv64Basis, fnv64Prime, key) }},
+	"fnv1_32":       {name: "signed fnv1_32", sum: func(key string) uint32 { return signedFNV1(fnvBasis, fnvPrime, key) }},
+	"murmur":        {name: "twemproxy murmur", sum: func(key string) uint32 { return keyhash.Murmur2(0xdeadbeef*uint32(len(key)), key) }},
 	"one_at_a_time": {name: "signed one_at_a_time", sum: oneAtATime},
 	"hsieh":         {name: "twemproxy hsieh", sum: hsieh},
 	"jenkins":       {name: "twemproxy jenkins", sum: jenkins},
