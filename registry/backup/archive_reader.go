@@ -213,9 +213,5 @@ func Verify(r io.Reader) (Contents, error) {
 	if err := a.each(func(archiveLine) error { return nil }); err != nil {
 		return Contents{}, err
 	}
-	var contents Contents
-	for _, h := range a.heads {
-		contents.add(h)
-	}
-	return contents, nil
+	return contentsOf(a.heads), nil
 }

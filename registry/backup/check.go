@@ -23,12 +23,15 @@ type Contents struct {
 	Activations int `json:"activations"`
 }
 
-func (c *Contents) add(h record.Head) {
-	if h.Exists() {
-		c.Sets++
-		c.Versions += h.Versions
-		c.Activations += h.Activations
+func contentsOf(heads []record.Head) (c Contents) {
+	for _, h := range heads {
+		if h.Exists() {
+			c.Sets++
+			c.Versions += h.Versions
+			c.Activations += h.Activations
+		}
 	}
+	return c
 }
 
 // Check reads every record of every set. It returns ErrDamaged for the first
@@ -84,25 +87,32 @@ func checkTopology(store kv.Store, summary registry.Summary, e kv.Entry, verify 
 
 // auditSets checks all but the topologies, which it hands on.
 func auditSets(ctx context.Context, store kv.Store, heads []record.Head, verify func(registry.Summary, kv.Entry)) (Contents, error) {
-	var contents Contents
-	for _, h := range heads {
-		if !h.Exists() {
-			continue
-		}
-		a := &audit{store: store, head: h, verify: verify, summaries: map[string]registry.Summary{}}
-		err := walk(ctx, store, record.Head{}, h, a.visit)
-		if errors.Is(err, errGone) {
-			continue
-		}
-		if err != nil {
-			return Contents{}, err
-		}
-		if !a.consistent() {
-			return Contents{}, kv.Damaged(store, "the history of set %q does not lead to its state", h.Name)
-		}
-		contents.add(h)
+	var auditing errgroup.Group
+	auditing.SetLimit(verifiers) // On etcd, most of a small set's time is round trips.
+	sound := make([]record.Head, len(heads))
+	for i, h := range heads {
+		auditing.Go(func() error {
+			a := &audit{store: store, head: h, verify: verify, summaries: map[string]registry.Summary{}}
+			switch err := walk(ctx, store, record.Head{}, h, a.visit); {
+			case !h.Exists(), errors.Is(err, errGone):
+				return nil
+			case err != nil:
+				return err
+			case !a.consistent():
+				return kv.Damaged(store, "the history of set %q does not lead to its state", h.Name)
+			}
+			sound[i] = h
+			return nil
+		})
 	}
-	return contents, walkClients(ctx, store, func(set string, clients []record.Client, entries []kv.Entry) error {
+	if err := auditing.Wait(); err != nil {
+		return Contents{}, err
+	}
+	return contentsOf(sound), checkClients(ctx, store)
+}
+
+func checkClients(ctx context.Context, store kv.Store) error {
+	return walkClients(ctx, store, func(set string, clients []record.Client, entries []kv.Entry) error {
 		for i, c := range clients {
 			if key := entries[1+i].Key; key != record.ClientKey(set, c.Name) || c.Ticket == "" {
 				return kv.Damaged(store, "record %q is out of place", key)
