@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"example.com/berth/registry/topology"
 )
@@ -28,6 +29,12 @@ type httpCase struct {
 func httpRows(b *bench, p *programs) {
 	var berth, usual *server
 	defer func() { stopAll(berth, usual) }()
+	start := sync.OnceFunc(func() {
+		berth = p.startBerth(onOneCore())
+		storeVersions(berth)
+		storeOtherSets(berth)
+		usual = startServer(append(onOneCore(), p.usual(), "serve", p.nodeFile(100)))
+	})
 	post := posting(locatePath, nil)
 	for _, c := range []httpCase{
 		{row{name: "GET /locate", speedup: 0.8, doc: true}, 1, getOne},
@@ -51,18 +58,18 @@ func httpRows(b *bench, p *programs) {
 	} {
 		c.detail, c.unit = "100 nodes, batch "+count(c.keys), "request"
 		b.race(c.row, func() (_, _ contestant) {
-			if berth == nil {
-				berth = p.startBerth(onOneCore())
-				storeVersions(berth)
-				storeOtherSets(berth)
-				usual = startServer(append(onOneCore(), p.usual(), "serve", p.nodeFile(100)))
-			}
+			start()
 			if c.speedup == 0 {
 				return loading("Berth", berth, c.keys, c.request), loading("the plain request", berth, c.keys, post)
 			}
 			return loading("Berth", berth, c.keys, c.request), loading("the usual service", usual, c.keys, c.request)
 		})
 	}
+	r := row{name: "POST /locate, in a rollout", detail: "100 nodes, 3 replicas, batch 1,000", unit: "request", atMost: 2.2}
+	b.race(r, func() (_, _ contestant) {
+		start()
+		return loading("Berth", berth, 1000, posting("/locate?set=moving&replicas=3", nil)), loading("no rollout", berth, 1000, posting(locatePath+"&replicas=3", nil))
+	})
 	if runtime.GOOS == "linux" {
 		memoryRows(b, p)
 	}

@@ -48,8 +48,12 @@ func (r *routing) route(shift *placement.Shift, keys []string, from, to []int32)
 				nodes[place] = reads[place] + readSide
 			}
 		}
-		for place := range shift.Also(also[:0], reads, others, r.shifted[j]) {
+		count := len(shift.Also(also[:0], reads, others, r.shifted[j]))
+		for place := range also {
 			also[place] += secondSide - readSide
+			if place >= count {
+				also[place] = placement.NoOwner
+			}
 		}
 	}
 }

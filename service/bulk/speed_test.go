@@ -36,6 +36,7 @@ func BenchmarkResults(b *testing.B) {
 		{"json-unicode", "é中", Results{Question: ask(compile(b, 1, names...), nil)}},
 		{"json-replicas", "", Results{Question: ask(compile(b, 3, names...), nil)}},
 		{"json-rollout", "", Results{Question: shifting(b, compile(b, 1, names[:80]...), compile(b, 1, names...), 0.5)}},
+		{"json-rollout-replicas", "", Results{Question: shifting(b, compile(b, 3, names[:80]...), compile(b, 3, names...), 0.5)}},
 		{"tsv", "", Results{Question: ask(compile(b, 1, names...), nil), TSV: true}},
 	} {
 		b.Run(test.name, func(b *testing.B) {

@@ -76,17 +76,12 @@ func (s *Shift) Differing(places []int, from, to []int32) []int {
 	keys, found := len(from)/width, 0
 	places = slices.Grow(places[:0], keys)[:keys]
 	for key := range keys {
-		differs := 0
-		if width != s.To.width {
-			differs = 1
-		}
+		differs := count(width != s.To.width)
 		for i := key * width; width == s.To.width && i < (key+1)*width; i++ {
-			if was[from[i]+1] != is[to[i]+1] {
-				differs = 1
-			}
+			differs |= count(was[from[i]+1] != is[to[i]+1])
 		}
 		places[found] = key
-		found += differs // A branch here could not be guessed.
+		found += differs
 	}
 	return places[:found]
 }
@@ -101,28 +96,34 @@ func (s *Shift) Sides(shifted bool) (reads, other *Lookup) {
 
 // Also appends to dst those of a key's owners on the other side that are not
 // among the ones that it is read from. They are indexes into the other side.
+// It may write to all of the capacity that others would take in dst.
 func (s *Shift) Also(dst, reads, others []int32, shifted bool) []int32 {
 	own, other := s.Sides(shifted)
 	ownIDs, otherIDs := own.roster.IDs(), other.roster.IDs()
-	var isRead map[unique.Handle[string]]bool
 	if len(reads) > 64 { // Comparing every pair would take too long.
-		isRead = make(map[unique.Handle[string]]bool, len(reads))
+		known := map[unique.Handle[string]]bool{ownIDs[0]: true}
 		for _, owner := range reads {
-			isRead[ownIDs[owner+1]] = true
+			known[ownIDs[owner+1]] = true
 		}
-		reads = nil
+		return append(dst, slices.DeleteFunc(slices.Clone(others), func(owner int32) bool { return known[otherIDs[owner+1]] })...)
 	}
+	n := len(dst)
+	dst = slices.Grow(dst, len(others))[:n+len(others)]
 	for _, owner := range others {
-		id := otherIDs[owner+1]
-		known := owner == NoOwner || isRead != nil && isRead[id]
+		id, known := otherIDs[owner+1], int(uint32(owner)>>31) // NoOwner is left out too.
 		for _, read := range reads {
-			if ownIDs[read+1] == id {
-				known = true
-			}
+			known |= count(ownIDs[read+1] == id)
 		}
-		if !known {
-			dst = append(dst, owner)
-		}
+		dst[n] = owner
+		n += 1 - known
 	}
-	return dst
+	return dst[:n]
+}
+
+// count lets a loop add up conditions that the CPU could not guess as branches.
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
