@@ -90,6 +90,43 @@ paths:
         "200": { $ref: "#/components/responses/Located" }
         default: { $ref: "#/components/responses/Error" }
 
+  /partitions:
+    get:
+      operationId: listPartitions
+      tags: [Lookups]
+      summary: Read every partition's owners
+      description: |
+        Gives the owners of each partition of a `partitioned` or `redis-cluster` set, in order, with stand-ins for
+        down nodes and any rollout applied. With it, a client locates keys in process.
+      parameters:
+        - $ref: "#/components/parameters/SetQuery"
+        - $ref: "#/components/parameters/VersionQuery"
+        - $ref: "#/components/parameters/Exclude"
+        - $ref: "#/components/parameters/ExcludeZone"
+        - name: node
+          in: query
+          description: List only the partitions that name this node.
+          schema: { type: string }
+        - name: min_revision
+          in: query
+          description: Answer at this revision or a later one.
+          schema: { $ref: "#/components/schemas/Revision" }
+      responses:
+        "200":
+          description: The partitions.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/PartitionList" }
+              example:
+                set: store
+                version: 1
+                revision: 1
+                checksum: 5d1c0a7be3f492866b0f3c7d18a94e25c07d6f31b8e2a9504c1d7e63f90b2a48
+                algorithm: partitioned
+                count: 2
+                partitions: [{ partition: 0, nodes: [a, b] }, { partition: 1, nodes: [b, a] }]
+        default: { $ref: "#/components/responses/Error" }
+
   /diff:
     get:
       operationId: diff
@@ -105,6 +142,8 @@ paths:
         - $ref: "#/components/parameters/DiffAlgorithm"
         - $ref: "#/components/parameters/Range"
         - $ref: "#/components/parameters/FlowLimit"
+        - $ref: "#/components/parameters/Rebalance"
+        - $ref: "#/components/parameters/Moves"
       responses:
         "200": { $ref: "#/components/responses/Diff" }
         default: { $ref: "#/components/responses/Error" }
@@ -124,8 +163,11 @@ paths:
         - $ref: "#/components/parameters/DiffAlgorithm"
         - $ref: "#/components/parameters/Range"
         - $ref: "#/components/parameters/FlowLimit"
+        - $ref: "#/components/parameters/Rebalance"
+        - $ref: "#/components/parameters/Moves"
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
+        - $ref: "#/components/parameters/ByPartition"
       requestBody:
         description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
@@ -167,6 +209,7 @@ paths:
         - $ref: "#/components/parameters/ExcludeZone"
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
+        - $ref: "#/components/parameters/ByPartition"
       requestBody:
         description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
@@ -208,6 +251,7 @@ paths:
         - $ref: "#/components/parameters/By"
         - $ref: "#/components/parameters/Encoding"
         - $ref: "#/components/parameters/Sizes"
+        - $ref: "#/components/parameters/ByPartition"
       requestBody:
         description: "With `Content-Type: text/plain`, the body is instead one key a line."
         required: true
@@ -238,6 +282,7 @@ paths:
           in: query
           description: With `base64`, `text` is the file's bytes in base64, as for UTF-16.
           schema: { $ref: "#/components/schemas/KeyEncoding" }
+        - $ref: "#/components/parameters/Table"
       requestBody:
         required: true
         content:
@@ -357,6 +402,7 @@ paths:
           description: Also make this the active version.
           schema: { type: boolean }
         - $ref: "#/components/parameters/Rebalance"
+        - $ref: "#/components/parameters/Table"
         - name: at_once
           in: query
           description: Activate it without a rollout, although the set is protected.
@@ -430,6 +476,7 @@ paths:
       description: Gives the active version with the set's `revision`, read together, so that an edit of it can be stored with `expect`.
       parameters:
         - $ref: "#/components/parameters/SetPath"
+        - $ref: "#/components/parameters/Table"
       responses:
         "200": { $ref: "#/components/responses/Version" }
         default: { $ref: "#/components/responses/Error" }
@@ -448,6 +495,7 @@ paths:
           description: The version's number.
           schema: { $ref: "#/components/schemas/VersionNumber" }
           example: 1
+        - $ref: "#/components/parameters/Table"
       responses:
         "200": { $ref: "#/components/responses/Version" }
         default: { $ref: "#/components/responses/Error" }
@@ -882,6 +930,21 @@ components:
       name: rebalance
       in: query
       description: Even out the table of partitions by the fewest moves, where it would have stayed as it is.
+      schema: { type: boolean }
+    Table:
+      name: table
+      in: query
+      description: Include the topology's `table`, if it has one. A client that compiles the topology needs it.
+      schema: { type: boolean }
+    Moves:
+      name: moves
+      in: query
+      description: With `false`, a diff between two tables does not list its partitions.
+      schema: { type: boolean }
+    ByPartition:
+      name: by_partition
+      in: query
+      description: The keys are the numbers of all the table's partitions, before any change, and the sizes are theirs.
       schema: { type: boolean }
     Sizes:
       name: sizes
@@ -1415,8 +1478,47 @@ components:
           description: In a rollout, the other side's owners that are not in `nodes`. Write to them too. It is absent when there are none.
           type: array
           items: { type: string }
+        partition:
+          description: With `details`, the key's partition, where there is a table.
+          type: integer
         compared:
           description: With `compare`, the key's owners in that version.
+          type: array
+          items: { type: string }
+    PartitionList:
+      type: object
+      required: [set, version, revision, checksum, algorithm, count, partitions]
+      properties:
+        set: { type: string }
+        version: { $ref: "#/components/schemas/VersionNumber" }
+        revision: { $ref: "#/components/schemas/Revision" }
+        checksum: { $ref: "#/components/schemas/Checksum" }
+        rollout: { $ref: "#/components/schemas/Rollout" }
+        degraded:
+          description: Present when too few nodes are live to give each partition all its owners.
+          type: boolean
+        stale: { $ref: "#/components/schemas/Stale" }
+        algorithm: { $ref: "#/components/schemas/AlgorithmName" }
+        count:
+          description: The number of partitions, whichever are listed.
+          type: integer
+        hash_tag:
+          description: The two characters that mark the part of a key to hash, if any.
+          type: string
+        partitions:
+          type: array
+          items: { $ref: "#/components/schemas/Partition" }
+    Partition:
+      type: object
+      required: [partition, nodes]
+      properties:
+        partition: { type: integer }
+        nodes:
+          description: Its owners, best first. It is empty for a slot of a Redis master that is down.
+          type: array
+          items: { type: string }
+        also:
+          description: In a rollout, the other side's owners that are not in `nodes`. Write to them too.
           type: array
           items: { type: string }
     Checksum:
@@ -1488,8 +1590,9 @@ components:
         by_change: { $ref: "#/components/schemas/Grouping" }
         by_zone: { $ref: "#/components/schemas/Grouping" }
         keys: { $ref: "#/components/schemas/KeyTotals" }
+        partitions: { $ref: "#/components/schemas/PartitionTotals" }
         moves:
-          description: With supplied keys, every one whose owners differ.
+          description: With supplied keys, every one whose owners differ. Without, between two tables over one hash, every such partition.
           type: array
           items: { $ref: "#/components/schemas/Move" }
         hashing: { $ref: "#/components/schemas/Hashing" }
@@ -1597,13 +1700,43 @@ components:
         moved: { type: integer, format: int64 }
         bytes_total: { type: integer, format: int64 }
         bytes_copied: { type: integer, format: int64 }
-    Move:
+    PartitionTotals:
+      description: Present between two tables over one hash, unless keys were supplied.
       type: object
-      required: [key, from, to]
+      required: [total, moved, copies]
+      properties:
+        total: { type: integer }
+        moved:
+          description: The partitions whose list of owners differs in any way.
+          type: integer
+        copies:
+          description: The copies to make.
+          type: integer
+        bytes_total: { type: integer, format: int64 }
+        bytes_copied: { type: integer, format: int64 }
+    Move:
+      description: A `key`, or else a `partition` with `copy` and `drop`.
+      type: object
+      required: [from, to]
       properties:
         key: { type: string }
+        partition:
+          description: Its number afterwards.
+          type: integer
         from: { type: array, items: { type: string } }
         to: { type: array, items: { type: string } }
+        copy:
+          description: The owners that are new to the partition.
+          type: array
+          items: { type: string }
+        drop:
+          description: The owners that lose it.
+          type: array
+          items: { type: string }
+        size:
+          description: Its bytes, with `by_partition`.
+          type: integer
+          format: int64
     Hashing:
       description: For nginx, HAProxy and twemproxy, what the program hashes, and what must hold of it for the answer to be its own.
       type: object
@@ -1636,6 +1769,7 @@ components:
             - needless_moves
             - no_owner_kept
             - few_zones
+            - few_partitions
             - imbalance
             - node_revived
             - degraded

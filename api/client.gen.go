@@ -237,6 +237,14 @@ type ClientInterface interface {
 	// Corresponds with POST /outages (the `OutagesBatch` operationId).
 	OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListPartitions Read every partition's owners
+	//
+	// Gives the owners of each partition of a `partitioned` or `redis-cluster` set, in order, with stand-ins for
+	// down nodes and any rollout applied. With it, a client locates keys in process.
+	//
+	// Corresponds with GET /partitions (the `ListPartitions` operationId).
+	ListPartitions(ctx context.Context, params *ListPartitionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// GetReadiness Probe for readiness
 	//
 	// Answers 200 while the server can answer lookups, and 503 once it is stopping. A replica that is cut off
@@ -515,14 +523,14 @@ type ClientInterface interface {
 	// Gives the active version with the set's `revision`, read together, so that an edit of it can be stored with `expect`.
 	//
 	// Corresponds with GET /sets/{set}/versions/active (the `GetActiveVersion` operationId).
-	GetActiveVersion(ctx context.Context, set SetPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetActiveVersion(ctx context.Context, set SetPath, params *GetActiveVersionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetVersion Read a version
 	//
 	// Gives a stored version with its topology. It never changes.
 	//
 	// Corresponds with GET /sets/{set}/versions/{version} (the `GetVersion` operationId).
-	GetVersion(ctx context.Context, set SetPath, version VersionNumber, reqEditors ...RequestEditorFn) (*http.Response, error)
+	GetVersion(ctx context.Context, set SetPath, version VersionNumber, params *GetVersionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 }
 
 // GetAccess Check a token
@@ -842,6 +850,24 @@ func (c *Client) OutagesBatchWithBody(ctx context.Context, params *OutagesBatchP
 // Corresponds with POST /outages (the `OutagesBatch` operationId).
 func (c *Client) OutagesBatch(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewOutagesBatchRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListPartitions Read every partition's owners
+//
+// Gives the owners of each partition of a `partitioned` or `redis-cluster` set, in order, with stand-ins for
+// down nodes and any rollout applied. With it, a client locates keys in process.
+//
+// Corresponds with GET /partitions (the `ListPartitions` operationId).
+func (c *Client) ListPartitions(ctx context.Context, params *ListPartitionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListPartitionsRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -1420,8 +1446,8 @@ func (c *Client) StoreVersion(ctx context.Context, set SetPath, params *StoreVer
 // Gives the active version with the set's `revision`, read together, so that an edit of it can be stored with `expect`.
 //
 // Corresponds with GET /sets/{set}/versions/active (the `GetActiveVersion` operationId).
-func (c *Client) GetActiveVersion(ctx context.Context, set SetPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewGetActiveVersionRequest(c.Server, set)
+func (c *Client) GetActiveVersion(ctx context.Context, set SetPath, params *GetActiveVersionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetActiveVersionRequest(c.Server, set, params)
 	if err != nil {
 		return nil, err
 	}
@@ -1437,8 +1463,8 @@ func (c *Client) GetActiveVersion(ctx context.Context, set SetPath, reqEditors .
 // Gives a stored version with its topology. It never changes.
 //
 // Corresponds with GET /sets/{set}/versions/{version} (the `GetVersion` operationId).
-func (c *Client) GetVersion(ctx context.Context, set SetPath, version VersionNumber, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewGetVersionRequest(c.Server, set, version)
+func (c *Client) GetVersion(ctx context.Context, set SetPath, version VersionNumber, params *GetVersionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetVersionRequest(c.Server, set, version, params)
 	if err != nil {
 		return nil, err
 	}
@@ -1747,6 +1773,18 @@ func NewBalanceBatchRequestWithBody(server string, params *BalanceBatchParams, c
 
 		}
 
+		if params.ByPartition != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by_partition", *params.ByPartition, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -1874,6 +1912,30 @@ func NewDiffRequest(server string, params *DiffParams) (*http.Request, error) {
 		if params.Limit != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Rebalance != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rebalance", *params.Rebalance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Moves != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "moves", *params.Moves, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -2028,6 +2090,30 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 
 		}
 
+		if params.Rebalance != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rebalance", *params.Rebalance, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Moves != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "moves", *params.Moves, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.Encoding != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
@@ -2043,6 +2129,18 @@ func NewDiffBatchRequestWithBody(server string, params *DiffBatchParams, content
 		if params.Sizes != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "sizes", *params.Sizes, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ByPartition != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by_partition", *params.ByPartition, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -2731,6 +2829,18 @@ func NewOutagesBatchRequestWithBody(server string, params *OutagesBatchParams, c
 
 		}
 
+		if params.ByPartition != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "by_partition", *params.ByPartition, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -2743,6 +2853,116 @@ func NewOutagesBatchRequestWithBody(server string, params *OutagesBatchParams, c
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListPartitionsRequest constructs an http.Request for the ListPartitions method
+func NewListPartitionsRequest(server string, params *ListPartitionsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/partitions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "set", params.Set, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Exclude != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude", params.Exclude, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.ExcludeZone != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "exclude_zone", params.ExcludeZone, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Node != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "node", *params.Node, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.MinRevision != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "min_revision", *params.MinRevision, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
 
 	return req, nil
 }
@@ -2840,6 +3060,18 @@ func NewResolveRequestWithBody(server string, params *ResolveParams, contentType
 		if params.Encoding != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "encoding", *params.Encoding, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Table != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "table", *params.Table, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -3886,6 +4118,18 @@ func NewStoreVersionRequestWithBody(server string, set SetPath, params *StoreVer
 
 		}
 
+		if params.Table != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "table", *params.Table, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if params.AtOnce != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "at_once", *params.AtOnce, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
@@ -3951,7 +4195,7 @@ func NewStoreVersionRequestWithBody(server string, set SetPath, params *StoreVer
 }
 
 // NewGetActiveVersionRequest constructs an http.Request for the GetActiveVersion method
-func NewGetActiveVersionRequest(server string, set SetPath) (*http.Request, error) {
+func NewGetActiveVersionRequest(server string, set SetPath, params *GetActiveVersionParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -3976,6 +4220,33 @@ func NewGetActiveVersionRequest(server string, set SetPath) (*http.Request, erro
 		return nil, err
 	}
 
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Table != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "table", *params.Table, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
 	if err != nil {
 		return nil, err
@@ -3985,7 +4256,7 @@ func NewGetActiveVersionRequest(server string, set SetPath) (*http.Request, erro
 }
 
 // NewGetVersionRequest constructs an http.Request for the GetVersion method
-func NewGetVersionRequest(server string, set SetPath, version VersionNumber) (*http.Request, error) {
+func NewGetVersionRequest(server string, set SetPath, version VersionNumber, params *GetVersionParams) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -4015,6 +4286,33 @@ func NewGetVersionRequest(server string, set SetPath, version VersionNumber) (*h
 	queryURL, err := serverURL.Parse(operationPath)
 	if err != nil {
 		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Table != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "table", *params.Table, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
 	}
 
 	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
@@ -4235,6 +4533,16 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /outages (the `OutagesBatch` operationId).
 	OutagesBatchWithResponse(ctx context.Context, params *OutagesBatchParams, body OutagesBatchJSONRequestBody, reqEditors ...RequestEditorFn) (*OutagesBatchResponse, error)
+
+	// ListPartitionsWithResponse Read every partition's owners
+	//
+	// Gives the owners of each partition of a `partitioned` or `redis-cluster` set, in order, with stand-ins for
+	// down nodes and any rollout applied. With it, a client locates keys in process.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /partitions (the `ListPartitions` operationId).
+	ListPartitionsWithResponse(ctx context.Context, params *ListPartitionsParams, reqEditors ...RequestEditorFn) (*ListPartitionsResponse, error)
 
 	// GetReadinessWithResponse Probe for readiness
 	//
@@ -4534,7 +4842,7 @@ type ClientWithResponsesInterface interface {
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /sets/{set}/versions/active (the `GetActiveVersion` operationId).
-	GetActiveVersionWithResponse(ctx context.Context, set SetPath, reqEditors ...RequestEditorFn) (*GetActiveVersionResponse, error)
+	GetActiveVersionWithResponse(ctx context.Context, set SetPath, params *GetActiveVersionParams, reqEditors ...RequestEditorFn) (*GetActiveVersionResponse, error)
 
 	// GetVersionWithResponse Read a version
 	//
@@ -4543,7 +4851,7 @@ type ClientWithResponsesInterface interface {
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /sets/{set}/versions/{version} (the `GetVersion` operationId).
-	GetVersionWithResponse(ctx context.Context, set SetPath, version VersionNumber, reqEditors ...RequestEditorFn) (*GetVersionResponse, error)
+	GetVersionWithResponse(ctx context.Context, set SetPath, version VersionNumber, params *GetVersionParams, reqEditors ...RequestEditorFn) (*GetVersionResponse, error)
 }
 
 // GetAccessResponseDefaultHeaders the declared response headers of an HTTP default response for GetAccess
@@ -5008,6 +5316,38 @@ func (r OutagesBatchResponse) Status() string {
 
 // StatusCode returns HTTPResponse.StatusCode
 func (r OutagesBatchResponse) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ListPartitionsResponseDefaultHeaders the declared response headers of an HTTP default response for ListPartitions
+type ListPartitionsResponseDefaultHeaders struct {
+	RetryAfter *int
+}
+
+type ListPartitionsResponse struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *PartitionList
+	// ApplicationproblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationproblemJSONDefault *Error
+	// HeadersDefault the parsed response headers for an HTTP default response
+	HeadersDefault *ListPartitionsResponseDefaultHeaders
+}
+
+// Status returns HTTPResponse.Status
+func (r ListPartitionsResponse) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListPartitionsResponse) StatusCode() int {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.StatusCode
 	}
@@ -5959,6 +6299,22 @@ func (c *ClientWithResponses) OutagesBatchWithResponse(ctx context.Context, para
 	return ParseOutagesBatchResponse(rsp)
 }
 
+// ListPartitionsWithResponse Read every partition's owners
+//
+// Gives the owners of each partition of a `partitioned` or `redis-cluster` set, in order, with stand-ins for
+// down nodes and any rollout applied. With it, a client locates keys in process.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /partitions (the `ListPartitions` operationId).
+func (c *ClientWithResponses) ListPartitionsWithResponse(ctx context.Context, params *ListPartitionsParams, reqEditors ...RequestEditorFn) (*ListPartitionsResponse, error) {
+	rsp, err := c.ListPartitions(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListPartitionsResponse(rsp)
+}
+
 // GetReadinessWithResponse Probe for readiness
 //
 // Answers 200 while the server can answer lookups, and 503 once it is stopping. A replica that is cut off
@@ -6431,8 +6787,8 @@ func (c *ClientWithResponses) StoreVersionWithResponse(ctx context.Context, set 
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /sets/{set}/versions/active (the `GetActiveVersion` operationId).
-func (c *ClientWithResponses) GetActiveVersionWithResponse(ctx context.Context, set SetPath, reqEditors ...RequestEditorFn) (*GetActiveVersionResponse, error) {
-	rsp, err := c.GetActiveVersion(ctx, set, reqEditors...)
+func (c *ClientWithResponses) GetActiveVersionWithResponse(ctx context.Context, set SetPath, params *GetActiveVersionParams, reqEditors ...RequestEditorFn) (*GetActiveVersionResponse, error) {
+	rsp, err := c.GetActiveVersion(ctx, set, params, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -6446,8 +6802,8 @@ func (c *ClientWithResponses) GetActiveVersionWithResponse(ctx context.Context, 
 // Returns a wrapper object for the known response body format(s).
 //
 // Corresponds with GET /sets/{set}/versions/{version} (the `GetVersion` operationId).
-func (c *ClientWithResponses) GetVersionWithResponse(ctx context.Context, set SetPath, version VersionNumber, reqEditors ...RequestEditorFn) (*GetVersionResponse, error) {
-	rsp, err := c.GetVersion(ctx, set, version, reqEditors...)
+func (c *ClientWithResponses) GetVersionWithResponse(ctx context.Context, set SetPath, version VersionNumber, params *GetVersionParams, reqEditors ...RequestEditorFn) (*GetVersionResponse, error) {
+	rsp, err := c.GetVersion(ctx, set, version, params, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
@@ -7167,6 +7523,52 @@ func ParseOutagesBatchResponse(rsp *http.Response) (*OutagesBatchResponse, error
 	switch {
 	case true:
 		var headers OutagesBatchResponseDefaultHeaders
+		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
+			var value int
+			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.RetryAfter = &value
+		}
+		response.HeadersDefault = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListPartitionsResponse parses an HTTP response from a ListPartitionsWithResponse call
+func ParseListPartitionsResponse(rsp *http.Response) (*ListPartitionsResponse, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListPartitionsResponse{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest PartitionList
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Error
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationproblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case true:
+		var headers ListPartitionsResponseDefaultHeaders
 		if values := rsp.Header.Values("Retry-After"); len(values) > 0 {
 			var value int
 			if err := runtime.BindStyledParameterWithOptions("simple", "Retry-After", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "integer", Format: ""}); err != nil {

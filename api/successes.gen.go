@@ -5,6 +5,7 @@ package api
 var successes = []success{
 	{"GET", "/locate", 200, []string{"application/json", "text/tab-separated-values"}},
 	{"POST", "/locate", 200, []string{"application/json", "text/tab-separated-values"}},
+	{"GET", "/partitions", 200, []string{"application/json"}},
 	{"GET", "/diff", 200, []string{"application/json"}},
 	{"POST", "/diff", 200, []string{"application/json"}},
 	{"GET", "/balance", 200, []string{"application/json"}},

@@ -378,6 +378,51 @@ type OutageReport = scenario.OutageReport
 // OutageUnit defines model for OutageUnit.
 type OutageUnit = preview.Unit
 
+// Partition defines model for Partition.
+type Partition struct {
+	// Also In a rollout, the other side's owners that are not in `nodes`. Write to them too.
+	Also []string `json:"also,omitempty,omitzero"`
+
+	// Nodes Its owners, best first. It is empty for a slot of a Redis master that is down.
+	Nodes     []string `json:"nodes"`
+	Partition int      `json:"partition"`
+}
+
+// PartitionList defines model for PartitionList.
+type PartitionList struct {
+	// Algorithm `hrw`, the default, is weighted rendezvous hashing, `ring` a ring of virtual nodes, `partitioned` a table of
+	// fixed partitions, and `modulo` the baseline. Each of the others gives the same owners as the program that it is named for.
+	Algorithm AlgorithmName `json:"algorithm"`
+
+	// Checksum Covers just what decides placement. Topologies that share one give the same owners.
+	Checksum Checksum `json:"checksum"`
+
+	// Count The number of partitions, whichever are listed.
+	Count int `json:"count"`
+
+	// Degraded Present when too few nodes are live to give each partition all its owners.
+	Degraded bool `json:"degraded,omitempty,omitzero"`
+
+	// HashTag The two characters that mark the part of a key to hash, if any.
+	HashTag    string      `json:"hash_tag,omitempty,omitzero"`
+	Partitions []Partition `json:"partitions"`
+
+	// Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
+	Revision Revision `json:"revision"`
+
+	// Rollout Takes a set from one version to another while its data is in use. While it is `shifting`, `from` is
+	// active, a key is read from `to` if its position is below `progress`, and it is written to both. Once it
+	// is `finished` only `to` is used, and once it is `aborted` only `from`.
+	Rollout Rollout `json:"rollout,omitempty,omitzero"`
+	Set     string  `json:"set"`
+
+	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	Stale Stale `json:"stale,omitempty,omitzero"`
+
+	// Version Counts a set's versions, from 1. There may be gaps.
+	Version VersionNumber `json:"version"`
+}
+
 // Problem An error, as RFC 9457 describes.
 type Problem struct {
 	// Type | `urn:berth:problem:` | Status | Meaning |
@@ -519,6 +564,9 @@ type Result struct {
 
 	// Nodes The key's owners, best first. It is empty when the program being modelled gives the key no fixed owner.
 	Nodes []string `json:"nodes"`
+
+	// Partition With `details`, the key's partition, where there is a table.
+	Partition *int `json:"partition,omitempty"`
 }
 
 // Revision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
@@ -678,6 +726,9 @@ type Before = int64
 // By defines model for By.
 type By = OutageUnit
 
+// ByPartition defines model for ByPartition.
+type ByPartition = bool
+
 // ClientPath defines model for ClientPath.
 type ClientPath = string
 
@@ -716,6 +767,9 @@ type LocateAlgorithm = AlgorithmName
 // MinRevision Rises whenever a set's active version, rollout or protection changes. 0 stands for a set that does not exist.
 type MinRevision = Revision
 
+// Moves defines model for Moves.
+type Moves = bool
+
 // PageSize defines model for PageSize.
 type PageSize = int
 
@@ -736,6 +790,9 @@ type SetQuery = string
 
 // Sizes defines model for Sizes.
 type Sizes = bool
+
+// Table defines model for Table.
+type Table = bool
 
 // To Counts a set's versions, from 1. There may be gaps.
 type To = VersionNumber
@@ -786,6 +843,9 @@ type BalanceBatchParams struct {
 
 	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
 	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
+
+	// ByPartition The keys are the numbers of all the table's partitions, before any change, and the sizes are theirs.
+	ByPartition *ByPartition `form:"by_partition,omitempty" json:"by_partition,omitempty"`
 }
 
 // DiffParams defines parameters for Diff.
@@ -813,6 +873,12 @@ type DiffParams struct {
 
 	// Limit How many of the largest flows to list.
 	Limit *FlowLimit `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Rebalance Even out the table of partitions by the fewest moves, where it would have stayed as it is.
+	Rebalance *Rebalance `form:"rebalance,omitempty" json:"rebalance,omitempty"`
+
+	// Moves With `false`, a diff between two tables does not list its partitions.
+	Moves *Moves `form:"moves,omitempty" json:"moves,omitempty"`
 }
 
 // DiffBatchParams defines parameters for DiffBatch.
@@ -841,11 +907,20 @@ type DiffBatchParams struct {
 	// Limit How many of the largest flows to list.
 	Limit *FlowLimit `form:"limit,omitempty" json:"limit,omitempty"`
 
+	// Rebalance Even out the table of partitions by the fewest moves, where it would have stayed as it is.
+	Rebalance *Rebalance `form:"rebalance,omitempty" json:"rebalance,omitempty"`
+
+	// Moves With `false`, a diff between two tables does not list its partitions.
+	Moves *Moves `form:"moves,omitempty" json:"moves,omitempty"`
+
 	// Encoding With `base64`, keys are sent and returned in base64, so that they can hold any bytes.
 	Encoding *Encoding `form:"encoding,omitempty" json:"encoding,omitempty"`
 
 	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
 	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
+
+	// ByPartition The keys are the numbers of all the table's partitions, before any change, and the sizes are theirs.
+	ByPartition *ByPartition `form:"by_partition,omitempty" json:"by_partition,omitempty"`
 }
 
 // LocateParams defines parameters for Locate.
@@ -963,6 +1038,30 @@ type OutagesBatchParams struct {
 
 	// Sizes Each line of a `text/plain` body ends in a tab and the size of the key's value, in bytes.
 	Sizes *Sizes `form:"sizes,omitempty" json:"sizes,omitempty"`
+
+	// ByPartition The keys are the numbers of all the table's partitions, before any change, and the sizes are theirs.
+	ByPartition *ByPartition `form:"by_partition,omitempty" json:"by_partition,omitempty"`
+}
+
+// ListPartitionsParams defines parameters for ListPartitions.
+type ListPartitionsParams struct {
+	// Set The set's name.
+	Set SetQuery `form:"set" json:"set"`
+
+	// Version The version to use. The default is the active one.
+	Version *VersionQuery `form:"version,omitempty" json:"version,omitempty"`
+
+	// Exclude Nodes to treat as down. An unknown name is refused.
+	Exclude Exclude `form:"exclude,omitempty" json:"exclude,omitempty,omitzero"`
+
+	// ExcludeZone Zones whose nodes to treat as down. An unknown name is refused.
+	ExcludeZone ExcludeZone `form:"exclude_zone,omitempty" json:"exclude_zone,omitempty,omitzero"`
+
+	// Node List only the partitions that name this node.
+	Node *string `form:"node,omitempty" json:"node,omitempty"`
+
+	// MinRevision Answer at this revision or a later one.
+	MinRevision *Revision `form:"min_revision,omitempty" json:"min_revision,omitempty"`
 }
 
 // ResolveParams defines parameters for Resolve.
@@ -975,6 +1074,9 @@ type ResolveParams struct {
 
 	// Encoding With `base64`, `text` is the file's bytes in base64, as for UTF-16.
 	Encoding *KeyEncoding `form:"encoding,omitempty" json:"encoding,omitempty"`
+
+	// Table Include the topology's `table`, if it has one. A client that compiles the topology needs it.
+	Table *Table `form:"table,omitempty" json:"table,omitempty"`
 }
 
 // ListSetsParams defines parameters for ListSets.
@@ -1054,6 +1156,9 @@ type StoreVersionParams struct {
 	// Rebalance Even out the table of partitions by the fewest moves, where it would have stayed as it is.
 	Rebalance *Rebalance `form:"rebalance,omitempty" json:"rebalance,omitempty"`
 
+	// Table Include the topology's `table`, if it has one. A client that compiles the topology needs it.
+	Table *Table `form:"table,omitempty" json:"table,omitempty"`
+
 	// AtOnce Activate it without a rollout, although the set is protected.
 	AtOnce *bool `form:"at_once,omitempty" json:"at_once,omitempty"`
 
@@ -1065,6 +1170,18 @@ type StoreVersionParams struct {
 
 	// MaxMoved Refuse if going from the active version to this one would move, copy or drop a larger share.
 	MaxMoved *Budget `form:"max_moved,omitempty" json:"max_moved,omitempty"`
+}
+
+// GetActiveVersionParams defines parameters for GetActiveVersion.
+type GetActiveVersionParams struct {
+	// Table Include the topology's `table`, if it has one. A client that compiles the topology needs it.
+	Table *Table `form:"table,omitempty" json:"table,omitempty"`
+}
+
+// GetVersionParams defines parameters for GetVersion.
+type GetVersionParams struct {
+	// Table Include the topology's `table`, if it has one. A client that compiles the topology needs it.
+	Table *Table `form:"table,omitempty" json:"table,omitempty"`
 }
 
 // BalanceBatchJSONRequestBody defines body for BalanceBatch for application/json ContentType.

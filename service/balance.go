@@ -17,6 +17,10 @@ func (h *handlers) Balance(r *transport.Request, params api.BalanceParams) error
 	if err != nil {
 		return err
 	}
+	return writeBalance(r, side)
+}
+
+func writeBalance(r *transport.Request, side scenario.Side) error {
 	balance, err := side.Balance(r.Context())
 	if err != nil {
 		return err
@@ -34,6 +38,12 @@ func (h *handlers) BalanceBatch(r *transport.Request, p api.BalanceBatchParams) 
 	if err != nil {
 		return err
 	}
+	if valueOr(p.ByPartition, false) {
+		if side.Sizes, err = keys.partitionSizes(r, side); err != nil {
+			return err
+		}
+		return writeBalance(r, side)
+	}
 	if err := keys.admit(r, 0, side.Lookup); err != nil {
 		return err
 	}
@@ -49,10 +59,14 @@ func (h *handlers) Outages(r *transport.Request, p api.OutagesParams) error {
 	if err != nil {
 		return err
 	}
+	return writeOutages(r, side, p.By)
+}
+
+func writeOutages(r *transport.Request, side scenario.Side, by *preview.Unit) error {
 	if err := r.Lease.Take(preview.OutagesFootprint(side.Lookup, 0)); err != nil {
 		return err
 	}
-	report, err := side.Outages(r.Context(), valueOr(p.By, preview.ByNode))
+	report, err := side.Outages(r.Context(), valueOr(by, preview.ByNode))
 	if err != nil {
 		return err
 	}
@@ -68,6 +82,12 @@ func (h *handlers) OutagesBatch(r *transport.Request, p api.OutagesBatchParams) 
 	side, err := h.measuredSide(r, api.BalanceParams{Set: p.Set, Version: p.Version, Replicas: p.Replicas, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone})
 	if err != nil {
 		return err
+	}
+	if valueOr(p.ByPartition, false) {
+		if side.Sizes, err = keys.partitionSizes(r, side); err != nil {
+			return err
+		}
+		return writeOutages(r, side, p.By)
 	}
 	if err := keys.admit(r, preview.OutagesFootprint(side.Lookup, keys.Len()), side.Lookup); err != nil {
 		return err

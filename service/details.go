@@ -16,7 +16,7 @@ import (
 // namedNodes notes which nodes the results name, for details=true.
 type namedNodes struct {
 	lookups []*placement.Lookup
-	named [2][]atomic.Bool
+	named   [2][]atomic.Bool
 }
 
 // detailsFootprint returns the most memory that details take: a little for each

@@ -21,7 +21,7 @@ import (
 )
 
 func (h *handlers) Diff(r *transport.Request, params api.DiffParams) error {
-	return h.diff(r, params, nil, nil)
+	return h.diff(r, params, nil, nil, false)
 }
 
 func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error {
@@ -31,15 +31,16 @@ func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error 
 	if err != nil {
 		return err
 	}
-	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone, Algorithm: p.Algorithm, Range: p.Range, Limit: p.Limit}
-	if !body.Keys {
-		return h.diff(r, params, body.Proposal, nil)
+	params := api.DiffParams{Set: p.Set, From: p.From, To: p.To, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone, Algorithm: p.Algorithm, Range: p.Range, Limit: p.Limit, Rebalance: p.Rebalance, Moves: p.Moves}
+	byPartition := valueOr(p.ByPartition, false)
+	if !body.Keys && !byPartition {
+		return h.diff(r, params, body.Proposal, nil, false)
 	}
-	return h.diff(r, params, body.Proposal, keys)
+	return h.diff(r, params, body.Proposal, keys, byPartition)
 }
 
 // diff previews a change over the given keys, or without any over all keys.
-func (h *handlers) diff(r *transport.Request, params api.DiffParams, proposal []byte, keys *requestKeys) error {
+func (h *handlers) diff(r *transport.Request, params api.DiffParams, proposal []byte, keys *requestKeys, byPartition bool) error {
 	change, err := h.resolveChange(r.Lease, params, proposal)
 	if err != nil {
 		return err
@@ -48,12 +49,19 @@ func (h *handlers) diff(r *transport.Request, params api.DiffParams, proposal []
 		return err
 	}
 	flows := valueOr(params.Limit, scenario.DefaultFlows)
-	if keys != nil {
+	if byPartition {
+		if change.Before.Sizes, err = keys.partitionSizes(r, change.Before); err != nil {
+			return err
+		}
+	} else if keys != nil {
 		return writeCounted(r, change, keys, flows)
 	}
 	diff, err := change.Diff(r.Context(), flows)
 	if err != nil {
 		return err
+	}
+	if change.HasPartitions() && valueOr(params.Moves, true) {
+		return writeWithList(r, "moves", change.PartitionMoves, diff)
 	}
 	return r.JSON(http.StatusOK, diff)
 }
@@ -90,9 +98,11 @@ func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, 
 	if c.Before, err = h.catalog.Side(lease, params.Set, valueOr(params.From, 0)); err != nil {
 		return c, err
 	}
-	switch {
+	switch rebalance := valueOr(params.Rebalance, false); {
 	case proposal != nil:
-		c.After, err = compileProposal(lease, c.Before, proposal)
+		c.After, err = compileProposal(lease, c.Before, proposal, rebalance)
+	case rebalance:
+		c.After, err = planSide(lease, c.Before, c.Before.Topology(), true)
 	case params.To != nil:
 		c.After, err = h.catalog.Side(lease, params.Set, *params.To)
 	default:
@@ -105,11 +115,11 @@ func (h *handlers) resolveChange(lease *admission.Lease, params api.DiffParams, 
 }
 
 func checkOneChange(params api.DiffParams, proposal []byte) error {
-	const choices = "one of to (a version), exclude or exclude_zone (an outage), algorithm (a switch) and a proposal in the body of a POST"
+	const choices = "one of to (a version), exclude or exclude_zone (an outage), algorithm (a switch), rebalance and a proposal in the body of a POST"
 	var given []string
-	for i, present := range []bool{params.To != nil, params.Exclude != nil || params.ExcludeZone != nil, params.Algorithm != nil, proposal != nil} {
+	for i, present := range []bool{params.To != nil, params.Exclude != nil || params.ExcludeZone != nil, params.Algorithm != nil, proposal != nil, proposal == nil && valueOr(params.Rebalance, false)} {
 		if present {
-			given = append(given, []string{"to", "exclude", "algorithm", "proposal"}[i])
+			given = append(given, []string{"to", "exclude", "algorithm", "proposal", "rebalance"}[i])
 		}
 	}
 	switch len(given) {
@@ -121,17 +131,23 @@ func checkOneChange(params api.DiffParams, proposal []byte) error {
 	return problem.Invalid(given[1], "%s are each a change; give just %s", strings.Join(given, " and "), choices)
 }
 
-func compileProposal(lease *admission.Lease, before scenario.Side, text []byte) (scenario.Side, error) {
-	side := scenario.Side{Label: "proposal"}
+func compileProposal(lease *admission.Lease, before scenario.Side, text []byte, rebalance bool) (side scenario.Side, _ error) {
 	t, err := parseTopology(lease, text)
 	if err == nil {
-		t, err = catalog.Plan(lease, before.Topology(), t, false)
-	}
-	if err == nil {
-		side.Lookup, err = catalog.Compile(lease, t)
+		side, err = planSide(lease, before, t, rebalance)
 	}
 	if bad, ok := errors.AsType[*topology.Error](err); ok {
 		err = problem.New(api.InvalidTopology, strings.TrimSuffix("proposal."+bad.Field, "."), "%v", err)
+	}
+	return side, err
+}
+
+// planSide compiles what would follow a side if it were stored.
+func planSide(lease *admission.Lease, before scenario.Side, t topology.Topology, rebalance bool) (scenario.Side, error) {
+	side := scenario.Side{Label: "proposal"}
+	t, err := catalog.Plan(lease, before.Topology(), t, rebalance)
+	if err == nil {
+		side.Lookup, err = catalog.Compile(lease, t)
 	}
 	return side, err
 }

@@ -83,7 +83,7 @@ func TestDiffListsEveryMovedKey(t *testing.T) {
 	}
 	d := servicetest.Decode[api.Diff](s.Do("POST", "/diff?set=cache&encoding=base64", `{"keys": ["/wA="], "proposal": `+named("z")+`}`))
 	if want := []scenario.Move{{Key: "/wA=", From: before.Nodes("\xff\x00"), To: []string{"z"}}}; !reflect.DeepEqual(d.Moves, want) {
-		t.Errorf("base64: got %q, want %q", d.Moves, want)
+		t.Errorf("base64: got %v, want %v", d.Moves, want)
 	}
 }
 

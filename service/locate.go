@@ -94,7 +94,7 @@ func (h *handlers) locate(r *transport.Request, params *locateParams, keys *requ
 		return err
 	}
 	question.Explain = params.details
-	results, lookups := bulk.Results{Question: &question, TSV: tsv}, question.Lookups()
+	results, lookups := bulk.Results{Question: &question, TSV: tsv, Partitions: params.details}, question.Lookups()
 	var named *namedNodes
 	if params.details {
 		if err := r.Lease.Take(detailsFootprint(lookups)); err != nil {

@@ -65,7 +65,7 @@ func wantOwners(t *testing.T, got api.Located, lookup *placement.Lookup, keys []
 	}
 	for i, result := range got.Results {
 		if want := lookup.Nodes(keys[i]); result.Key != keys[i] || !slices.Equal(result.Nodes, want) {
-			t.Fatalf("result %d is %q, want %q on %q", i, result, keys[i], want)
+			t.Fatalf("result %d is %v, want %v on %v", i, result, keys[i], want)
 		}
 	}
 }
@@ -146,7 +146,7 @@ func TestCompareGivesBothVersionsOwners(t *testing.T) {
 		first, second := locate(s, alone[0], keys...), locate(s, "&version=1"+alone[1], keys...)
 		for i, got := range locate(s, "&compare=1"+query, keys...).Results {
 			if want := (api.Result{Key: keys[i], Nodes: first.Results[i].Nodes, Compared: second.Results[i].Nodes}); !reflect.DeepEqual(got, want) {
-				t.Fatalf("%q: got %q, want %q", query, got, want)
+				t.Fatalf("%v: got %v, want %v", query, got, want)
 			}
 		}
 	}
@@ -171,7 +171,7 @@ func TestBase64KeysAreHashedAsBytes(t *testing.T) {
 		s.Do("POST", "/locate?set=cache&encoding=base64", "/wA=\n++++\n", "Content-Type", plainText),
 	} {
 		if got := servicetest.Decode[api.Located](reply).Results; !reflect.DeepEqual(got, want) {
-			t.Errorf("got %q, want %q", got, want)
+			t.Errorf("got %v, want %v", got, want)
 		}
 	}
 }

@@ -97,7 +97,7 @@ func (p pitfall) wantSpread(want ...int) {
 			zones[name[0]]++
 		}
 		if got := slices.Sorted(maps.Values(zones)); !slices.Equal(got, want) {
-			p.Fatalf("%q is spread %v, want %v", result, got, want)
+			p.Fatalf("%v is spread %v, want %v", result, got, want)
 		}
 	}
 }
@@ -389,7 +389,7 @@ func TestPitfallActivationsDuringBatches(t *testing.T) {
 			seen[got.Version]++
 			for _, result := range got.Results {
 				if !strings.Contains(map[int64]string{1: "ab", 2: "cd"}[got.Version], result.Nodes[0]) {
-					p.Fatalf("version %d answered %q", got.Version, result)
+					p.Fatalf("version %d answered %v", got.Version, result)
 				}
 			}
 		}

@@ -37,6 +37,9 @@ func (h *handlers) Resolve(r *transport.Request, params api.ResolveParams) error
 	} else {
 		t, err = resolveFile(r, request, params.Encoding != nil, base)
 	}
+	if err == nil && valueOr(params.Table, false) && len(t.Nodes) > 0 {
+		t, err = catalog.Plan(r.Lease, base, t, false)
+	}
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,11 @@ func setOf(s registry.Set) api.Set {
 	}
 }
 
-func versionOf(v registry.Version) api.Version {
+// versionOf leaves the table out unless it is asked for, so that a topology that is read, edited and sent back is planned.
+func versionOf(v registry.Version, table *bool) api.Version {
+	if !valueOr(table, false) {
+		v.Topology.Table = nil
+	}
 	return api.Version{Set: v.Set, Version: v.Number, Created: v.Created, Comment: v.Comment, Checksum: v.Checksum, Topology: v.Topology}
 }
 

@@ -31,7 +31,7 @@ func (h *handlers) StoreVersion(r *transport.Request, set string, params api.Sto
 	if err != nil {
 		return err
 	}
-	version, status := versionOf(stored.Version), http.StatusOK
+	version, status := versionOf(stored.Version, params.Table), http.StatusOK
 	if stored.Set.Active == version.Version {
 		version.Revision = stored.Set.Revision
 	}
@@ -54,20 +54,20 @@ func parseTopology(lease *admission.Lease, text []byte) (topology.Topology, erro
 	return cpu.Get(lease.Context(), func(context.Context) (topology.Topology, error) { return topology.Parse(text) })
 }
 
-func (h *handlers) GetActiveVersion(r *transport.Request, set string) error {
+func (h *handlers) GetActiveVersion(r *transport.Request, set string, params api.GetActiveVersionParams) error {
 	snapshot, stale, err := h.catalog.Read(r.Context(), set)
 	if err != nil {
 		return err
 	}
-	version := versionOf(snapshot.Version.Record())
+	version := versionOf(snapshot.Version.Record(), params.Table)
 	version.Revision, version.Stale = snapshot.Set.Revision, stale
 	return r.JSON(http.StatusOK, version)
 }
 
-func (h *handlers) GetVersion(r *transport.Request, set string, number int64) error {
+func (h *handlers) GetVersion(r *transport.Request, set string, number int64, params api.GetVersionParams) error {
 	summary, err := h.registry.Summary(r.Context(), set, number)
 	if held := h.catalog.Held(set, number); held != nil && errors.Is(err, registry.ErrUnavailable) {
-		version := versionOf(held.Record())
+		version := versionOf(held.Record(), params.Table)
 		version.Stale = true
 		return r.JSON(http.StatusOK, version)
 	}
@@ -81,7 +81,7 @@ func (h *handlers) GetVersion(r *transport.Request, set string, number int64) er
 	if err != nil {
 		return err
 	}
-	return r.JSON(http.StatusOK, versionOf(version))
+	return r.JSON(http.StatusOK, versionOf(version, params.Table))
 }
 
 func (h *handlers) ListVersions(r *transport.Request, set string, params api.ListVersionsParams) error {

@@ -32,7 +32,7 @@ actions:
     remove: true
   - target: $.components.schemas['Topology','Rollout','Base','Options','Settings','Algorithm','Hashing','Diff','Balance','OutageReport'].properties
     remove: true
-  - target: $.components.schemas['AlgorithmOption','Limits','Assumption','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
+  - target: $.components.schemas['AlgorithmOption','Limits','Assumption','Method','FieldChange','NodeDiff','Flow','Grouping','Group','KeyTotals','PartitionTotals','Move','Warning','Share','Load','Fullest','KeyCount','Outage']
     remove: true
 
   # An algorithm's name is a plain string, as in a topology.
@@ -40,7 +40,7 @@ actions:
     remove: true
 
   # Where leaving a field out means the same as its zero value, it needs no pointer.
-  - target: $.components.schemas['Located','Set','SetPage','Version','VersionPage','Activation','ActivationPage','ClientPage','Status','Problem'].properties.*
+  - target: $.components.schemas['Located','PartitionList','Partition','Set','SetPage','Version','VersionPage','Activation','ActivationPage','ClientPage','Status','Problem'].properties.*
     update: { x-go-type-skip-optional-pointer: true }
   - target: $.components.schemas.ResolveRequest.properties['filename','pool','extend','settings']
     update: { x-go-type-skip-optional-pointer: true }

@@ -11,11 +11,12 @@ import (
 
 func planCommand() *cobra.Command {
 	c := newCommand(&cobra.Command{
-		Use:   "plan SET [FILE]",
+		Use:   "plan SET|START [FILE]",
 		Short: "Show what a change to a set would move",
-		Long:  "Show what a change to a set would move. Nothing is stored.\n\n" + proposalHelp,
+		Long:  "Show what a change to a set would move. Nothing is stored. With a node file\nSTART in place of the set, no server is needed.\n\n" + proposalHelp,
 		Example: `  berth plan cache nodes.yaml
   berth plan cache --add cache-d,weight=2 --remove cache-a
+  berth plan nodes.conf --add 10.0.0.7:6379
   berth plan cache --algorithm ring --option points=160
   berth plan cache nodes.yaml --max-moved 10% --markdown`,
 	})

@@ -24,6 +24,7 @@ func (c command) proposalFlags(o *change.Options) {
 	flags.StringArrayVar(&o.Edits.Weight, "weight", nil, "set a weight, as `NODE=WEIGHT`; repeatable")
 	flags.StringArrayVar(&o.Edits.Down, "down", nil, "mark a `NODE` as down; repeatable")
 	flags.StringArrayVar(&o.Edits.Up, "up", nil, "mark a `NODE` as up; repeatable")
+	flags.BoolVar(&o.Rebalance, "rebalance", false, "even out the table of partitions, by the fewest moves")
 	for _, name := range []string{"remove", "weight", "down", "up"} {
 		_ = c.RegisterFlagCompletionFunc(name, nodeCompleter(&o.Refs.Server)) // The flag exists.
 	}
@@ -37,7 +38,7 @@ func (c command) createFlag(o *change.Options) {
 // diffFlags say how to measure a change and report it.
 func (c command) diffFlags(o *change.Options) {
 	c.sizedKeyFlags(&o.Keys)
-	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves to `FILE`, as JSON Lines")
+	c.Flags().StringVar(&o.Moves, "moves", "", "write each key that moves, or without --keys each partition, to `FILE`, as JSON Lines")
 	c.Flags().Func("range", "take only the keys in this `RANGE` of a rollout, such as 0.25-0.5", func(text string) (err error) {
 		o.Range, err = preview.ParseRange(text)
 		return err

@@ -34,7 +34,7 @@ func completer(server *remote.Server) cobra.CompletionFunc {
 		case "REF":
 			// Shells offer files only when there is nothing else.
 			return suggest(cmd, server, suggestSets, "", typed), cobra.ShellCompDirectiveDefault
-		case "SET":
+		case "SET", "SET|START":
 			found = suggest(cmd, server, suggestSets, "", typed)
 		case "NODE":
 			found = suggest(cmd, server, suggestNodes, args[0], typed)

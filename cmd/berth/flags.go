@@ -41,6 +41,7 @@ func (c command) run(work func(ctx context.Context, con *console.Console, args [
 	c.RunE = func(cmd *cobra.Command, args []string) error {
 		cmd.Annotations = map[string]string{ranAnnotation: "true"}
 		c.console.Out, c.console.Err = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		args = ownArguments(cmd, args)
 		if names := argumentNames(cmd); len(args) < len(names) && !strings.Contains(cmd.Use, "...") {
 			args = append(args, "")
 		}
@@ -55,7 +56,7 @@ func argumentNames(cmd *cobra.Command) []string { return strings.Fields(cmd.Use)
 // where brackets mark an optional one and dots one that repeats.
 func arguments(cmd *cobra.Command, args []string) error {
 	names, usage := argumentNames(cmd), cmd.Parent().CommandPath()+" "+cmd.Use
-	switch {
+	switch args = ownArguments(cmd, args); {
 	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
 		return fmt.Errorf("%s is missing; the usage is '%s'", strings.TrimSuffix(names[len(args)], "..."), usage)
 	case len(args) > len(names) && !strings.Contains(cmd.Use, "..."):
@@ -123,7 +124,8 @@ func (c command) keyFlags(keys *console.KeyFile) {
 
 func (c command) sizedKeyFlags(keys *console.KeyFile) {
 	c.keyFlags(keys)
-	c.Flags().BoolVar(&keys.Sizes, "sizes", false, "each line of --keys is a key, a tab and its size in bytes")
+	const usage = "each line of --keys is a key, a tab and its size in bytes; or, as --sizes FILE, a partition and its size"
+	c.Flags().VarPF(&sizesFlag{cmd: c.Command, keys: keys}, "sizes", "", usage).NoOptDefVal = "true"
 }
 
 func (c command) jsonFlag() {

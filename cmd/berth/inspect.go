@@ -88,10 +88,11 @@ func showCommand() *cobra.Command {
   berth show nginx.conf --pool images`,
 	})
 	var o inspect.Options
+	table := c.Flags().Bool("table", false, "include the table of partitions")
 	c.jsonFlag()
 	c.refFlags(&o.Refs)
 	return c.run(func(ctx context.Context, con *console.Console, args []string) error {
-		return inspect.Show(ctx, con, o, args[0])
+		return inspect.Show(ctx, con, o, args[0], *table)
 	})
 }
 

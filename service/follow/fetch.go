@@ -74,11 +74,11 @@ func (f *Follower) readVersion(ctx context.Context, set *api.Set, number int64) 
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
 	if number == set.Active {
-		if reply, err := f.client.GetActiveVersionWithResponse(ctx, set.Set); err == nil && reply.JSON200.Version == number {
+		if reply, err := f.client.GetActiveVersionWithResponse(ctx, set.Set, &api.GetActiveVersionParams{Table: new(true)}); err == nil && reply.JSON200.Version == number {
 			return reply.JSON200, nil
 		}
 	}
-	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, number)
+	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, number, &api.GetVersionParams{Table: new(true)})
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,6 @@
 // Package nodefile reads the files in which operators keep their nodes: YAML,
-// JSON, a table with a header, plain names, or another program's configuration.
+// JSON, a table with a header, plain names, a shard map, or another program's
+// configuration.
 //
 // Each reader only turns its syntax into values, and those become a draft in the
 // JSON of the API. The one strict parser and the algorithms' own checks then
@@ -30,9 +31,10 @@ const (
 
 // A File is a node file as it was read.
 type File struct {
-	path  string
-	said  topology.Topology // only what the file says: no defaults
-	draft *draft            // empty for another program's configuration
+	path     string
+	said     topology.Topology // only what the file says: no defaults
+	draft    *draft            // empty for another program's configuration
+	shardMap bool
 	// servers reads a file of nginx servers, which says nothing until its algorithm is given.
 	servers func(algorithm string) (topology.Topology, error)
 }
@@ -80,6 +82,12 @@ func Read(r io.Reader, src Source) (*File, error) {
 	if err != nil {
 		return nil, f.locate(err)
 	}
+	if clusterLine.MatchString(text[:min(len(text), 4096)]) {
+		if f.said, err = readCluster(text); err != nil {
+			return nil, f.locate(err)
+		}
+		return f, nil
+	}
 	config := foreign.Source{Name: src.Name, Pool: src.Pool, FS: src.FS, Dir: src.Dir, Hosts: src.Hosts}
 	switch f.said, err = foreign.Read(config, text); {
 	case errors.Is(err, foreign.ErrNoMethod):
@@ -117,6 +125,12 @@ func (f *File) parse(text string) error {
 		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return errorf(number, "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as CSV UTF-8)")
 		}
+	}
+	if m := findShardMap(text); m != nil {
+		var err error
+		f.said, err = m.read(text)
+		f.shardMap = true
+		return err
 	}
 	d, err := readerFor(f.path, text[:min(len(text), sniffBytes)])(text)
 	if err != nil {
@@ -161,7 +175,7 @@ func readerFor(path, text string) reader {
 // Suggests reports whether name ends as only the names of node files do.
 func Suggests(name string) bool {
 	ext := strings.ToLower(filepath.Ext(name))
-	return readers[ext] != nil || ext == ".txt" || ext == ".conf" || ext == ".cfg"
+	return readers[ext] != nil || ext == ".txt" || ext == ".conf" || ext == ".cfg" || ext == ".nodes"
 }
 
 // locate gives err the file's path and, where it names a field, the line of

@@ -50,6 +50,9 @@ func (f *File) saysOver(algorithm string, base topology.Topology) (topology.Topo
 	if f.servers != nil {
 		return f.servers(algorithm)
 	}
+	if f.shardMap {
+		return mapOver(f.said, base), nil
+	}
 	down := map[string]bool{}
 	for _, node := range base.Nodes {
 		if node.Down {

@@ -13,7 +13,7 @@ import (
 )
 
 // Plan returns next normalized, and with a table if its algorithm has one.
-// Previous is the normalized topology that next follows, or zero.
+// Previous is the topology that next follows, with its table, or zero.
 //
 // A table that next has already stays as it is. Otherwise previous's is kept if
 // nothing has changed that decides a table, and else changed as little as gives each
@@ -31,6 +31,10 @@ func Plan(ctx context.Context, previous, next topology.Topology, rebalance bool)
 		previous = next
 	case previous.Algorithm != next.Algorithm:
 		previous = topology.Topology{}
+	default:
+		if previous, _, err = normalize(previous); err != nil {
+			return previous, err
+		}
 	}
 	return cpu.Get(ctx, func(ctx context.Context) (topology.Topology, error) {
 		rows, err := planRows(ctx, previous, next, rebalance)
@@ -102,8 +106,8 @@ func sameHolders(a, b topology.Topology) bool {
 
 // carryOver returns previous's table with next's partitions, and its nodes under their new numbers.
 func carryOver(previous, next topology.Topology, numbers map[string]int32) (topology.Rows, error) {
-	if err := needTable(previous); err != nil || previous.Table == nil {
-		return topology.Rows{}, err
+	if previous.Algorithm == "" {
+		return topology.Rows{}, nil
 	}
 	was, is := partition.Count(previous), partition.Count(next)
 	if is%was != 0 {

@@ -71,5 +71,11 @@ func topologySize(t topology.Topology) int64 {
 			size, text = size+labelBytes, text+len(label)+len(value)
 		}
 	}
+	for _, places := range t.Table {
+		size += labelBytes
+		for _, ranges := range places {
+			size += 32 + len(ranges)
+		}
+	}
 	return int64(size + text + roster.Size(len(t.Nodes), names, text))
 }

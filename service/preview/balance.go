@@ -68,11 +68,7 @@ type KeyCount struct {
 // Measure says what share of all possible keys each node and zone holds. It
 // fails only when ctx ends.
 func Measure(ctx context.Context, lookup *placement.Lookup) (Balance, error) {
-	t, err := surveyOne(ctx, newPair(lookup, lookup))
-	if err != nil {
-		return Balance{}, err
-	}
-	return t.balance(), nil
+	return Sizes(nil).Measure(ctx, lookup)
 }
 
 // surveyOne is survey for a pair whose sides are the same.
@@ -139,8 +135,10 @@ type loads struct {
 func (t *tally) loads() loads {
 	l := loads{tally: t, sample: t.method == Sampled && !t.exactHoldings}
 	l.bytes = slices.ContainsFunc(t.nodes[:t.nobody()], func(node nodeTally) bool { return node.bytesAfter > 0 })
-	for _, node := range t.nodes[:t.nobody()] {
-		l.all += l.held(node)
+	for number, node := range t.nodes[:t.nobody()] {
+		if t.after.table == nil || t.after.weights[number] > 0 { // A down Redis master keeps its slots.
+			l.all += l.held(node)
+		}
 	}
 	return l
 }

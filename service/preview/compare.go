@@ -57,6 +57,8 @@ const maxSweep = 1<<28 + 1<<10
 func survey(ctx context.Context, p *pair) (*tally, error) {
 	before, after := p.before.shape, p.after.shape
 	switch {
+	case Tables(p.before.Lookup, p.after.Lookup):
+		return tallyTables(ctx, p)
 	case before.Rendezvous && after.Rendezvous && p.oneAlgorithm() && before.HashTag == after.HashTag:
 		return surveyRace(ctx, p)
 	case before.Arcs != nil && after.Arcs != nil && before.Arcs.Space() == after.Arcs.Space() &&

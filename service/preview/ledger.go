@@ -84,13 +84,13 @@ func (l *ledger) bequeath(owners, heirs []int32, keys, amount float64) {
 	}
 }
 
-// compare records what one loss does to one key.
-func (l *ledger) compare(at int, from, to []int32, amount float64) {
+// compare records what one loss does to some keys.
+func (l *ledger) compare(at int, from, to []int32, keys, amount float64) {
 	if slices.Equal(from, to) {
 		return
 	}
 	if from[0] != to[0] {
-		l.moved[at]++
+		l.moved[at] += keys
 	}
 	for _, owner := range to {
 		l.sums[l.number(owner)] = 1
@@ -104,7 +104,7 @@ func (l *ledger) compare(at int, from, to []int32, amount float64) {
 		}
 	}
 	if !kept {
-		l.orphaned[at]++
+		l.orphaned[at] += keys
 	}
 	for _, owner := range to {
 		if number := l.number(owner); l.sums[number] == 1 {

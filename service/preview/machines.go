@@ -36,6 +36,9 @@ func (p *pair) renew(m *member) { m.machine = p.nobody() + 1 + m.number }
 func (p *pair) findMachines() {
 	before, after := p.before.Topology(), p.after.Topology()
 	p.findHandovers()
+	if p.after.table != nil && p.after.table.Fixed {
+		p.matchMasters()
+	}
 	fromProxies := before.HashKey() != "" && after.HashKey() != "" // whose files may list one server under two names
 	if (fromProxies || p.before.shape.ByAddress || p.after.shape.ByAddress) && hasAddresses(before) && hasAddresses(after) {
 		p.matchAddresses()

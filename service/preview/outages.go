@@ -101,6 +101,9 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageR
 	if err != nil {
 		return OutageReport{}, err
 	}
+	if t.after.table != nil {
+		return t.tryTable(ctx, nil)
+	}
 	shape, heirs := t.after.shape, placement.NewHeirs(lookup)
 	if shape.Rendezvous {
 		if outages, known, err := t.race(ctx); known || err != nil {

@@ -18,7 +18,8 @@ type OutageCounter struct {
 	mu      sync.Mutex
 	ledger  ledger
 	totals  KeyCount
-	waiting keyBuffer // without heirs: the keys that have yet to meet each loss
+	waiting keyBuffer       // without heirs: the keys that have yet to meet each loss
+	loads   []partitionLoad // with a table: the keys that have yet to enter the ledger
 }
 
 // NewOutageCounter returns an OutageCounter that has seen no key.
@@ -40,6 +41,10 @@ func (t *trial) newCounter() *OutageCounter {
 
 // Add counts keys. Sizes is nil, or holds each key's bytes. It fails only when ctx ends.
 func (c *OutageCounter) Add(ctx context.Context, keys []string, sizes []int64) error {
+	if c.after.table != nil {
+		c.addToTable(ctx, keys, sizes)
+		return ctx.Err()
+	}
 	for start := 0; start < len(keys); start += c.batch() {
 		end := min(start+c.batch(), len(keys))
 		if err := c.addBatch(ctx, keys[start:end], sizes[min(start, len(sizes)):min(end, len(sizes))]); err != nil {
@@ -122,7 +127,7 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 			}
 			view.Locate(owners, batch)
 			for i, key := range places {
-				c.ledger.compare(at, b.owners[int(key)*width:][:width], owners[i*view.Width():][:view.Width()], b.amounts[key])
+				c.ledger.compare(at, b.owners[int(key)*width:][:width], owners[i*view.Width():][:view.Width()], 1, b.amounts[key])
 			}
 		}
 	}
@@ -153,7 +158,7 @@ func (c *OutageCounter) touched() [][]int32 {
 func (c *OutageCounter) Report(ctx context.Context) (OutageReport, error) {
 	cpu.Lock(ctx, &c.mu)
 	defer c.mu.Unlock()
-	if err := c.flush(ctx); err != nil {
+	if err := cmp.Or(c.flush(ctx), c.flushTable(ctx)); err != nil {
 		return OutageReport{}, err
 	}
 	outages := c.ledger.outages(Counted)
@@ -234,6 +239,9 @@ func (t *trial) shares(ctx context.Context) (firsts, holdings []float64, err err
 // OutagesFootprint estimates the most bytes that trying outages holds at once,
 // on so many keys or, with 0, on all.
 func OutagesFootprint(lookup *placement.Lookup, keys int) int64 {
+	if table := lookup.Table(); table != nil { // for its loads, its heirs, their gains and one view
+		return Footprint(lookup, lookup) + placement.Footprint(lookup.Topology()) + 96*int64(len(table.Live.Owners))
+	}
 	nodes, cells := int64(len(lookup.Topology().Nodes)), int64(keys)
 	if arcs := lookup.Shape().Arcs; keys == 0 && arcs != nil {
 		cells = int64(arcs.Len())

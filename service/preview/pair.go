@@ -24,16 +24,18 @@ type pair struct {
 	only      Range
 	positions *placement.Shift
 	marking   bool // for Steps
+	sizes     Sizes
 }
 
 // A side is one lookup, seen through a pair's numbers.
 type side struct {
 	*placement.Lookup
 	shape   placement.Shape
-	members []member  // by owner plus one
-	owners  []int     // by number; -1 for a node that only the other side has
-	weights []float64 // by number; 0 unless live
-	weight  float64   // their sum
+	table   *placement.Table // or nil
+	members []member         // by owner plus one
+	owners  []int            // by number; -1 for a node that only the other side has
+	weights []float64        // by number; 0 unless live
+	weight  float64          // their sum
 }
 
 // A member is a node of one side. A key stays put when its machine does.
@@ -84,7 +86,7 @@ func (p *pair) nobody() int32 { return int32(len(p.names)) }
 
 func (p *pair) newSide(lookup *placement.Lookup) side {
 	n, nodes := len(p.names), lookup.Topology().Nodes
-	s := side{Lookup: lookup, shape: lookup.Shape(), owners: slices.Repeat([]int{-1}, n), weights: make([]float64, n)}
+	s := side{Lookup: lookup, shape: lookup.Shape(), table: lookup.Table(), owners: slices.Repeat([]int{-1}, n), weights: make([]float64, n)}
 	s.members = make([]member, len(nodes)+1)
 	s.members[0] = member{p.nobody(), p.nobody()}
 	number := int32(0)

@@ -47,8 +47,10 @@ type Diff struct {
 	ByChange Grouping  `json:"by_change"`
 	ByZone   *Grouping `json:"by_zone,omitzero"`
 	// Keys is set when keys were counted.
-	Keys     *KeyTotals `json:"keys,omitzero"`
-	Warnings []Warning  `json:"warnings"`
+	Keys *KeyTotals `json:"keys,omitzero"`
+	// Partitions is set between two tables over one hash, unless keys were counted.
+	Partitions *PartitionTotals `json:"partitions,omitzero"`
+	Warnings   []Warning        `json:"warnings"`
 
 	exactMoved bool // Moved was calculated, and only the other shares sampled
 }
@@ -131,6 +133,7 @@ const (
 	NeedlessMoves   WarningCode = "needless_moves"   // keys move between unchanged nodes
 	NoOwnerKept     WarningCode = "no_owner_kept"    // keys keep none of several owners
 	FewZones        WarningCode = "few_zones"        // there are fewer live zones than replicas
+	FewPartitions   WarningCode = "few_partitions"   // a node's share is so few copies that rounding it matters
 	Imbalance       WarningCode = "imbalance"        // a node is far from its weight's share
 	NodeRevived     WarningCode = "node_revived"     // a node that was down is up
 	Degraded        WarningCode = "degraded"         // there are fewer live nodes than replicas
@@ -144,6 +147,6 @@ const (
 
 // WarningCodes lists every code.
 var WarningCodes = []WarningCode{
-	NeedlessMoves, NoOwnerKept, FewZones, Imbalance, NodeRevived, Degraded,
+	NeedlessMoves, NoOwnerKept, FewZones, FewPartitions, Imbalance, NodeRevived, Degraded,
 	NoFixedOwner, HashTagChanged, KeyChanged, AddressPassed, BunchedKeys, FlowsIncomplete,
 }

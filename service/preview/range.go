@@ -57,11 +57,7 @@ func (r Range) Contains(position float64) bool { return r.Low <= position && pos
 // Compare is the function [Compare] for just these keys, of which the result's
 // shares then are. It also fails for sides that give keys no positions.
 func (r Range) Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	p, err := r.newPair(before, after)
-	if err != nil {
-		return Diff{}, err
-	}
-	return p.compare(ctx, flowLimit)
+	return Sizes(nil).Compare(ctx, r, before, after, flowLimit)
 }
 
 // NewCounter returns a Counter that passes over all other keys.

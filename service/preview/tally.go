@@ -19,9 +19,10 @@ type tally struct {
 	unseen       float64 // copies that are taken to move, though a sample met none
 	nodes        []nodeTally
 	// The flows are those of both.
-	table *flowTable
-	race  race
-	marks []mark
+	table      *flowTable
+	race       race
+	marks      []mark
+	partitions *PartitionTotals // between tables
 
 	exactFirsts   bool // in a sample, moved and each node's first are calculated
 	exactHoldings bool // and so are its before and after
@@ -175,6 +176,7 @@ func (t *tally) diff(flowLimit int) Diff {
 	d := Diff{
 		Changed: !placement.Same(before, after), Reordered: t.reordered(), Settings: compareFields(settingFields(before), settingFields(after)),
 		Method: t.method, Moved: t.keys(t.moved), Ideal: tidy(t.ideal()), Nodes: make([]NodeDiff, len(t.names)), exactMoved: t.exactFirsts,
+		Partitions: t.partitions,
 	}
 	gained, lost := t.unseen, t.unseen
 	for _, node := range t.nodes {

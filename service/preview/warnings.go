@@ -59,6 +59,7 @@ func (t *tally) stateWarnings() []Warning {
 		w.add(FewZones, "there are fewer live zones (%d) than replicas (%d), so some of a key's copies share a zone", zones, replicas)
 	}
 	t.loads().warn(&w)
+	t.warnOfTable(&w)
 	t.warnOfBunching(&w, t.method)
 	if unowned := t.nodes[t.nobody()].after; unowned > 0 {
 		w.add(NoFixedOwner, "%s of the keys have no fixed owner under %s", Percent(t.keys(unowned)), t.after.Topology().Algorithm)

@@ -40,6 +40,11 @@ type Move struct {
 	Key  string   `json:"key"`
 	From []string `json:"from"`
 	To   []string `json:"to"`
+	// Between two tables, and without keys, it is a [preview.PartitionMove] instead.
+	Partition *int     `json:"partition,omitzero"`
+	Copy      []string `json:"copy,omitzero"`
+	Drop      []string `json:"drop,omitzero"`
+	Size      int64    `json:"size,omitzero"`
 }
 
 // Diff says what moves over all possible keys, listing at most so many flows.
@@ -48,7 +53,7 @@ func (c Change) Diff(ctx context.Context, flows int) (Diff, error) {
 		if c.Before.Lookup == nil {
 			return preview.Creation(ctx, c.After.Lookup)
 		}
-		return cmp.Or(c.Range, preview.Everything).Compare(ctx, c.Before.Lookup, c.After.Lookup, flows)
+		return c.Before.Sizes.Compare(ctx, cmp.Or(c.Range, preview.Everything), c.Before.Lookup, c.After.Lookup, flows)
 	})
 	return c.attribute(diff), err
 }

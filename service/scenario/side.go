@@ -13,6 +13,7 @@ import (
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
+	"example.com/berth/service/preview"
 )
 
 // A Side is a compiled topology and where it came from.
@@ -30,6 +31,8 @@ type Side struct {
 	Stale bool
 	// WhatIf means that it has been varied, and so is no stored version.
 	WhatIf bool
+	// Sizes, unless nil, holds the bytes of each of its partitions.
+	Sizes preview.Sizes
 }
 
 // Stored returns the side of a stored version.

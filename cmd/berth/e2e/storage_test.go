@@ -130,7 +130,7 @@ func raceCall(ctx context.Context, client *api.ClientWithResponses, op storetest
 		_, err := client.DeleteSetWithResponse(ctx, op.Set, &api.DeleteSetParams{Expect: *op.Expect})
 		return result, err
 	case storetest.ReadVersion:
-		reply, err := client.GetVersionWithResponse(ctx, op.Set, op.Version)
+		reply, err := client.GetVersionWithResponse(ctx, op.Set, op.Version, nil)
 		if err != nil {
 			return result, err
 		}

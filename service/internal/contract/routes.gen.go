@@ -39,6 +39,8 @@ type Handlers interface {
 	Outages(r *transport.Request, params OutagesParams) error
 	// OutagesBatch answers POST /outages.
 	OutagesBatch(r *transport.Request, params OutagesBatchParams) error
+	// ListPartitions answers GET /partitions.
+	ListPartitions(r *transport.Request, params ListPartitionsParams) error
 	// GetReadiness answers GET /readyz.
 	GetReadiness(r *transport.Request) error
 	// Resolve answers POST /resolve.
@@ -78,9 +80,9 @@ type Handlers interface {
 	// StoreVersion answers POST /sets/{set}/versions.
 	StoreVersion(r *transport.Request, set SetPath, params StoreVersionParams) error
 	// GetActiveVersion answers GET /sets/{set}/versions/active.
-	GetActiveVersion(r *transport.Request, set SetPath) error
+	GetActiveVersion(r *transport.Request, set SetPath, params GetActiveVersionParams) error
 	// GetVersion answers GET /sets/{set}/versions/{version}.
-	GetVersion(r *transport.Request, set SetPath, version VersionNumber) error
+	GetVersion(r *transport.Request, set SetPath, version VersionNumber, params GetVersionParams) error
 }
 
 // bind returns, by method and path, a call of each handler with its arguments.
@@ -118,6 +120,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
 				bindQuery(r, "encoding", false, &params.Encoding),
 				bindQuery(r, "sizes", false, &params.Sizes),
+				bindQuery(r, "by_partition", false, &params.ByPartition),
 			); err != nil {
 				return err
 			}
@@ -134,6 +137,8 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "algorithm", false, &params.Algorithm),
 				bindQuery(r, "range", false, &params.Range),
 				bindQuery(r, "limit", false, &params.Limit),
+				bindQuery(r, "rebalance", false, &params.Rebalance),
+				bindQuery(r, "moves", false, &params.Moves),
 			); err != nil {
 				return err
 			}
@@ -150,8 +155,11 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "algorithm", false, &params.Algorithm),
 				bindQuery(r, "range", false, &params.Range),
 				bindQuery(r, "limit", false, &params.Limit),
+				bindQuery(r, "rebalance", false, &params.Rebalance),
+				bindQuery(r, "moves", false, &params.Moves),
 				bindQuery(r, "encoding", false, &params.Encoding),
 				bindQuery(r, "sizes", false, &params.Sizes),
+				bindQuery(r, "by_partition", false, &params.ByPartition),
 			); err != nil {
 				return err
 			}
@@ -197,10 +205,25 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "by", false, &params.By),
 				bindQuery(r, "encoding", false, &params.Encoding),
 				bindQuery(r, "sizes", false, &params.Sizes),
+				bindQuery(r, "by_partition", false, &params.ByPartition),
 			); err != nil {
 				return err
 			}
 			return h.OutagesBatch(r, params)
+		},
+		"GET /partitions": func(r *transport.Request, op *operation) error {
+			var params ListPartitionsParams
+			if err := cmp.Or(
+				bindQuery(r, "set", true, &params.Set),
+				bindQuery(r, "version", false, &params.Version),
+				bindQuery(r, "exclude", false, &params.Exclude),
+				bindQuery(r, "exclude_zone", false, &params.ExcludeZone),
+				bindQuery(r, "node", false, &params.Node),
+				bindQuery(r, "min_revision", false, &params.MinRevision),
+			); err != nil {
+				return err
+			}
+			return h.ListPartitions(r, params)
 		},
 		"GET /readyz": func(r *transport.Request, op *operation) error {
 			return h.GetReadiness(r)
@@ -211,6 +234,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindQuery(r, "set", false, &params.Set),
 				bindQuery(r, "version", false, &params.Version),
 				bindQuery(r, "encoding", false, &params.Encoding),
+				bindQuery(r, "table", false, &params.Table),
 			); err != nil {
 				return err
 			}
@@ -424,6 +448,7 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 				bindPath(r, "set", &set),
 				bindQuery(r, "activate", false, &params.Activate),
 				bindQuery(r, "rebalance", false, &params.Rebalance),
+				bindQuery(r, "table", false, &params.Table),
 				bindQuery(r, "at_once", false, &params.AtOnce),
 				bindQuery(r, "comment", false, &params.Comment),
 				bindQuery(r, "expect", false, &params.Expect),
@@ -435,23 +460,27 @@ func bind(h Handlers) map[string]func(*transport.Request, *operation) error {
 		},
 		"GET /sets/{set}/versions/active": func(r *transport.Request, op *operation) error {
 			var set SetPath
+			var params GetActiveVersionParams
 			if err := cmp.Or(
 				bindPath(r, "set", &set),
+				bindQuery(r, "table", false, &params.Table),
 			); err != nil {
 				return err
 			}
-			return h.GetActiveVersion(r, set)
+			return h.GetActiveVersion(r, set, params)
 		},
 		"GET /sets/{set}/versions/{version}": func(r *transport.Request, op *operation) error {
 			var set SetPath
 			var version VersionNumber
+			var params GetVersionParams
 			if err := cmp.Or(
 				bindPath(r, "set", &set),
 				bindPath(r, "version", &version),
+				bindQuery(r, "table", false, &params.Table),
 			); err != nil {
 				return err
 			}
-			return h.GetVersion(r, set, version)
+			return h.GetVersion(r, set, version, params)
 		},
 	}
 }

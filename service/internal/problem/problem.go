@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"example.com/berth/api"
@@ -101,8 +102,8 @@ func Of(err error) *api.Problem {
 	if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return problem
 	}
-	if bad, ok := errors.AsType[*topology.Error](err); ok && bad.Field == "keys" { // The algorithm cannot place a key.
-		return Invalid("keys", "%v", err)
+	if bad, ok := errors.AsType[*topology.Error](err); ok && slices.Contains([]string{"keys", "sizes", "set", "node", "rebalance"}, bad.Field) { // The question is at fault.
+		return Invalid(bad.Field, "%v", err)
 	} else if ok {
 		return New(api.InvalidTopology, bad.Field, "%v", err)
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	// Refs reaches the server and reads files.
 	Refs  ref.Resolver
 	Edits edit.List
+	// Rebalance evens out a table that would have stayed as it is.
+	Rebalance bool
 	// Create allows a set that does not exist yet.
 	Create bool
 	// Expect is the revision that the set must be at.
@@ -45,12 +47,14 @@ type Options struct {
 	// FailOn lists the warnings that stop the change.
 	FailOn  []preview.WarningCode
 	Comment string
-	// Keys are counted in place of calculating shares. Those that move are written to the file Moves.
+	// Keys are counted in place of calculating shares. Those that move, or else the partitions, are written to the file Moves.
 	Keys  console.KeyFile
 	Moves string
 }
 
-func (o Options) editsSomething() bool { return !o.Edits.IsZero() || !o.Refs.Settings.IsZero() }
+func (o Options) editsSomething() bool {
+	return !o.Edits.IsZero() || !o.Refs.Settings.IsZero() || o.Rebalance
+}
 
 // A change takes a set from its active version to another topology. Between two
 // REFs, it has no client and no set.

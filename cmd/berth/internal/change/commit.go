@@ -47,7 +47,7 @@ func Apply(ctx context.Context, con *console.Console, o Options, set, file strin
 
 // doneActive reports the active version, with the set's revision.
 func (c *change) doneActive(active *api.Version, how string) error {
-	active.Revision = c.record.Revision
+	active.Revision, active.Topology.Table = c.record.Revision, nil
 	return c.con.Done(active, "%s@%d %s, at revision %d.", c.set, active.Version, how, active.Revision)
 }
 

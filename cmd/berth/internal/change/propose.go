@@ -3,11 +3,13 @@ package change
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/ref"
+	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
 )
 
@@ -72,22 +74,47 @@ func (c *change) derive(ctx context.Context, base topology.Topology, file string
 		if err != nil {
 			return nil, err
 		}
-		return c.edited(t, "proposal")
+		return c.edited(ctx, "proposal", base, t)
 	}
 	read, err := c.Refs.Files(ctx, base, file)
 	if err != nil {
 		return nil, err
 	}
-	if c.Edits.IsZero() {
+	if c.Edits.IsZero() && !c.Rebalance {
 		return read[0], nil
 	}
-	return c.edited(read[0].Topology(), read[0].Label+", edited")
+	if !read[0].Planned {
+		base = read[0].Topology()
+	}
+	return c.edited(ctx, read[0].Label+", edited", base, read[0].Topology())
 }
 
-func (c *change) edited(t topology.Topology, label string) (*ref.Ref, error) {
-	t, err := c.Edits.Apply(t)
+// edited makes the edits to t, and plans its table from that of previous.
+func (c *change) edited(ctx context.Context, label string, previous, t topology.Topology) (*ref.Ref, error) {
+	t, err := c.Edits.Apply(t.WithoutTable())
 	if err != nil {
 		return nil, err
 	}
-	return ref.Compile(label, t)
+	return ref.Plan(ctx, label, previous, t, c.Rebalance)
+}
+
+// isStart reports whether the first argument of a plan is a file. A bare name is a set, whatever files there are.
+func isStart(name string) bool {
+	return ref.IsFile(name) && (strings.Contains(name, ".") || registry.CheckName(name) != nil)
+}
+
+// proposeToFile is propose for a change that starts from a file, and needs no server.
+func proposeToFile(ctx context.Context, con *console.Console, o Options, start, file string) (c *change, err error) {
+	switch {
+	case file == "" && !o.editsSomething():
+		return nil, exit.WithHint(exit.Usagef("SET is missing before the file %s", start), "to plan from the file itself, say what should change, as with --add or --rebalance")
+	case o.Create || o.Expect != nil || o.AtOnce:
+		return nil, exit.Usagef("--create, --expect and --at-once are for a set, and %s is a file", start)
+	}
+	c = &change{Options: o, con: con, record: new(api.Set)}
+	if c.before, err = o.Refs.Start(ctx, start); err != nil {
+		return nil, err
+	}
+	c.after, err = c.derive(ctx, c.current(), file)
+	return c, err
 }

@@ -15,21 +15,28 @@ import (
 	"example.com/berth/cmd/berth/internal/files"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/registry"
 	"example.com/berth/service/bulk"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
 
-// Plan reports what [Apply] would do.
+// Plan reports what [Apply] would do to a set, or to one that held a file's topology.
 func Plan(ctx context.Context, con *console.Console, o Options, set, file string) error {
-	if err := checkFiles(con, o, file); err != nil {
+	inputs, start := []string{file}, propose
+	if isStart(set) {
+		inputs, start = append(inputs, set), proposeToFile
+	} else if err := registry.CheckName(set); err != nil {
+		return exit.Usagef("%w", err)
+	}
+	if err := checkFiles(con, o, inputs...); err != nil {
 		return err
 	}
-	if o.Create && (o.Keys.Path != "" || o.Step > 0) {
+	if o.Create && (o.Keys != console.KeyFile{} || o.Step > 0) {
 		return exit.Usagef("--keys and --step do not go with --create, as a new set has no keys to move")
 	}
-	c, err := propose(ctx, con, o, set, file)
+	c, err := start(ctx, con, o, set, file)
 	if err != nil {
 		return err
 	}
@@ -70,11 +77,8 @@ func Diff(ctx context.Context, con *console.Console, o Options, from, to string,
 
 // checkFiles refuses files that make no sense with each other.
 func checkFiles(con *console.Console, o Options, inputs ...string) error {
-	inputs = append(inputs, o.Keys.Path)
-	switch {
-	case o.Keys.Path == "" && o.Moves != "":
-		return exit.Usagef("--moves needs --keys FILE")
-	case o.Moves == "-":
+	inputs = append(inputs, o.Keys.Path, o.Keys.PartitionSizes)
+	if o.Moves == "-" {
 		return exit.Usagef("--moves needs a file; --json prints the moves")
 	}
 	if err := cmp.Or(o.Keys.Check(o.Capacity > 0), files.CheckOutput("--moves", o.Moves, inputs), files.CheckOutput("--markdown-file", con.MarkdownFile, append(inputs, o.Moves))); err != nil {
@@ -105,9 +109,9 @@ type planJSON struct {
 
 // report prints the plan as the command's result, and then checks it.
 func (c *change) report(ctx context.Context) (diff scenario.Diff, err error) {
-	if c.con.JSON && c.Keys.Path != "" && c.Moves == "" {
+	if c.con.JSON && c.Moves == "" && (c.Keys.Path != "" || c.sides().HasPartitions()) {
 		err = render.JSONWithList(c.con.Out, "moves", func(w io.Writer) (any, error) {
-			diff, err = c.count(ctx, w)
+			diff, err = c.list(ctx, w)
 			return planJSON{diff, c.record.Revision, c.fit(diff), c.steps}, err
 		})
 		if err == nil {
@@ -173,16 +177,35 @@ func (c *change) sides() scenario.Change {
 // measure returns what moves.
 func (c *change) measure(ctx context.Context) (diff scenario.Diff, err error) {
 	switch {
-	case c.Keys.Path == "":
-		return c.sides().Diff(ctx, c.flows())
 	case c.Moves == "":
-		return c.count(ctx, nil)
+		return c.list(ctx, nil)
+	case c.Keys.Path == "" && !c.sides().HasPartitions():
+		return diff, exit.Usagef("--moves needs --keys FILE, unless both sides have a table of partitions")
 	}
 	err = files.Write(c.Moves, 0o666, func(w io.Writer) error {
-		diff, err = c.count(ctx, w)
+		diff, err = c.list(ctx, w)
 		return err
 	})
 	return diff, err
+}
+
+// list returns what moves, and writes the keys or else the partitions that do to w, if any.
+func (c *change) list(ctx context.Context, w io.Writer) (diff scenario.Diff, err error) {
+	if c.Keys.Path != "" {
+		return c.count(ctx, w)
+	}
+	if c.before != nil {
+		if c.before.Sizes, err = c.con.ReadSizes(ctx, c.Keys, c.before.Side); err != nil {
+			return diff, err
+		}
+	}
+	switch diff, err = c.sides().Diff(ctx, c.flows()); {
+	case err != nil || w == nil:
+		return diff, err
+	case c.Moves != "":
+		return diff, bulk.WritePartitionMoves(w, c.sides())
+	}
+	return diff, bulk.WriteArray(w, c.sides().PartitionMoves)
 }
 
 // count locates the keys on both sides, and writes those that move to w, if any.
@@ -211,8 +234,13 @@ func (c *change) flows() int {
 }
 
 func (c *change) plan(diff scenario.Diff) render.Plan {
+	transfers := render.Transfers{}
+	if diff.Partitions != nil && c.before != nil && (!c.con.JSON || c.con.MarkdownFile != "") {
+		_ = c.sides().PartitionMoves(transfers.Add) // That cannot fail.
+	}
 	return render.Plan{
-		From: c.sides().Before.Label, Revision: c.record.Revision, To: c.after.Label,
+		Transfers: transfers,
+		From:      c.sides().Before.Label, Revision: c.record.Revision, To: c.after.Label,
 		Before: c.current(), After: c.after.Topology(), Diff: diff.Diff, Budget: c.Budget, Fit: c.fit(diff), Steps: c.steps, All: c.con.All,
 	}
 }

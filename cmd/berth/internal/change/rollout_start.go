@@ -24,7 +24,7 @@ func (r rollout) open(ctx context.Context, file string) error {
 	}
 	proposes := file != "" || r.To != 0 || r.editsSomething()
 	switch current := r.record.Rollout; {
-	case r.To != 0 && (file != "" || !r.Refs.Settings.IsZero() || !edit.List{Add: r.Edits.Add, Remove: r.Edits.Remove, Weight: r.Edits.Weight, Down: r.Edits.Down}.IsZero()):
+	case r.To != 0 && (file != "" || r.Rebalance || !r.Refs.Settings.IsZero() || !edit.List{Add: r.Edits.Add, Remove: r.Edits.Remove, Weight: r.Edits.Weight, Down: r.Edits.Down}.IsZero()):
 		return exit.Usagef("--to names a stored version, so only --up can change it")
 	case current == nil && !proposes:
 		return exit.Usagef("set %q has no rollout to resume; give a FILE, --to N, or a flag such as --add", r.set)

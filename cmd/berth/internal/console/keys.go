@@ -9,7 +9,10 @@ import (
 
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/files"
+	"example.com/berth/service/bulk"
 	"example.com/berth/service/keyio"
+	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // A KeyFile says where keys come from, and how they are written.
@@ -17,6 +20,8 @@ type KeyFile struct {
 	Path string
 	keyio.Format
 	Distinct bool
+	// PartitionSizes names a file of partitions and their sizes, which stands in place of keys.
+	PartitionSizes string
 }
 
 // unpackers are the commands that read the files which rotated logs end up in.
@@ -38,6 +43,20 @@ func (c *Console) ReadKeys(ctx context.Context, file KeyFile, progress bool, use
 		}
 		return err
 	})
+}
+
+// ReadSizes returns the sizes of a side's partitions, or nil if no file gives them.
+func (c *Console) ReadSizes(ctx context.Context, file KeyFile, side scenario.Side) (sizes preview.Sizes, err error) {
+	if file.PartitionSizes == "" {
+		return nil, nil
+	}
+	err = c.Read(ctx, file.PartitionSizes, false, func(in io.Reader) error {
+		if sizes, err = bulk.PartitionSizes(side, keyio.NewReader(in, keyio.Format{Sizes: true})); err != nil {
+			return fmt.Errorf("%s: %w", files.Label(file.PartitionSizes), err)
+		}
+		return nil
+	})
+	return sizes, err
 }
 
 var errSized = errors.New("its lines look like keys with sizes, which would be hashed as part of the keys")
@@ -70,10 +89,13 @@ func (f KeyFile) Filter(keys keyio.Source) keyio.Source {
 // Check refuses a form of keys without a file, and a capacity without sizes.
 func (f KeyFile) Check(capacity bool) error {
 	switch {
+	case f.PartitionSizes != "" && (f.Path != "" || f.Distinct || f.Base64):
+		return exit.Usagef("--sizes with a file of partitions does not go with --keys, --distinct or --base64")
+	case f.PartitionSizes != "":
 	case f.Path == "" && f != KeyFile{}:
-		return exit.Usagef("--sizes, --distinct and --base64 need --keys FILE")
+		return exit.WithHint(exit.Usagef("--sizes, --distinct and --base64 need --keys FILE"), "for the size of each partition, give --sizes FILE")
 	case capacity && !f.Sizes:
-		return exit.Usagef("--capacity needs the size of each key: give --keys FILE and --sizes")
+		return exit.Usagef("--capacity needs the size of each key: give --keys FILE and --sizes, or for partitions --sizes FILE")
 	}
 	return nil
 }

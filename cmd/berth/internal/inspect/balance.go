@@ -88,10 +88,14 @@ func (o LoadOptions) resolve(ctx context.Context, con *console.Console, name str
 	if err := o.Keys.Check(o.Capacity > 0); err != nil {
 		return nil, err
 	}
-	if err := files.OneStdin(name, o.Keys.Path); err != nil {
+	if err := files.OneStdin(name, o.Keys.Path, o.Keys.PartitionSizes); err != nil {
 		return nil, err
 	}
-	return resolve(ctx, con, o.Options, name)
+	r, err := resolve(ctx, con, o.Options, name)
+	if err == nil {
+		r.Sizes, err = con.ReadSizes(ctx, o.Keys, r.Side)
+	}
+	return r, err
 }
 
 // count refuses a file without keys, which would fit anywhere.

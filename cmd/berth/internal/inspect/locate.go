@@ -79,7 +79,7 @@ func newLocate(ctx context.Context, con *console.Console, o Options, name string
 
 func writeOwners(ctx context.Context, con *console.Console, question *scenario.Locate, keys keyio.Source) error {
 	question.Explain = true
-	results := bulk.Results{Question: question, TSV: !con.JSON}
+	results := bulk.Results{Question: question, TSV: !con.JSON, Partitions: true}
 	if con.JSON {
 		return render.JSONWithList(con.Out, "results", func(w io.Writer) (any, error) {
 			return question.Head(), results.Write(ctx, w, keys)

@@ -21,20 +21,25 @@ func resolve(ctx context.Context, con *console.Console, o Options, name string) 
 	return refs[0], err
 }
 
-// Show prints a REF as a node file.
-func Show(ctx context.Context, con *console.Console, o Options, name string) error {
+// Show prints a REF as a node file. Without its table, that can be edited and applied.
+func Show(ctx context.Context, con *console.Console, o Options, name string, table bool) error {
 	r, err := resolve(ctx, con, o, name)
 	if err != nil {
 		return err
 	}
+	t := r.Topology()
+	if !table {
+		t = t.WithoutTable()
+	}
 	asStored := r.Record != nil && !r.WhatIf
 	switch {
 	case con.JSON && asStored:
+		r.Record.Topology = t
 		return render.JSON(con.Out, r.Record)
 	case con.JSON:
-		return render.JSON(con.Out, r.Topology())
+		return render.JSON(con.Out, t)
 	case asStored:
 		fmt.Fprintf(con.Out, "# %s\n", render.Plain(r.Label))
 	}
-	return nodefile.Write(con.Out, r.Topology())
+	return nodefile.Write(con.Out, t)
 }

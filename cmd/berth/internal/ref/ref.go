@@ -29,6 +29,8 @@ type Ref struct {
 	scenario.Side
 	// Record is the stored version as the server sent it, or nil.
 	Record *api.Version
+	// Planned means that its table was planned here, not given.
+	Planned bool
 }
 
 // Stored fetches and compiles a version of a set, or for 0 the one that is active in its record.
@@ -46,13 +48,25 @@ func Stored(ctx context.Context, client *remote.Client, set *api.Set, number int
 	}
 	side := scenario.Stored(v.Set, v.Version, v.Checksum, lookup)
 	side.Revision, side.Stale = set.Revision, set.Stale
-	return &Ref{side, v}, nil
+	v.Topology.Table = nil // The side has it, and records are printed.
+	return &Ref{Side: side, Record: v}, nil
 }
 
 // Compile returns the Ref of a topology that is not stored.
 func Compile(label string, t topology.Topology) (*Ref, error) {
 	lookup, err := placement.Compile(t)
 	return &Ref{Side: scenario.Side{Lookup: lookup, Label: label}}, err
+}
+
+// Plan is Compile for a topology that follows another, and may yet need its table.
+func Plan(ctx context.Context, label string, previous, t topology.Topology, rebalance bool) (*Ref, error) {
+	planned, err := placement.Plan(ctx, previous, t, rebalance)
+	if err != nil {
+		return nil, err
+	}
+	r, err := Compile(label, planned)
+	r.Planned = placement.NeedsPlan(t)
+	return r, err
 }
 
 // IsFile reports whether a name stands for a file: one that exists, or a name
@@ -179,7 +193,7 @@ func (r Resolver) Follow(ctx context.Context, con *console.Console, name string,
 }
 
 // Files reads node files against a base, which may be zero. It refuses Settings
-// that every one of the files would overrule.
+// that every one of the files would overrule. A file that has a table is the next one's base.
 func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...string) ([]*Ref, error) {
 	var refs []*Ref
 	var overruled []error
@@ -197,17 +211,40 @@ func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...st
 				return nil, err
 			}
 		}
-		t, err := file.Topology(r.Settings, base)
+		compiled, err := r.compile(ctx, path, file, base)
 		if err != nil {
 			return nil, err
 		}
-		compiled, err := Compile(files.Label(path), t)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", files.Label(path), err)
+		if refs = append(refs, compiled); compiled.Table() != nil {
+			base = compiled.Topology()
 		}
-		refs = append(refs, compiled)
 	}
 	return refs, nil
+}
+
+// Start reads the file that a change starts from. Settings that it overrules are for the change to make.
+func (r Resolver) Start(ctx context.Context, path string) (*Ref, error) {
+	hosts, err := r.readHosts(ctx)
+	if err != nil {
+		return nil, err
+	}
+	file, err := r.read(ctx, path, hosts)
+	if err != nil {
+		return nil, err
+	}
+	return r.compile(ctx, path, file, topology.Topology{})
+}
+
+func (r Resolver) compile(ctx context.Context, path string, file *nodefile.File, base topology.Topology) (*Ref, error) {
+	t, err := file.Topology(r.Settings, base)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := Plan(ctx, files.Label(path), base, t, false)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", files.Label(path), err)
+	}
+	return compiled, nil
 }
 
 func (r Resolver) readHosts(ctx context.Context) (nodefile.Hosts, error) {

@@ -57,16 +57,16 @@ func (c *Client) Set(ctx context.Context, set string) (*api.Set, error) {
 	return reply.JSON200, nil
 }
 
-// Version returns a stored version, or for 0 the active one with the set's revision.
+// Version returns a stored version with any table, or for 0 the active one with the set's revision.
 func (c *Client) Version(ctx context.Context, set string, number int64) (*api.Version, error) {
 	if number == 0 {
-		reply, err := c.API.GetActiveVersionWithResponse(ctx, set)
+		reply, err := c.API.GetActiveVersionWithResponse(ctx, set, &api.GetActiveVersionParams{Table: new(true)})
 		if err != nil {
 			return nil, ifMissing(err, listSets)
 		}
 		return reply.JSON200, nil
 	}
-	reply, err := c.API.GetVersionWithResponse(ctx, set, number)
+	reply, err := c.API.GetVersionWithResponse(ctx, set, number, &api.GetVersionParams{Table: new(true)})
 	if err != nil {
 		return nil, ifMissing(err, "'berth history "+set+"' lists the versions, and "+listSets)
 	}

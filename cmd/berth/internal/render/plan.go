@@ -29,6 +29,8 @@ type Plan struct {
 	Diff          preview.Diff
 	Fit           *scenario.Fit // nil without a capacity
 	Budget        *float64
+	// Transfers is empty unless the sides have tables.
+	Transfers Transfers
 	// Steps is the progress after each step, if the change is a rollout.
 	Steps []float64
 	// All lists every node and flow, not only those that matter most.
@@ -111,6 +113,8 @@ func (p Plan) verdict() []line {
 		if d.Keys.BytesTotal > 0 {
 			lines = append(lines, line{say(normal, "To copy: %s; one copy of every key is %s", size(d.Keys.BytesCopied), size(d.Keys.BytesTotal))})
 		}
+	} else if d.Partitions != nil {
+		lines = append(lines, p.partitionTotals()...)
 	} else {
 		lines = append(lines, method(d.Method, d.Margin))
 	}
@@ -160,7 +164,7 @@ func (p Plan) shares(page *Page) {
 
 func (p Plan) shareTable(nodes []preview.NodeDiff) *table {
 	t := &table{columns: []column{{"node", false}, {"before", true}, {}, {"after", true}, {}, {"gains", true}, {"loses", true}}}
-	sized := p.Diff.Keys != nil && p.Diff.Keys.BytesTotal > 0
+	sized := slices.ContainsFunc(p.Diff.Nodes, func(n preview.NodeDiff) bool { return n.BytesAfter > 0 })
 	if sized {
 		t.columns = append(t.columns, column{"to copy", true}, column{"to drop", true}, column{"then holds", true})
 	}
@@ -194,6 +198,10 @@ func unlessNone(s style, share float64) line {
 }
 
 func (p Plan) flows(page *Page) {
+	if len(p.Transfers) > 0 {
+		p.transfers(page)
+		return
+	}
 	flows := p.Diff.Flows
 	if !p.All {
 		flows = flows[:min(len(flows), shortFlows)]

@@ -1,0 +1,163 @@
+package nodefile
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/berth/registry/topology"
+)
+
+var (
+	partitionHeading = regexp.MustCompile(`(?i)^(partition|shard|slot|bucket)s?([ _-]?(id|no\.?|number|#))?$`)
+	ownerHeading     = regexp.MustCompile(`(?i)^(owner|node|host|server|primary|leader|master|secondary|replica|follower|backup|copy)s?[ _-]?\d*$`)
+)
+
+// A shardMap is a table with a row for each partition, or range of them, and
+// columns for its owners, the first owner first. A cell may hold several.
+type shardMap struct {
+	line      int // of the header
+	separator rune
+	headings  []string
+	partition int // its column
+
+	names   []string
+	numbers map[string]int32
+	rows    topology.Rows
+	lines   []int32 // by partition: the one that lists it
+}
+
+// findShardMap returns nil unless an early line is the header of one.
+func findShardMap(text string) *shardMap {
+	lines := strings.SplitN(text, "\n", headerLines+1)
+	for i, line := range lines[:min(len(lines), headerLines)] {
+		for _, separator := range ",;\t|" {
+			cells := split(line, separator)
+			if at := slices.IndexFunc(cells, partitionHeading.MatchString); at >= 0 && slices.ContainsFunc(cells, ownerHeading.MatchString) {
+				return &shardMap{line: i + 1, separator: separator, headings: cells, partition: at, numbers: map[string]int32{}}
+			}
+		}
+	}
+	return nil
+}
+
+func (m *shardMap) read(text string) (t topology.Topology, err error) {
+	for i, heading := range m.headings {
+		if i != m.partition && heading != "" && column(heading) != ignored && !ownerHeading.MatchString(heading) {
+			return t, errorf(m.line, "unknown column %.80q; a shard map has partition, and owners or owner1, owner2 and so on; call a column notes to skip it", heading)
+		}
+	}
+	body := strings.Join(strings.SplitN(text, "\n", m.line+1)[m.line:], "")
+	if line := tooWide(body, m.separator); line > 0 {
+		return t, errorf(m.line+line, "this row is over the limit of %d cells", maxCells)
+	}
+	for r := newCSVReader(body, m.separator); ; {
+		cells, err := r.Read()
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			return t, errorf(m.line+bad.StartLine, "bad CSV: %w", bad.Err)
+		}
+		if errors.Is(err, io.EOF) {
+			return m.topology()
+		}
+		line, _ := r.FieldPos(0)
+		if err := m.addRow(trimmed(cells), m.line+line); err != nil {
+			return t, &Error{Line: m.line + line, Err: err}
+		}
+	}
+}
+
+func (m *shardMap) addRow(cells []string, line int) error {
+	if strings.Join(cells, "") == "" || slices.EqualFunc(cells, m.headings, strings.EqualFold) {
+		return nil
+	}
+	var ranges topology.Ranges
+	var owners []int32
+	for i, cell := range cells {
+		var err error
+		if i == m.partition {
+			if ranges, err = topology.ParseRanges(cell); err != nil {
+				return err
+			}
+		} else if column(m.headings[min(i, len(m.headings)-1)]) != ignored { // Owners may run on past the last heading.
+			owners = m.appendOwners(owners, cell)
+		}
+	}
+	switch m.rows.Width = cmp.Or(m.rows.Width, len(owners)); {
+	case len(ranges) == 0:
+		return errors.New("this row names no partition")
+	case len(owners) == 0:
+		return fmt.Errorf("partition %d has no owner", ranges[0].First)
+	case len(owners) != m.rows.Width:
+		return fmt.Errorf("partition %d has another number of owners (%d) than the first row (%d)", ranges[0].First, len(owners), m.rows.Width)
+	case len(m.names) > topology.MaxNodes:
+		return fmt.Errorf("the file is over the limit of %d nodes", topology.MaxNodes)
+	}
+	for partition := range ranges.All {
+		if err := m.enter(partition, owners, line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *shardMap) appendOwners(owners []int32, cell string) []int32 {
+	for name := range strings.FieldsFuncSeq(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;|", r) }) {
+		number, known := m.numbers[name]
+		if !known {
+			number, m.names = int32(len(m.names)), append(m.names, name)
+			m.numbers[name] = number
+		}
+		owners = append(owners, number)
+	}
+	return owners
+}
+
+func (m *shardMap) enter(partition int, owners []int32, line int) error {
+	if partition >= topology.MaxCopies/len(owners) {
+		return fmt.Errorf("partition %d takes the table over the limit of %d copies", partition, topology.MaxCopies)
+	}
+	if more := partition + 1 - len(m.lines); more > 0 {
+		m.lines, m.rows.Owners = append(m.lines, make([]int32, more)...), append(m.rows.Owners, make([]int32, more*len(owners))...)
+	}
+	if first := m.lines[partition]; first != 0 {
+		return fmt.Errorf("partition %d is listed twice, also on line %d; give all its owners in one row", partition, first)
+	}
+	m.lines[partition] = int32(line)
+	copy(m.rows.Row(partition), owners)
+	return nil
+}
+
+func (m *shardMap) topology() (topology.Topology, error) {
+	if hole := slices.Index(m.lines, 0); hole >= 0 || len(m.lines) == 0 {
+		return topology.Topology{}, errorf(0, "partition %d has no row; each from 0 to the last needs one", max(hole, 0))
+	}
+	t := topology.Topology{Algorithm: "partitioned", Replicas: m.rows.Width, Options: topology.Options{"partitions": float64(len(m.lines))}}
+	for _, name := range m.names {
+		t.Nodes = append(t.Nodes, topology.Node{Name: name})
+	}
+	return t.WithRows(m.rows), nil
+}
+
+// mapOver completes a shard map, which says nothing of a node but its name, nor
+// of the hash, with what base says of them. Base's other nodes stay, holding nothing.
+func mapOver(said, base topology.Topology) topology.Topology {
+	known := map[string]bool{}
+	for _, node := range base.Nodes {
+		known[node.Name] = true
+	}
+	said = said.Clone()
+	said.Nodes = slices.Concat(base.Nodes, slices.DeleteFunc(said.Nodes, func(node topology.Node) bool { return known[node.Name] }))
+	if tag := base.Options.Text("hash_tag"); tag != "" {
+		said.Options["hash_tag"] = tag
+	}
+	if base.Algorithm == "redis-cluster" {
+		said.Algorithm, said.Options = base.Algorithm, topology.Options{}
+	}
+	return said
+}

@@ -1,0 +1,55 @@
+package service
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/berth/api"
+	"example.com/berth/service/bulk"
+	"example.com/berth/service/internal/transport"
+	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
+)
+
+// listBytes is what it takes to stream a list, beside the names in one of its items.
+const listBytes = 64 << 10
+
+func (h *handlers) ListPartitions(r *transport.Request, p api.ListPartitionsParams) error {
+	locate, err := h.resolveLocate(r.Lease, &locateParams{
+		set: p.Set, version: valueOr(p.Version, 0), minRevision: valueOr(p.MinRevision, 0),
+		variant: scenario.Variant{Exclude: p.Exclude, ExcludeZones: p.ExcludeZone},
+	})
+	if err != nil {
+		return err
+	}
+	question := scenario.Partitions{Locate: &locate, Node: valueOr(p.Node, "")}
+	head, err := question.Head()
+	if err != nil {
+		return err
+	}
+	return writeWithList(r, "partitions", question.Each, head)
+}
+
+// writeWithList answers with a list that is streamed, and then the fields of rest.
+func writeWithList[T any](r *transport.Request, name string, each func(func(T) error) error, rest any) error {
+	if err := r.Lease.Take(listBytes); err != nil {
+		return err
+	}
+	r.Reply.Header()["Content-Type"] = jsonHeader
+	out := r.Reply.Buffer()
+	*out = append(*out, `{"`+name+`":`...)
+	if err := bulk.WriteArray(&r.Reply, each); err != nil {
+		return err
+	}
+	return json.MarshalEncode(jsontext.NewEncoder(bulk.OpenWith(&r.Reply, ',')), rest)
+}
+
+// partitionSizes takes the keys for the numbers of a side's partitions.
+func (k *requestKeys) partitionSizes(r *transport.Request, side scenario.Side) (preview.Sizes, error) {
+	if table := side.Table(); table != nil {
+		if err := r.Lease.Take(8 * int64(table.Live.Len())); err != nil {
+			return nil, err
+		}
+	}
+	return bulk.PartitionSizes(side, &k.List)
+}
