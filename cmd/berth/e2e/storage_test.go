@@ -64,15 +64,17 @@ func filledAnswers(s *berthtest.Server) string {
 	s.T.Helper()
 	keys := "&key=" + strings.Join(strings.Split("abcdefghijklmnopqrstuvwxyz", ""), "&key=")
 	var answers strings.Builder
+	var revision string // of the set that is being asked about
 	add := func(path string) {
 		reply := s.Get(path)
 		if reply.Status != http.StatusOK {
 			s.T.Fatalf("%s: got %d %s", path, reply.Status, reply.Body)
 		}
-		answers.WriteString(reply.Body)
+		answers.WriteString(strings.Replace(reply.Body, revision, "", 1))
 	}
 	for _, set := range servicetest.Decode[api.SetPage](s.Get("/sets")).Sets {
 		fmt.Fprintln(&answers, set.Set, set.Active, set.Latest, set.Previous)
+		revision = fmt.Sprintf(`"revision":%d,`, set.Revision)
 		add("/locate?set=" + set.Set + keys)
 		add("/sets/" + set.Set + "/versions")
 		for version := range set.Latest {
