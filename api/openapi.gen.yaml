@@ -1383,6 +1383,7 @@ components:
       properties:
         options: { $ref: "#/components/schemas/Options" }
         topology: { $ref: "#/components/schemas/Topology" }
+        hashing: { $ref: "#/components/schemas/Hashing" }
 
     AlgorithmList:
       type: object
@@ -1401,6 +1402,9 @@ components:
           type: array
           items: { $ref: "#/components/schemas/AlgorithmOption" }
         limits: { $ref: "#/components/schemas/Limits" }
+        table:
+          description: Present when a table of partitions gives the owners.
+          type: boolean
     AlgorithmOption:
       description: An option that an algorithm takes.
       type: object

@@ -546,6 +546,9 @@ type ResolveRequest struct {
 
 // Resolved It has no `topology` when there are no nodes, which is how to ask for the options alone.
 type Resolved struct {
+	// Hashing For nginx, HAProxy and twemproxy, what the program hashes, and what must hold of it for the answer to be its own.
+	Hashing *Hashing `json:"hashing,omitempty"`
+
 	// Options Each algorithm takes some of these and refuses the rest. `/algorithms` gives the defaults.
 	Options Options `json:"options"`
 

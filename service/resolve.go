@@ -16,6 +16,7 @@ import (
 	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
 	"example.com/berth/service/nodefile"
+	"example.com/berth/service/placement"
 )
 
 // The most memory that is held for a byte of a node file, which dense YAML
@@ -45,7 +46,7 @@ func (h *handlers) Resolve(r *transport.Request, params api.ResolveParams) error
 	}
 	reply := api.Resolved{Options: t.Options}
 	if len(t.Nodes) > 0 {
-		reply.Topology = &t
+		reply.Topology, reply.Hashing = &t, placement.HashingOf(t)
 	}
 	return r.JSON(http.StatusOK, reply)
 }

@@ -18,6 +18,8 @@ type Algorithm struct {
 	Description string   `json:"description"`
 	Options     []Option `json:"options"`
 	Limits      Limits   `json:"limits"`
+	// Table says that a table of partitions gives the owners.
+	Table bool `json:"table,omitzero"`
 }
 
 // An Option describes one setting of an algorithm.
@@ -70,7 +72,7 @@ var hrw = &engine.Algorithm{
 func Algorithms() []Algorithm {
 	all := make([]Algorithm, len(table))
 	for i, a := range table {
-		all[i] = Algorithm{a.Name, a.Description, make([]Option, len(a.Options)), Limits(a.Limits)}
+		all[i] = Algorithm{a.Name, a.Description, make([]Option, len(a.Options)), Limits(a.Limits), NeedsPlan(topology.Topology{Algorithm: a.Name})}
 		for j, o := range a.Options {
 			all[i].Options[j] = Option{o.Name, o.Type, o.Description, o.Default, slices.Clone(o.Choices), o.Maximum}
 		}
