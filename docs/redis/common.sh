@@ -13,8 +13,19 @@ declare -A address
   jq -r '.topology.nodes[] | select(.down | not) | "\(.name) \(.address)"' > "$work/nodes"
 while read -r name host; do address[$name]=$host; done < "$work/nodes"
 
-# redis NODE ARG... runs redis-cli on a node.
-redis() { redis-cli -e -u "redis://${address[$1]}" "${@:2}"; }
+# redis NODE ARG... runs redis-cli on a node, in $database.
+database=0
+redis() { redis-cli -e -u "redis://${address[$1]}/$database" "${@:2}"; }
 
 # send NODE runs the commands on standard input, and fails if any does.
 send() { redis "$1" --pipe > /dev/null; }
+
+# copy SOURCE TARGET copies the keys on standard input, which are quoted. The newest value wins.
+copy() {
+  cat > "$work/batch"
+  put=$(redis "$2" -x SCRIPT LOAD < "$here/put.lua")
+  # With --no-raw, redis-cli prints each value on one line, quoted as it reads them.
+  sed 's/^/GET /' "$work/batch" | redis "$1" --no-raw > "$work/values"
+  (($(wc -l < "$work/values") == $(wc -l < "$work/batch"))) # A lost reply would pair keys with others' values.
+  paste -d ' ' "$work/batch" "$work/values" | sed "/ (nil)$/d; s/^/EVALSHA $put 1 /" | send "$2"
+}

@@ -9,10 +9,5 @@ berth diff "$from" "$to" --range "$BERTH_RANGE" --keys "$work/keys" --distinct -
 # Copy from every old owner to every new one. A node that stands in for a failed one lacks data.
 jq -r '.from[] as $source | "\($source) \((.to - [$source])[]) \(.key | @json)"' "$work/moves" > "$work/copies"
 cut -d ' ' -f 1,2 "$work/copies" | sort -u | while read -r source target; do
-  awk -v pair="$source $target " 'index($0, pair) == 1 { print substr($0, length(pair) + 1) }' "$work/copies" > "$work/batch"
-  put=$(redis "$target" -x SCRIPT LOAD < "$here/put.lua")
-  # With --no-raw, redis-cli prints each value on one line, quoted as it reads them.
-  sed 's/^/GET /' "$work/batch" | redis "$source" --no-raw > "$work/values"
-  (($(wc -l < "$work/values") == $(wc -l < "$work/batch"))) # A lost reply would pair keys with others' values.
-  paste -d ' ' "$work/batch" "$work/values" | sed "/ (nil)$/d; s/^/EVALSHA $put 1 /" | send "$target"
+  awk -v pair="$source $target " 'index($0, pair) == 1 { print substr($0, length(pair) + 1) }' "$work/copies" | copy "$source" "$target"
 done

@@ -36,10 +36,17 @@ func (l *Lookup) Table() *Table {
 	return &Table{Space: e.Space(), Live: e.Live, Holders: e.Live}
 }
 
-// Partition returns a key's partition, or -1 under an algorithm that has none.
+// Partition returns a key's partition, or -1 under an algorithm that has none. For
+// [Shift.Reads] it is that of the new side, or else of the old.
 func (l *Lookup) Partition(key string) int {
-	if e, ok := l.engine.(*partition.Engine); ok {
+	switch e := l.engine.(type) {
+	case *partition.Engine:
 		return e.Partition(key)
+	case *reads:
+		if p := e.To.Partition(key); p >= 0 {
+			return p
+		}
+		return e.From.Partition(key)
 	}
 	return -1
 }

@@ -42,7 +42,7 @@ func goApp(t *testing.T, server string) app {
 	}
 	return func(key string) (route, error) {
 		r, err := f.Route(key)
-		return route{read: names(r.Read), write: names(r.Write), done: r.Done}, err
+		return route{read: names(r.Read), write: names(r.Write), partition: max(0, f.Current().Partition(key)), done: r.Done}, err
 	}
 }
 

@@ -20,6 +20,9 @@ func TestNoReadIsWrongAndNoCopyIsLeftBehind(t *testing.T) {
 	for name, start := range map[string]func(*testing.T) *world{
 		"bbolt":    func(t *testing.T) *world { return newWorld(t, 1, "copy.sh", "drop.sh") },
 		"replicas": func(t *testing.T) *world { return newWorld(t, 3, "copy.sh", "drop.sh") },
+		"partitions": func(t *testing.T) *world {
+			return newWorld(t, 1, "copy-partitions.sh", "drop-partitions.sh", "--algorithm", "partitioned", "--option", fmt.Sprint("partitions=", partitions))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -2,12 +2,15 @@ package change
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/console"
+	"example.com/berth/cmd/berth/internal/exit"
+	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
 )
 
@@ -33,6 +36,9 @@ type rollout struct {
 
 func beginRollout(ctx context.Context, con *console.Console, o RolloutOptions, set string) (rollout, error) {
 	c, err := begin(ctx, con, o.Change, set)
+	if errors.Is(err, api.NotFound) && ref.IsFile(set) {
+		err = exit.WithHint(err, "the set comes first, as in 'berth rollout run SET FILE'")
+	}
 	return rollout{c, o}, err
 }
 

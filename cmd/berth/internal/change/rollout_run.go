@@ -1,6 +1,7 @@
 package change
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/render"
 	"example.com/berth/cmd/berth/internal/shell"
+	"example.com/berth/service/bulk"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
@@ -89,14 +91,15 @@ func (r rollout) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	steps, err := sides.Steps(ctx, r.Step)
-	if err != nil {
-		return err
+	if r.steps == nil { // It was resumed, with no plan.
+		if r.steps, err = sides.Steps(ctx, r.Step); err != nil {
+			return err
+		}
 	}
 	if err := r.copyAgain(ctx, sides); err != nil {
 		return err
 	}
-	for i, progress := range steps {
+	for i, progress := range r.steps {
 		sides.Range = preview.Range{Low: r.record.Rollout.Progress, High: progress}
 		if progress <= sides.Range.Low {
 			continue
@@ -104,9 +107,9 @@ func (r rollout) advance(ctx context.Context) error {
 		if err := r.copyAndShift(ctx, sides); err != nil {
 			return err
 		}
-		r.say("%s", render.Step(i+1, len(steps), progress, render.IsTerminal(r.con.Human())))
+		r.say("%s", render.Step(i+1, len(r.steps), progress, render.IsTerminal(r.con.Human())))
 		if progress < 1 {
-			if err := r.pause(ctx, r.Every); err != nil {
+			if err := r.pause(ctx, r.Every, "before the next step"); err != nil {
 				return err
 			}
 		}
@@ -199,6 +202,13 @@ func (r rollout) execute(ctx context.Context, what, line string, sides scenario.
 		"BERTH_SET=" + r.set, fmt.Sprint("BERTH_REVISION=", r.record.Revision), "BERTH_RANGE=" + sides.Range.String(),
 		fmt.Sprint("BERTH_FROM=", sides.Before.Version), fmt.Sprint("BERTH_TO=", sides.After.Version),
 	}}
+	if sides.HasPartitions() {
+		var moves bytes.Buffer
+		if err := bulk.WritePartitionMoves(&moves, sides); err != nil {
+			return err
+		}
+		command.Input = &moves
+	}
 	return r.whileUnchanged(ctx, func(ctx context.Context) error {
 		if err := command.Run(ctx); err != nil {
 			return fmt.Errorf("the %s command failed: %w", what, err)

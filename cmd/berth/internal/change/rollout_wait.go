@@ -36,7 +36,7 @@ func (r rollout) checkSettle(ctx context.Context) error {
 
 // settle waits until every application has seen the set's revision.
 func (r rollout) settle(ctx context.Context) error {
-	if err := r.pause(ctx, r.Settle); err != nil {
+	if err := r.pause(ctx, r.Settle, fmt.Sprint("for the applications to see revision ", r.record.Revision)); err != nil {
 		return err
 	}
 	return r.awaitClients(ctx)
@@ -97,11 +97,11 @@ func (r rollout) evictLaggards(ctx context.Context) error {
 }
 
 // pause waits, unless the set changes meanwhile.
-func (r rollout) pause(ctx context.Context, d time.Duration) error {
+func (r rollout) pause(ctx context.Context, d time.Duration, why string) error {
 	if d <= 0 {
 		return nil
 	}
-	r.say("Waiting %v.", d)
+	r.say("Waiting %v %s.", d, why)
 	return r.whileUnchanged(ctx, func(ctx context.Context) error { return sleep(ctx, d) })
 }
 
