@@ -31,7 +31,7 @@ func (w *turnWriter) Write(p []byte) (int, error) {
 	w.pause()
 	n, err := w.Reply.Write(p)
 	if err == nil {
-		w.turn, err = w.Lease.Begin(w.Context(), false)
+		w.turn, err = w.Lease.Begin(w.Context(), w.Reply.sent > 2*holdBytes)
 	}
 	return n, err
 }

@@ -22,8 +22,6 @@ import (
 // stopGrace is how long a stop waits for requests in flight.
 const stopGrace = 8 * time.Second
 
-const spareThreads = 2
-
 // Run serves until ctx ends. It logs to stderr.
 func Run(ctx context.Context, c Config, stderr io.Writer) error {
 	config, err := c.service(stderr)
@@ -35,9 +33,9 @@ func Run(ctx context.Context, c Config, stderr io.Writer) error {
 		return err
 	}
 	defer limitMemory(config.Memory)()
-	// Long work takes as many threads as there are cores. With more, one is free to
+	// Long work takes as many threads as there are cores. With one more, that is free to
 	// watch the network, and the kernel lets a short request in at once.
-	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareThreads)
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 
 	if config.Registry, err = c.Store.openRegistry(ctx); err != nil {
 		return err
