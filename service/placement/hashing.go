@@ -117,6 +117,8 @@ func describeKey(t topology.Topology) string {
 		return t.HashKey()
 	case tag != "":
 		return "the key, or its part inside " + tag
+	case t.Algorithm == "nginx-ip-hash":
+		return "the client's address, or for IPv4 its first three bytes"
 	case balance == "uri" || balance == "source":
 		return balance
 	}
