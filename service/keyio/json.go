@@ -30,6 +30,7 @@ func (l *List) ParseJSON(body []byte, format Format) (Fields, error) {
 	l.reset(body, format)
 	p := jsonParser{list: l, text: view(body)}
 	if err := p.body(); err != nil {
+		l.reset(nil, format)
 		return Fields{}, err
 	}
 	return p.fields, nil

@@ -143,13 +143,14 @@ func FuzzJSON(f *testing.F) {
 	f.Add([]byte(`{"keys":["user:1","a key of more than sixty-four bytes, which spans two blocks of the scan", "\u4e2d\ud83d\ude00","é\"\\",""]}`), false)
 	f.Add([]byte(`{"sizes":[0,10], "keys":["YQ==","\/wA="],"proposal":{"nodes":[{"name":"a"}]}}`), true)
 	f.Add([]byte(` {"proposal": 1e3 , "keys" : [ ] } `), false)
+	f.Add([]byte(`{"keys":[""`), true)
 	f.Fuzz(func(t *testing.T, body []byte, encoded bool) { checkJSON(t, body, keyio.Format{Base64: encoded}) })
 }
 
 // A fuzzer's inputs are seldom longer than one window of the scan.
 func TestLongJSONAgreesWithTheLibrary(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{`","`, `","`, `","`, `", "`, "\" ,\r\n\t\"", `\"`, `\\`, `\u00e9`, `\ud83d\ude00`, "£", "中", "\x7f"}
+	pieces := []string{`","`, `","`, `","`, `", "`, "\" ,\r\n\t\"", `\"`, `\\`, `\u00e9`, `\/`, `\u4E2D`, `\u0085`, `\ud83d\ude00`, "£", "中", "\x7f"}
 	for range 400 {
 		body := []byte(`{"keys":["` + jumble(random, pieces) + `"]}`)
 		checkJSON(t, body, keyio.Format{})

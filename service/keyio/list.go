@@ -1,6 +1,7 @@
 package keyio
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strconv"
@@ -43,19 +44,22 @@ func (l *List) ParseArgs(name string, keys []string, format Format) error {
 		size += len(key)
 	}
 	l.reset(make([]byte, 0, size+spell.Stride), format)
-	for i, key := range keys {
+	var err *Error
+	for _, key := range keys {
 		start := len(l.data)
 		l.data = append(l.data, key...)
 		l.plain = l.plain && spell.SkipPlain(l.data[start:], 0) == len(key)
 		if !utf8.Valid(l.data[start:]) {
-			return notUTF8().inItem(name, i)
+			err = notUTF8()
+		} else {
+			err = l.add(start, len(l.data))
 		}
-		if err := l.add(start, len(l.data)); err != nil {
-			return err.inItem(name, i)
+		if err != nil {
+			break
 		}
 	}
-	if _, err := l.decodeBase64(); err != nil {
-		return err.inItem(name, l.Len())
+	if _, earlier := l.decodeBase64(); earlier != nil || err != nil {
+		return cmp.Or(earlier, err).inItem(name, l.Len())
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"flag"
 	"log"
 	"os"
+	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
 )
@@ -32,13 +33,11 @@ func main() {
 	case "neon":
 		laneBits()
 		neon.rendezvous()
-		defer translate(flag.Lookup("out").Value.String())
 	case "bounds":
 		avx2.bounds()
 		avx512.bounds()
 	case "neon-bounds":
 		neon.bounds()
-		defer translate(flag.Lookup("out").Value.String())
 	case "bulk":
 		fill()
 	case "keyio":
@@ -47,6 +46,9 @@ func main() {
 		log.Fatal("name what to generate: keyhash, rendezvous, neon, keyio, bulk, bounds or neon-bounds")
 	}
 	Generate()
+	if strings.HasPrefix(flag.Arg(0), "neon") {
+		translate(flag.Lookup("out").Value.String())
+	}
 }
 
 func (w width) rendezvous() {

@@ -63,7 +63,7 @@ func (t *translator) kernel(text string) string {
 		switch {
 		case strings.HasPrefix(line, "// Requires:"):
 		case strings.HasPrefix(line, "TEXT"):
-			head, t.lines = append(t.lines, line), nil
+			head, t.lines = slices.Concat(t.lines, []string{line}), nil
 		case strings.HasPrefix(line, "\t"):
 			name, operands, _ := strings.Cut(strings.TrimSpace(line), " ")
 			t.instruction(name, strings.Split(strings.TrimSpace(operands), ", "))
