@@ -23,12 +23,13 @@ type Draft struct {
 type Stored struct {
 	Version Version
 	Set     Set  // as Put left it
-	New     bool // false if the draft equalled the latest version, which Version then is
+	New     bool // false if the draft equalled a stored version, which Version then is
 }
 
 // Put stores a draft as a set's next version, making the set if need be. If the
 // topology wholly equals the latest version's, that version stands in for it,
-// and is activated if the draft says so. A refused Put stores nothing.
+// and is activated if the draft says so. Nor is a version made or activated only to
+// replace an active one that is equal. A refused Put stores nothing.
 func (r *Registry) Put(ctx context.Context, name string, draft Draft, options WriteOptions) (Stored, error) {
 	encoded, err := encodeDraft(draft)
 	if err != nil {
@@ -42,8 +43,11 @@ func (r *Registry) Put(ctx context.Context, name string, draft Draft, options Wr
 		if err := w.checkExpect(v.Head); err != nil {
 			return Stored{}, err
 		}
-		if v.Head.Digest == encoded.digest {
-			return w.putAgain(ctx, v, draft)
+		switch same, err := w.sameVersion(ctx, v.Head, encoded); {
+		case err != nil:
+			return Stored{}, w.retryIfChanged(ctx, v.Head, err)
+		case same != 0:
+			return w.putAgain(ctx, v, draft, same)
 		}
 		v.Head.Name = name
 		return w.putNew(ctx, v, encoded)
@@ -111,15 +115,34 @@ func (w *writer) putNew(ctx context.Context, v record.View, draft encodedDraft) 
 	return stored, err
 }
 
-// putAgain answers a draft that equals the latest version.
-func (w *writer) putAgain(ctx context.Context, v record.View, draft Draft) (Stored, error) {
-	latest, err := w.Summary(ctx, w.name, v.Head.Latest)
+// sameVersion returns the version that stands in for a draft, or 0.
+func (w *writer) sameVersion(ctx context.Context, h record.Head, draft encodedDraft) (int64, error) {
+	if draft.Activate && h.Active != h.Latest && h.Exists() {
+		active, err := w.Summary(ctx, w.name, h.Active)
+		if err != nil {
+			return 0, err
+		}
+		if active.Checksum == draft.Checksum && active.Size == int64(len(draft.body)) {
+			if version, err := w.Version(ctx, w.name, h.Active); err != nil || version.Topology.Equal(draft.Topology) {
+				return h.Active, err
+			}
+		}
+	}
+	if h.Digest == draft.digest {
+		return h.Latest, nil
+	}
+	return 0, nil
+}
+
+// putAgain answers a draft that equals a stored version.
+func (w *writer) putAgain(ctx context.Context, v record.View, draft Draft, number int64) (Stored, error) {
+	same, err := w.Summary(ctx, w.name, number)
 	if err != nil {
 		return Stored{}, w.retryIfChanged(ctx, v.Head, err)
 	}
-	stored := Stored{Version: Version{latest, draft.Topology}}
+	stored := Stored{Version: Version{same, draft.Topology}}
 	if draft.Activate {
-		stored.Set, err = w.activate(ctx, v, latest.Number)
+		stored.Set, err = w.activate(ctx, v, number)
 	} else {
 		stored.Set, err = w.unchanged(ctx, v)
 	}

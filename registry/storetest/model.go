@@ -105,6 +105,9 @@ func (s plainSet) apply(op Op) (plainSet, Result) {
 }
 
 func (s plainSet) put(content string, activate bool) (plainSet, Result) {
+	if activate && s.content(s.fromTop(0)) == content {
+		return s, Result{Version: s.fromTop(0)}
+	}
 	isNew := s.content(s.latest) != content
 	if isNew {
 		s.latest, s.contents = s.latest+1, append(slices.Clip(s.contents), content)

@@ -47,6 +47,8 @@ func testVersions(t *testing.T, newStore NewStore) {
 	equal(t, "a new address is a new version", must(r.Put(ctx, "cache", moved, none))(t).Version.Number, 3)
 	equal(t, "so is an older topology", must(r.Put(ctx, "cache", rich, none))(t).Version.Number, 4)
 
+	equal(t, "but not the active one, to be activated", put(t, r, "cache", "b").Version.Number, 2)
+
 	for _, number := range []int64{5, 0, -1, math.MaxInt64, math.MinInt64} {
 		refused(t, errOf(r.Version(ctx, "cache", number)), registry.ErrNoVersion)
 		refused(t, errOf(r.Activate(ctx, "cache", number, none)), registry.ErrNoVersion)
@@ -247,7 +249,8 @@ func (m *metered) Commit(ctx context.Context, txn kv.Txn) error {
 func testConstantCost(t *testing.T, newStore NewStore) {
 	store := &metered{Store: newStore(t)}
 	r := open(t, store)
-	put(t, r, "cache", "first")
+	put(t, r, "cache", "first", "second")
+	must(r.Rollback(t.Context(), "cache", none))(t)
 	var costs []int
 	for i := range 20 {
 		store.entries = 0

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"example.com/berth/registry"
 	"example.com/berth/registry/kv"
 	"example.com/berth/registry/topology"
@@ -82,7 +84,7 @@ func open(t testing.TB, store kv.Store) *registry.Registry {
 
 // draft returns a draft with one node for each name.
 func draft(names ...string) registry.Draft {
-	d := registry.Draft{Topology: topology.Topology{Algorithm: "hrw", Replicas: 1}, Checksum: fmt.Sprint(len(names))}
+	d := registry.Draft{Topology: topology.Topology{Algorithm: "hrw", Replicas: 1}, Checksum: fmt.Sprint(xxhash.Sum64String(fmt.Sprint(names)))}
 	for _, name := range names {
 		d.Topology.Nodes = append(d.Topology.Nodes, topology.Node{Name: name, Weight: new(1.0)})
 	}

@@ -20,9 +20,8 @@ type WriteOptions struct {
 }
 
 // Put stores a topology as a set's next version, as [registry.Registry.Put] does,
-// except that an order of nodes that has no effect is no difference. Nor is a
-// version made only to replace an active one that is the same. The move budget
-// holds even for a version that is not activated yet.
+// except that an order of nodes that has no effect is no difference. The move
+// budget holds even for a version that is not activated yet.
 func (c *Catalog) Put(lease *admission.Lease, name string, t topology.Topology, activate bool, options WriteOptions) (registry.Stored, error) {
 	ctx := lease.Context()
 	if err := registry.CheckName(name); err != nil {
@@ -41,20 +40,13 @@ func (c *Catalog) Put(lease *admission.Lease, name string, t topology.Topology, 
 	}
 	// A set that is missing or not as expected is left to the registry.
 	if err == nil && (options.Expect == nil || *options.Expect == set.Revision) {
-		if activate {
-			stored, kept, err := c.keepActive(lease, set, draft, options)
-			if kept || err != nil {
-				return stored, err
+		if !activate {
+			if err := c.checkBudget(lease, name, set.Active, draft, options.MaxMoved); err != nil {
+				return registry.Stored{}, err
 			}
-		} else if err := c.checkBudget(lease, name, set.Active, draft, options.MaxMoved); err != nil {
-			return registry.Stored{}, err
 		}
-		latest, err := c.sameAs(lease, name, set.Latest, draft)
-		if err != nil {
+		if draft, err = c.asStored(lease, set, draft, activate); err != nil {
 			return registry.Stored{}, err
-		}
-		if latest != nil {
-			draft = latest.Lookup // which the registry knows by its bytes
 		}
 	}
 	c.drafts.Store(draft, nil)
@@ -65,19 +57,23 @@ func (c *Catalog) Put(lease *admission.Lease, name string, t topology.Topology, 
 	return stored, c.Written(ctx, stored.Set, err)
 }
 
-// keepActive lets the active version stand in for a draft that is the same,
-// provided that the set is still at that revision.
-func (c *Catalog) keepActive(lease *admission.Lease, set registry.Set, draft *placement.Lookup, options WriteOptions) (_ registry.Stored, kept bool, _ error) {
-	active, err := c.sameAs(lease, set.Name, set.Active, draft)
-	if active == nil {
-		return registry.Stored{}, false, err
+// asStored returns the draft in the order of the version that can stand in for it,
+// if there is one, so that the registry finds them equal.
+func (c *Catalog) asStored(lease *admission.Lease, set registry.Set, draft *placement.Lookup, activate bool) (*placement.Lookup, error) {
+	candidates := []int64{set.Latest}
+	if activate && set.Active != set.Latest {
+		candidates = []int64{set.Active, set.Latest}
 	}
-	options.Expect = &set.Revision
-	now, err := c.Activate(lease, set.Name, set.Active, options)
-	if errors.Is(err, registry.ErrStale) || errors.Is(err, registry.ErrNoSet) {
-		return registry.Stored{}, false, nil
+	for _, number := range candidates {
+		same, err := c.sameAs(lease, set.Name, number, draft)
+		if err != nil {
+			return nil, err
+		}
+		if same != nil {
+			return same.Lookup, nil
+		}
 	}
-	return registry.Stored{Version: active.Record(), Set: now}, true, err
+	return draft, nil
 }
 
 // sameAs returns a stored version if it is [placement.Same] as the draft, or else nil.
