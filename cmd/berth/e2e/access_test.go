@@ -36,7 +36,7 @@ func TestAccessToEveryOperation(t *testing.T) {
 	readable := []string{
 		"locate", "locateBatch", "diff", "diffBatch", "balance", "balanceBatch", "outages", "outagesBatch", "resolve",
 		"listAlgorithms", "getAccess", "getMetrics",
-		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations", "listClients",
+		"listSets", "getSet", "listVersions", "getVersion", "getActiveVersion", "listActivations", "listClients", "listPartitions",
 	}
 	forClients := append([]string{"setClient", "removeClient"}, readable...)
 	s := berthtest.Start(t, "--token", "may-write", "--client-token", "may-join", "--read-token", "may-read")
