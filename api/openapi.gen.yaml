@@ -429,7 +429,7 @@ paths:
               nodes: [{ name: cache-a }, { name: cache-b }]
       responses:
         "200":
-          description: The topology equals the latest version's, so nothing was stored. `activate` was still honoured.
+          description: Nothing was stored, as the topology is the latest version's or, with `activate`, the active one's, but for an order that has no effect. `activate` was still honoured.
           content:
             application/json:
               schema: { $ref: "#/components/schemas/Version" }
@@ -1529,7 +1529,7 @@ components:
       description: Covers just what decides placement. Topologies that share one give the same owners.
       type: string
     Stale:
-      description: Present when the server is cut off from its store, so that a newer version may be active.
+      description: Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
       type: boolean
 
     DiffRequest:
@@ -2219,7 +2219,7 @@ components:
         | `unsupported-media-type` | 415 | The route does not read this kind of body |
         | `internal` | 500 | A fault in the server |
         | `damaged` | 500 | A stored record fails its checksum |
-        | `overloaded` | 503 | The server's memory is in use |
+        | `overloaded` | 503 | The server is busy with other requests |
         | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
         | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
       type: string

@@ -325,7 +325,7 @@ type Located struct {
 	Rollout *Rollout `json:"rollout,omitempty"`
 	Set     string   `json:"set"`
 
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
@@ -416,7 +416,7 @@ type PartitionList struct {
 	Rollout Rollout `json:"rollout,omitempty,omitzero"`
 	Set     string  `json:"set"`
 
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 	Stale Stale `json:"stale,omitempty,omitzero"`
 
 	// Version Counts a set's versions, from 1. There may be gaps.
@@ -447,7 +447,7 @@ type Problem struct {
 	// | `unsupported-media-type` | 415 | The route does not read this kind of body |
 	// | `internal` | 500 | A fault in the server |
 	// | `damaged` | 500 | A stored record fails its checksum |
-	// | `overloaded` | 503 | The server's memory is in use |
+	// | `overloaded` | 503 | The server is busy with other requests |
 	// | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
 	// | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
 	Type   ProblemType `json:"type"`
@@ -483,7 +483,7 @@ type Problem struct {
 // | `unsupported-media-type` | 415 | The route does not read this kind of body |
 // | `internal` | 500 | A fault in the server |
 // | `damaged` | 500 | A stored record fails its checksum |
-// | `overloaded` | 503 | The server's memory is in use |
+// | `overloaded` | 503 | The server is busy with other requests |
 // | `unavailable` | 503 | The store cannot be reached, `min_revision` has not been reached, or the server is stopping |
 // | `cannot-write` | 507 | The store is full or its disk is failing. Lookups go on |
 type ProblemType string
@@ -628,7 +628,7 @@ type Set struct {
 	// is `finished` only `to` is used, and once it is `aborted` only `from`.
 	Rollout *Rollout `json:"rollout,omitempty"`
 
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 	Stale Stale `json:"stale,omitempty,omitzero"`
 }
 
@@ -651,12 +651,12 @@ type SizedKeyList struct {
 	Sizes []int64 `json:"sizes,omitempty,omitzero"`
 }
 
-// Stale Present when the server is cut off from its store, so that a newer version may be active.
+// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 type Stale = bool
 
 // Status defines model for Status.
 type Status struct {
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 	Stale  Stale  `json:"stale,omitempty,omitzero"`
 	Status string `json:"status"`
 }
@@ -683,7 +683,7 @@ type Version struct {
 	// Revision The set's revision. It comes from storing a version that is then active, and from reading the active version.
 	Revision int64 `json:"revision,omitempty,omitzero"`
 
-	// Stale Present when the server is cut off from its store, so that a newer version may be active.
+	// Stale Present when the server is cut off from its store, or is still compiling a change, so that a newer version may be active.
 	Stale   Stale     `json:"stale,omitempty,omitzero"`
 	Created time.Time `json:"created"`
 	Comment string    `json:"comment"`
