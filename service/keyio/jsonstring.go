@@ -51,8 +51,8 @@ func (p *jsonParser) keys() (err *Error) {
 	return nil
 }
 
-// escapedKeys is plainKeys for those with escapes. It goes on while each has short
-// stretches between them, up to the end of the scanner's window, and returns them unescaped.
+// escapedKeys is plainKeys for those with escapes. It returns them unescaped, and stops
+// at the end of the scanner's window or at anything rare, such as a surrogate pair.
 func (p *jsonParser) escapedKeys() []byte {
 	const stride = 32
 	l := p.list
