@@ -16,7 +16,7 @@ const (
 )
 
 // NoEdits is the value of [HashEditsLabel] for a key that no rule edits.
-const NoEdits = "none"
+const NoEdits = "no rules"
 
 // Label returns the first value that any node has for a label, or "".
 func (t Topology) Label(name string) string {

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	keyHeading  = regexp.MustCompile(`(?i)^((object|cache|redis)[ _-]?)?(keys?|name|id|path|url|uri|file|object|tenant)([ _-]?name)?$`)
+	keyHeading  = regexp.MustCompile(`(?i)^((object|cache|redis)[ _-]?)?(keys?|name|id|path|url|uri|file|object|tenant|partition|shard|slot)([ _-]?name)?$`)
 	sizeHeading = regexp.MustCompile(`(?i)^((value|memory|content)[ _-]?)?(sizes?|bytes|length)([ _-]?\(?(in[ _-])?bytes\)?)?$`)
 	numeric     = regexp.MustCompile(`^[-+.]?\d`)
 	totalRow    = regexp.MustCompile(`(?i)^(grand |sub-?)?(totals?|sum):?$`)

@@ -125,7 +125,7 @@ func newCSVReader(text string, separator rune) *csv.Reader {
 
 // split returns the cells of one line, or none if it is not a row.
 func split(line string, separator rune) []string {
-	if tooWide(line, separator) > 0 {
+	if len(line) > 1<<20 || tooWide(line, separator) > 0 {
 		return nil
 	}
 	cells, err := newCSVReader(line, separator).Read()

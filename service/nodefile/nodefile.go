@@ -107,7 +107,8 @@ func Read(r io.Reader, src Source) (*File, error) {
 	return f, nil
 }
 
-// decode returns the text of a file as UTF-8, with LF for CRLF.
+// decode returns the text of a file as UTF-8 whose lines end in LF. Among LFs a
+// lone CR stays, as it ends no comment in another program's configuration.
 func decode(r io.Reader) (string, error) {
 	var text strings.Builder
 	if _, err := io.Copy(&text, io.LimitReader(bom.NewReader(r), maxBytes+1)); err != nil {
@@ -115,6 +116,9 @@ func decode(r io.Reader) (string, error) {
 	}
 	if text.Len() > maxBytes {
 		return "", fmt.Errorf("a node file may have at most %d MiB", maxBytes>>20)
+	}
+	if !strings.Contains(text.String(), "\n") {
+		return strings.ReplaceAll(text.String(), "\r", "\n"), nil
 	}
 	return strings.ReplaceAll(text.String(), "\r\n", "\n"), nil
 }

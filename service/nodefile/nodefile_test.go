@@ -316,7 +316,7 @@ func FuzzRead(f *testing.F) {
 
 func BenchmarkRead(b *testing.B) {
 	for path, form := range map[string][3]string{
-		"n.yaml": {"nodes:\n", "- {name: cache-%d, weight: 2, zone: eu}\n", ""},
+		"n.yaml": {"nodes:\n", "- name: cache-%d\n  weight: 2\n  zone: eu\n", ""},
 		"n.json": {"[", `{"name": "cache-%d", "weight": 2, "zone": "eu"},` + "\n", `{"name": "last", "zone": "eu"}]`},
 		"n.csv":  {"name,weight,zone\n", "cache-%d,2,eu\n", ""},
 		"n.txt":  {"", "cache-%d\n", ""},

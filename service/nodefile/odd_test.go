@@ -14,14 +14,14 @@ import (
 func TestOddFilesStayCheap(t *testing.T) {
 	const size = 4 << 20
 	files := fstest.MapFS{"40": {Data: []byte("server a;")}, "big": {Data: []byte("a " + strings.Repeat("b", size) + ";")}}
-	merges := "- &m0 {name: a}\n"
+	merges := []byte("- &m0 {name: a}\n")
 	for i := range 40 {
 		files[fmt.Sprint(i)] = &fstest.MapFile{Data: fmt.Appendf(nil, "include %d; include %[1]d;", i+1)}
-		merges += fmt.Sprintf("- &m%d {<<: [*m%d, *m%[2]d]}\n", i+1, i)
+		merges = fmt.Appendf(merges, "- &m%d {<<: [*m%d, *m%[2]d]}\n", i+1, i)
 	}
 	for name, odd := range map[string]struct{ text, want string }{
 		"repeated keys under a merge":  {"- <<: {" + strings.Repeat("a: 1,", 4000) + "}", `key "a" already defined`},
-		"doubling merges":              {merges, "aliases make the file grow"},
+		"doubling merges":              {string(merges), "aliases make the file grow"},
 		"a long YAML list":             {"nodes: [" + strings.Repeat("1,", size/2) + "]", "over the limit of 2000000 entries"},
 		"a long twemproxy list":        {"p:\n  servers: [" + strings.Repeat("1,", size/2) + "]", "over the limit of 2000000 entries"},
 		"a long JSON list":             {`{"x": [` + strings.Repeat("1,", size/2) + "1]}", `"x" is not a known field`},

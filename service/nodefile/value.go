@@ -91,8 +91,6 @@ var (
 	zero    = regexp.MustCompile(`^[+-]?[0.]+([eE].*)?$`)
 )
 
-func asText(text string) any { return text }
-
 func asNumber(text string) any {
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil || !decimal.MatchString(text) || number == 0 && !zero.MatchString(text) {

@@ -93,7 +93,7 @@ func TestLiveTwemproxy(t *testing.T) {
 			keys:   keys[:1000],
 		},
 	}
-	for _, hash := range strings.Fields("one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins") {
+	for hash := range strings.FieldsSeq("one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins") {
 		changes["from modula to ketama with "+hash] = liveChange{
 			before: "  distribution: modula\n  hash: " + hash + "\n" + servers("<2>:2 s2", "<0>:1", "<1>:3 s1"),
 			after:  "  hash: " + hash + "\n" + servers("<2>:2 s2", "<0>:1", "<1>:3 s1"),

@@ -53,6 +53,7 @@ func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
 		{haproxyWith("hdr(X-Key)", "«|http-request set-path /a»", "http-request set-header X-Key %HP"), true},
 		{haproxyWith("hdr(X-Forwarded-For)", "«|option forwardfor»", ""), true},
 		{haproxyWith("uri", "«|http-request replace-path ^/a /b»", ""), true},
+		{haproxyWith("uri", ".if defined(«A|B»)\nhttp-request set-path /a\n.endif", ""), true},
 		{haproxyWith("uri", "«|reqrep ^GET\\ /a GET\\ /b»", ""), true},
 		{haproxyWith("hash req.cook(id)", "«|http-request lua.login»", ""), true},
 		{haproxyWith("source", "«|tcp-request content set-src req.hdr_ip(x)»", ""), true},

@@ -116,6 +116,7 @@ func TestWholeFilesHoweverSaved(t *testing.T) {
 		for form, text := range map[string]string{
 			"clean":             text,
 			"Windows":           "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
+			"CR":                strings.ReplaceAll(text, "\n", "\r"),
 			"UTF-16":            wide,
 			"a Latin-1 comment": "# caf\xe9\n" + text,
 			"no last line feed": strings.TrimSpace(text),

@@ -22,16 +22,16 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 	for _, s := range append(route, backend) {
 		for ; s != nil && !seen[s]; s = s.defaults {
 			seen[s] = true
-			around := digest{}
+			var header statement
 			if s != backend { // A rule that passes to another frontend meets other requests.
-				around = around.with(s.statement)
+				header = statement{keyword: s.keyword, args: s.args[:min(1, len(s.args))]}
 			}
 			for _, l := range s.lines {
 				if label, sets := haproxySets(l.statement); len(sets) > 0 {
 					if l.keyword == "bind" {
 						l.args = []string{label} // Its address and certificates edit nothing.
 					}
-					edits = append(edits, edit{label, around.with(l.statement), sets, haproxyReads(l.args)})
+					edits = append(edits, edit{label, l.conditions.with(header).with(l.statement), sets, haproxyReads(l.args)})
 				}
 			}
 		}

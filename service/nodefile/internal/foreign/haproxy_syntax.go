@@ -24,7 +24,8 @@ var haproxySections = setOf(`global defaults frontend backend listen userlist pe
 // line is an HAProxy statement.
 type line struct {
 	statement
-	conditional bool // between .if and .endif
+	conditional bool   // between .if and .endif
+	conditions  digest // of the lines from that .if on that start with a dot
 }
 
 // section is a header and the lines up to the next one.
@@ -53,6 +54,7 @@ func (s *section) chain() (chain []*section) {
 func parseHAProxy(path, text string) ([]*section, error) {
 	var sections []*section
 	var spent budget
+	var conditions digest
 	depth, at := 0, position{path, 0}
 	for raw := range strings.Lines(text) {
 		at.line++
@@ -66,7 +68,14 @@ func parseHAProxy(path, text string) ([]*section, error) {
 		if len(words) == 0 {
 			continue
 		}
-		switch l := (line{statement{at, words[0], words[1:]}, depth > 0}); {
+		l := line{statement{at, words[0], words[1:]}, depth > 0, conditions}
+		if depth == 0 {
+			l.conditions = digest{}
+		}
+		if strings.HasPrefix(l.keyword, ".") {
+			conditions = l.conditions.with(l.statement)
+		}
+		switch {
 		case l.keyword == ".if":
 			depth++
 		case l.keyword == ".endif":

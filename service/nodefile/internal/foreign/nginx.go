@@ -16,7 +16,10 @@ var (
 )
 
 func isNginx(text string) bool {
-	return strings.ContainsAny(text, ";{") && (startsWithServer.MatchString(text) || nginxStatement.MatchString(text))
+	if !strings.Contains(text, ";") { // Then it is a long list of nodes, or has slipped up at its start.
+		text = text[:min(len(text), 4096)]
+	}
+	return startsWithServer.MatchString(text) || nginxStatement.MatchString(text)
 }
 
 // nginxConfig is a whole configuration, with its includes.

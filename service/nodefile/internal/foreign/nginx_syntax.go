@@ -63,7 +63,7 @@ func (l *nginxLexer) block(opener *directive, depth int) (list []directive, err 
 // statement reads words up to ";" or "{". With no words it reads "}", or returns 0 at the end of the file.
 func (l *nginxLexer) statement() (d directive, end byte, err error) {
 	var words []string
-	for l.skipSpace(); l.rest != "" && !strings.Contains(";{}", l.rest[:1]); l.skipSpace() {
+	for l.skipSpace(); l.rest != "" && !strings.ContainsAny(l.rest[:1], ";{}"); l.skipSpace() {
 		if words == nil {
 			d.position = l.position
 		}
@@ -126,7 +126,7 @@ func (l *nginxLexer) word() (string, error) {
 	if l.rest == "" {
 		return "", at.errorf("the quote %s is never closed", quote)
 	}
-	if l.take(1); l.rest != "" && !strings.Contains(nginxSpace+";{)", l.rest[:1]) {
+	if l.take(1); l.rest != "" && !strings.ContainsAny(l.rest[:1], nginxSpace+";{)") {
 		return "", at.errorf("%.1q cannot follow the closing quote on line %d; is a quote or a space missing?", l.rest, l.line)
 	}
 	return nginxEscapes.Replace(word), nil

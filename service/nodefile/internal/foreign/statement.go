@@ -2,6 +2,7 @@ package foreign
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -81,12 +82,12 @@ func setOf(list string) map[string]bool {
 }
 
 // submatches returns the first group of each match in words, in lower case and without repeats.
-func submatches(pattern *regexp.Regexp, words []string) (groups []string) {
+func submatches(pattern *regexp.Regexp, words []string) []string {
+	groups := map[string]bool{}
 	for _, word := range words {
 		for match := pattern.FindStringSubmatchIndex(word); match != nil; match = pattern.FindStringSubmatchIndex(word) {
-			groups, word = append(groups, strings.ToLower(word[match[2]:match[3]])), word[match[1]:]
+			groups[strings.ToLower(word[match[2]:match[3]])], word = true, word[match[1]:]
 		}
 	}
-	slices.Sort(groups)
-	return slices.Compact(groups)
+	return slices.Sorted(maps.Keys(groups))
 }
