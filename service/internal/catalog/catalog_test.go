@@ -199,7 +199,7 @@ func TestTheCacheStaysWithinItsLimit(t *testing.T) {
 	if f.Size() > f.limit || f.budget.Used() != 0 {
 		t.Errorf("the cache holds %d of %d bytes, and requests %d", f.Size(), f.limit, f.budget.Used())
 	}
-	if f.must(0) != active {
+	if f.must(0).Lookup != active.Lookup {
 		t.Error("the active version was compiled again")
 	}
 }
@@ -233,7 +233,7 @@ func TestAVariantIsCompiledOnce(t *testing.T) {
 	}
 	requests.Wait()
 	for _, v := range got {
-		if v.Lookup == nil || v != got[0] {
+		if v.Lookup == nil || v.Lookup != got[0].Lookup {
 			t.Fatalf("the requests got %v", got)
 		}
 	}
