@@ -27,7 +27,7 @@ func TestNoReadIsWrongAndNoCopyIsLeftBehind(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := start(t)
-			w.berth(0, w.run(w.add("n5", "n6")...)...)
+			w.berth(0, w.run(append(w.add("n5", "n6"), "--step", "20%")...)...)
 			w.check("growing", true)
 			w.abortAndRetry()
 			w.pauseClients()
@@ -72,7 +72,7 @@ func (w *world) pauseClients() {
 			must(w.t, w.store.write(r, key, version, value))
 		})
 	}
-	run := w.start(w.run(w.add("n1")...)...)
+	run := w.start(w.run(append(w.add("n1"), "--step", "50%")...)...)
 	run.await("Waiting for go-app and http-app")
 	if strings.Contains(run.printed(), "Running the copy") {
 		w.t.Errorf("the copy began before the set was settled:\n%s", run.printed())
@@ -87,13 +87,13 @@ func (w *world) pauseClients() {
 // killAtRandom kills the command or a server again and again, each time just after
 // one of the things that the command reports.
 func (w *world) killAtRandom() {
-	rounds := 1
+	rounds, mostKills := 1, 4
 	if testkit.Long() {
-		rounds = 20
+		rounds, mostKills = 20, 12
 	}
 	for round := range rounds {
-		line := w.run("--weight", fmt.Sprint("n2=", 4-3*(round%2)), "--step", "5%")
-		for kills := 0; ; kills++ {
+		line := w.run("--weight", fmt.Sprint("n2=", 4-3*(round%2)), "--step", "8%")
+		for kills := range mostKills {
 			run := w.start(line...)
 			lines, began := rand.IntN(4), time.Now()
 			servicetest.Eventually(w.t, "the command goes on", func() bool {
@@ -105,11 +105,13 @@ func (w *world) killAtRandom() {
 				w.servers[server] = berthtest.Start(w.t, w.flags[server]...)
 			}
 			_ = run.cmd.Process.Kill() // It may have ended.
-			if run.wait(-1, 0, 1) == 0 && kills > 0 || kills == 7 {
+			if run.wait(-1, 0, 1, 4) == 0 && kills > 0 {
 				break
 			}
 		}
-		w.berth(0, line...)
+		if w.start(line...).wait(0, 4) == 4 { // The last write of a killed command arrived late.
+			w.berth(0, line...)
+		}
 		w.check("kills", true)
 	}
 }

@@ -91,7 +91,7 @@ func RolloutStatus(ctx context.Context, con *console.Console, o RolloutOptions, 
 	if err == nil && wait {
 		err = r.awaitClients(ctx)
 	}
-	if err != nil {
+	if err != nil && exit.Status(err) != exit.Stale { // A set that has moved on is read again below.
 		return err
 	}
 	clients, err := r.client.Clients(ctx, set, namedLaggards)
