@@ -16,7 +16,7 @@ func (headersOnly) Write(p []byte) (int, error) { return len(p), nil }
 func BenchmarkSingleKey(b *testing.B) {
 	s := newBareServer(b)
 	serve(b, s, "POST", "/sets/cache/versions", `{"nodes": [`+list(100, `{"name": "node-%d"}`)+`]}`)
-	w, r := headersOnly{}, httptest.NewRequest("GET", "http://localhost/locate?set=cache&key=user:42", nil)
+	w, r := headersOnly{}, httptest.NewRequest(http.MethodGet, "http://localhost/locate?set=cache&key=user:42", nil)
 	b.ReportAllocs()
 	for b.Loop() {
 		s.ServeHTTP(w, r)

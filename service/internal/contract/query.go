@@ -38,11 +38,10 @@ func (op *operation) parseQuery(raw string, query url.Values) error {
 		if err := cmp.Or(nameErr, valueErr); err != nil {
 			return problem.Invalid("", "the query has an %v; write %% as %%25", err)
 		}
-		values := append(query[name], value)
-		if err := op.check(name, values); err != nil {
+		query.Add(name, value)
+		if err := op.check(name, query[name]); err != nil {
 			return err
 		}
-		query[name] = values
 	}
 	for i := range op.Parameters {
 		if p := &op.Parameters[i]; p.Required && !query.Has(p.Name) {
@@ -72,7 +71,7 @@ func (op *operation) check(name string, values []string) error {
 }
 
 func bindQuery(r *transport.Request, name string, required bool, to any) error {
-	return runtime.BindQueryParameter("form", true, required, name, r.Query, to)
+	return runtime.BindQueryParameterWithOptions("form", true, required, name, r.Query, to, runtime.BindQueryParameterOptions{})
 }
 
 func bindPath(r *transport.Request, name string, to any) error {

@@ -132,8 +132,9 @@ func (b *pacedBody) Read(p []byte) (int, error) {
 func (r *Request) discardBody() {
 	in := r.pacedBody()
 	err := in.controller.Flush()
-	for left := 2 * MaxBody; left > 0 && err == nil; left -= paceStep {
-		_, err = io.CopyN(io.Discard, in, paceStep)
+	scrap := make([]byte, admission.Free)
+	for left, n := 2*MaxBody, 0; left > 0 && err == nil; left -= n {
+		n, err = in.Read(scrap)
 		runtime.Gosched() // Under overload there are hundreds of these, and real work comes first.
 	}
 }
