@@ -43,7 +43,7 @@ func (p tab) look(name string) {
 			p.t.Errorf("%s is %d pixels wide on a screen of %d", name, width, screen.width)
 		}
 		if cut := eval[[]string](p, `[...document.querySelectorAll(".name, td textarea")].filter((e) => {
-			const [box, room] = [e.getBoundingClientRect(), e.closest("td, li, p, legend").getBoundingClientRect()];
+			const [box, room] = [e.getBoundingClientRect(), e.closest("td, li, p, legend, button").getBoundingClientRect()];
 			return e.checkVisibility() && (box.right > room.right + 1 || e.scrollHeight > box.height + 2 || box.height > box.width * 2 && box.width < 60 && box.height > 40);
 		}).map((e) => e.value ?? e.innerText)`); len(cut) > 0 {
 			p.t.Errorf("%s has no room for %q on a screen of %d", name, cut, screen.width)

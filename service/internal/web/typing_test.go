@@ -72,6 +72,7 @@ func TestDroppedConfiguration(t *testing.T) {
 	p.drop("nginx.conf", config)
 	p.see("dialog [role=alert]|nginx.conf")
 	p.write("[name=pool]", "cache")
+	p.see("dialog .hashing|$uri")
 	p.click("dialog button|Use these nodes")
 	p.holds("[name=algorithm]", "nginx-consistent")
 	p.see(".results .hashing|Hashed $uri")
@@ -84,7 +85,7 @@ func TestDroppedConfiguration(t *testing.T) {
 	p.click(".tabs a|Preview")
 	p.drop("haproxy.cfg", "backend b\n balance uri\n hash-type consistent\n server a a.test:1 check\n server b b.test:1")
 	p.click("dialog button|Use these nodes")
-	p.see(".results .hashing|Assumed")
+	p.see(".results[aria-busy=false] .hashing|HAProxy")
 	p.look("assumed")
 }
 

@@ -128,6 +128,6 @@ export function readVersion(set, version, signal) {
  * @param {api.Topology} proposal
  */
 export async function isActive(set, proposal) {
-  const { changed } = await call("post", "/diff", { query: { set, limit: 0 }, body: { proposal } });
+  const { changed } = await call("post", "/diff", { query: { set, limit: 0, moves: false }, body: { proposal } });
   return !changed;
 }

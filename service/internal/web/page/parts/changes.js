@@ -23,13 +23,14 @@ const columns = [{
  * @param {api.Diff} diff
  * @returns {Change[]}
  */
-export function changesOf({ settings = [], nodes, reordered, by_change }) {
+export function changesOf({ settings = [], nodes, reordered, by_change, partitions }) {
   const changed = nodes.filter((node) => node.change !== "unchanged").sort((a, b) => byName(a.name, b.name));
   const byChange = Map.groupBy(changed, (node) => String(node.change));
   return [
     ...settings.map((setting) => ({ kind: "setting", subject: setting.field, detail: arrow(setting) })),
     ...by_change.groups.flatMap((group) => byChange.get(group.name) ?? []).map((node) => ({ kind: node.change, subject: node.name, detail: detailOf(node) })),
     ...(reordered ? [{ kind: "setting", subject: "order", detail: "the nodes are listed in another order" }] : []),
+    ...(partitions?.moved ? [{ kind: "setting", subject: "table", detail: `other owners for ${count(partitions.moved, "partition")}` }] : []),
   ];
 }
 

@@ -62,10 +62,10 @@ export class Clients {
     const behind = (client) => client.revision < revision;
     fill(this.#total, total > 0 && (lagging > 0 ? `Waiting for ${number(lagging)} of ${count(total, "client")}` : `All at revision ${revision}`));
     this.#table.show({
-      label: "Clients", kind: "folding", text: (client) => `${client.name} ${behind(client) ? "behind" : "ready"}`,
+      label: "Clients", text: (client) => `${client.name} ${behind(client) ? "behind" : "ready"}`,
       columns: [
         { title: "Client", kind: "subject", cell: (client) => name(client.name) },
-        { title: "State", kind: "state-of", cell: (client) =>
+        { title: "State", kind: "readiness", cell: (client) =>
           h("span", { className: `badge ${behind(client) ? "down" : "up"}` }, behind(client) ? `behind by ${number(revision - client.revision)}` : "ready") },
         { title: "Evict", kind: "figure untitled", cell: (client) => this.#visit.canWrite && behind(client) &&
           h("button", { className: "quiet small", ariaLabel: `Evict ${client.name}`, onclick: () => this.#evict(client.name) }, "Evict…") },

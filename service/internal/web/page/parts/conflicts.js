@@ -22,7 +22,7 @@ export function settleConflicts(conflicts, settled) {
       h("legend", {}, h("strong", {}, name(subject)), h("p", { className: "muted" }, problem)),
       choices.map(({ label }, j) => h("label", { className: "line" }, radios[i]?.[j], label)))),
     dialogActions(h("button", { className: "primary" }, "Carry my edits")));
-  const dialog = openDialog(`Your edits and theirs meet in ${count(conflicts.length, "place")}`, form, () => {
+  const dialog = openDialog(`${count(conflicts.length, "conflict")} with their changes`, form, () => {
     conflicts.forEach(({ choices }, i) => choices.find((_, j) => radios[i]?.[j]?.checked)?.take?.());
     dialog.close();
     settled();

@@ -8,7 +8,7 @@ import { statusOf } from "../model/draft.js";
 import { searchText } from "../model/node.js";
 import { cells } from "./cells.js";
 import { NodeFileDialog } from "./nodefile.js";
-import { errorNotice } from "./notices.js";
+import { errorNotice, notice } from "./notices.js";
 import { SettingsForm } from "./settings.js";
 import { PagedTable } from "./table.js";
 
@@ -25,6 +25,8 @@ export class Editor {
   #controls = new WeakMap();
   #add = h("button", { className: "add", onclick: () => this.#addNode() }, "Add node");
   #hint = h("div", { className: "slot" });
+  #ownTable = notice("info", h("p", {}, "The file’s table of partitions is used as it is."),
+    h("button", { onclick: () => this.#dropTable() }, "Plan one instead"));
   /** @type {Place | undefined} That of the latest error. */
   #fault;
   #settings;
@@ -48,6 +50,7 @@ export class Editor {
     });
     this.element = h("div", { className: "editor stack", ondragover: acceptFiles, ondrop: (event) => this.#drop(event) },
       this.#settings.element,
+      this.#ownTable,
       h("div", { className: "stack tight" }, this.#table.element, this.#hint,
         h("div", { className: "line wrap" }, this.#add, h("button", { onclick: () => this.#readFile("") }, "Paste or drop a list…"))));
     new ResizeObserver(() => requestAnimationFrame(() => this.#fit())).observe(this.element);
@@ -62,6 +65,7 @@ export class Editor {
   show(draft) {
     this.#draft = draft;
     this.#settings.show(draft.settings);
+    this.#ownTable.hidden = !draft.source.table;
     this.#draw();
   }
 
@@ -117,13 +121,14 @@ export class Editor {
     this.#fit();
   }
 
-  /** Shares the width by the longest text of each column. Where they cannot all fit, a node takes two lines. */
+  /** Shares the width by the longest text of each column. Where they cannot all fit, a node takes more lines. */
   #fit() {
     let needed = fixedWidth + (this.element.querySelector("th.id") ? fixedWidth / 2 : 0);
     for (const field of textFields) {
-      const width = 20 + letterWidth * this.#draft.rows.reduce((most, { node }) => Math.max(most, node[field]?.length ?? 0), 6);
+      const width = 20 + letterWidth * this.#draft.rows.reduce((most, { node }) => Math.max(most, node[field]?.length ?? 0), 8);
       this.element.style.setProperty(`--${field}`, String(width));
       needed += width;
+      if (field === "name") this.element.classList.toggle("long-names", needed > this.element.clientWidth);
     }
     this.element.classList.toggle("folded", needed > this.element.clientWidth);
   }
@@ -196,6 +201,13 @@ export class Editor {
       this.#table.reveal(this.#draft.rows.find(statusOf));
       this.#changed();
     }).open(content);
+  }
+
+  #dropTable() {
+    this.#draft.source = { ...this.#draft.source, table: undefined };
+    this.#ownTable.hidden = true;
+    this.#add.focus();
+    this.#changed();
   }
 
   #addNode() {

@@ -10,5 +10,5 @@ export function hashingNote(hashing) {
   return h("dl", { className: "hashing", ariaLabel: "What is hashed" },
     h("dt", {}, "Hashed"),
     h("dd", {}, h("code", {}, key), derive && [", derived from each key by ", h("code", {}, derive)], edits && `, which is fed by ${edits}`),
-    assumptions.map(({ message }) => [h("dt", {}, "Assumed"), h("dd", {}, message)]));
+    assumptions.length > 0 && [h("dt", {}, "Assumed"), h("dd", {}, h("ul", {}, assumptions.map(({ message }) => h("li", {}, message))))]);
 }

@@ -8,6 +8,7 @@ import { count } from "../lib/format.js";
 import { Latest, typingPause } from "../lib/timing.js";
 import { Draft, statusOf } from "../model/draft.js";
 import { dialogActions, openDialog, switcher } from "./controls.js";
+import { hashingNote } from "./hashing.js";
 import { errorNotice } from "./notices.js";
 
 const [extending, replacing] = ["Add to the list, and update it", "Replace the list"];
@@ -47,7 +48,7 @@ export class NodeFileDialog {
   /** @param {string | File} content */
   open(content) {
     const form = h("form", { ondrop: (event) => this.#drop(event), ondragover: (event) => event.preventDefault() },
-      this.#text, h("div", { className: "fields" }, field("Or a file", this.#chooser), field("Upstream, backend or pool", this.#pool)),
+      this.#text, h("div", { className: "fields even" }, field("Or a file", this.#chooser), field("Upstream, backend or pool", this.#pool)),
       this.#modes, this.#outcome, dialogActions(this.#yes));
     const dialog = openDialog("Nodes from a list or a file", form, () => {
       if (!this.#topology) return;
@@ -90,8 +91,8 @@ export class NodeFileDialog {
       if (file.size === 0) return this.#show(undefined);
       const base = { ...this.#settings, nodes: this.#nodes };
       const body = { text: await base64(file), filename: file.name || undefined, pool: this.#pool.value.trim() || undefined, extend: this.#extend, base };
-      const { topology } = await call("post", "/resolve", { query: { encoding: "base64" }, body, signal });
-      this.#show(topology, topology && describe(base, topology));
+      const { topology, hashing } = await call("post", "/resolve", { query: { encoding: "base64" }, body, signal });
+      this.#show(topology, [topology && describe(base, topology), hashingNote(hashing)]);
     }, typingPause);
   }
 

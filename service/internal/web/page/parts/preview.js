@@ -3,12 +3,14 @@
 /** @import * as api from "contract" */
 import { call } from "../lib/api.js";
 import { card, fill, h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
 import { Latest } from "../lib/timing.js";
 import { mostFlows } from "../model/flows.js";
 import { searchTexts } from "../model/node.js";
 import { ShareBars } from "./bars.js";
 import { KeyLookup } from "./keys.js";
 import { errorNotice } from "./notices.js";
+import { PartitionMap } from "./partitions.js";
 import { Sankey } from "./sankey.js";
 import { methodNote, summary } from "./summary.js";
 
@@ -36,9 +38,12 @@ export class Preview {
   #method = h("span", {});
   #summary = h("div", { className: "stack", ariaLive: "polite" });
   #flows = new Sankey();
+  #map = new PartitionMap();
+  #moving = h("span", { className: "muted" });
+  #partitions = card("Partitions that move", this.#moving, this.#map.element);
   #zones = new ShareBars("Zone");
   #nodes = new ShareBars("Node");
-  #details = h("div", { className: "stack", hidden: true }, this.#flows.element, this.#zones.element, this.#nodes.element);
+  #details = h("div", { className: "stack", hidden: true }, this.#flows.element, this.#partitions, this.#zones.element, this.#nodes.element);
   #results = h("div", { className: "results stack" }, card("What moves", this.#method, this.#summary), this.#details);
   #keys;
   #latest;
@@ -95,6 +100,14 @@ export class Preview {
   #draw({ diff, before, after }) {
     this.#flows.show(diff, (after.replicas ?? 1) > 1 ? "copies" : "keys");
     this.#zones.show(diff.by_zone?.groups ?? [], (zone) => zone);
-    this.#nodes.show(diff.nodes, searchTexts(before, after));
+    const about = searchTexts(before, after);
+    this.#nodes.show(diff.nodes, about);
+
+    const { partitions, moves = [] } = diff;
+    this.#partitions.hidden = !partitions?.moved;
+    if (!partitions?.moved) return;
+    const cells = moves.map(({ partition = 0, from, to, copy = [] }) => ({ partition, node: copy[0] ?? to[0] ?? "", lists: [from, to], moves: true }));
+    fill(this.#moving, `${number(partitions.moved)} of ${number(partitions.total)}, coloured by new owner`);
+    this.#map.show({ total: partitions.total, cells, titles: ["Before", "After"], about });
   }
 }

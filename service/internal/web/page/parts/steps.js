@@ -91,7 +91,7 @@ export function abortStep({ set, revision: expect, rollout: { from, to } }) {
  * @returns {Promise<Question>}
  */
 export async function closeStep({ set, revision: expect, active, rollout: { from, to, phase } }) {
-  const { nodes } = await call("get", "/diff", { query: { set, from: phase === "finished" ? from : to, to: active, limit: 0 } });
+  const { nodes } = await call("get", "/diff", { query: { set, from: phase === "finished" ? from : to, to: active, limit: 0, moves: false } });
   return {
     title: `Close the rollout of ${set}?`,
     verb: "Close",
@@ -116,13 +116,13 @@ async function copyFirst({ set, rollout: { from, to, progress } }, end) {
   const start = again ? 0 : progress;
   if (start === end) return [pledge("Every key has been copied to its new owners")];
   const range = `${start}-${end}`;
-  const { nodes } = await call("get", "/diff", { query: { set, from, to, range, limit: 0 } });
+  const { nodes, partitions } = await call("get", "/diff", { query: { set, from, to, range, limit: 0, moves: false } });
   return [
     again && notice("warning", h("p", {}, "Nodes have changed since the last shift, so all that has shifted must be copied again.")),
-    h("p", {}, `First copy the keys at positions ${percent(start)} to ${percent(end)} to these nodes. This lists the moves:`),
-    h("code", {}, `berth diff ${set}@${from} ${set}@${to} --range ${range} --keys keys.txt --moves moves.jsonl`),
+    h("p", {}, `First copy the ${partitions ? "partitions" : "keys"} at positions ${percent(start)} to ${percent(end)} to these nodes. This lists the moves:`),
+    h("code", {}, `berth diff ${set}@${from} ${set}@${to} --range ${range} ${partitions ? "" : "--keys keys.txt "}--moves moves.jsonl`),
     nodeList("Nodes to copy to", nodes.filter((node) => node.gained > 0)),
-    pledge("Those keys have been copied, since every client last caught up"),
+    pledge("They have been copied, since every client last caught up"),
   ];
 }
 

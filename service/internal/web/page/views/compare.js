@@ -36,8 +36,6 @@ class CompareTab {
   #status = h("span", { className: "muted grow" });
   #rollOut = h("button", { onclick: () => this.#start() });
   #action = h("button", { className: "primary" });
-  /** @type {Result | undefined} Whose changes are listed. */
-  #listed;
   #watch;
   #canWrite;
   #preview;
@@ -57,7 +55,7 @@ class CompareTab {
       this.#changes,
       h("div", { className: "line end" }, field("Link to this comparison", this.#link), copy),
       h("footer", { className: "actions" }, this.#status, this.#rollOut, this.#action));
-    this.#preview = new Preview(controls, signal, () => this.#drawState());
+    this.#preview = new Preview(controls, signal, () => this.#drawPreview());
     this.element = h("div", { className: "stack" }, this.#news, this.#preview.element);
 
     // Unless told, show what is waiting to be activated, or else the last change.
@@ -87,15 +85,18 @@ class CompareTab {
     });
   }
 
+  #drawPreview() {
+    const { result, error } = this.#preview;
+    this.#changes.ariaBusy = String(!result && !error);
+    if (result || error) fill(this.#changes, result && changeList(result));
+    this.#drawState();
+  }
+
   /** Only a comparison that starts from the active version shows what activating would move. */
   #drawState() {
-    const { result, error } = this.#preview;
-    const { set } = this.#watch;
+    const [{ result }, { set }] = [this.#preview, this.#watch];
     const { active, previous } = set;
     const { from, to } = this.#choice;
-    this.#changes.ariaBusy = String(!result && !error);
-    if ((result || error) && result !== this.#listed) fill(this.#changes, result && changeList(result));
-    this.#listed = result ?? (error ? undefined : this.#listed);
     const writable = from === active && to !== active && this.#canWrite && !set.rollout;
     const onlyRollout = writable && needsRollout(set, result?.diff);
     this.#action.hidden = onlyRollout || (!writable && (from === active || to === active));

@@ -28,9 +28,9 @@ import { summary } from "../parts/summary.js";
 /**
  * @param {Watch} watch
  * @param {Visit} visit
+ * @param {api.Algorithm[]} algorithms
  */
-export async function editTab(watch, visit) {
-  const { algorithms } = await call("get", "/algorithms", { signal: visit.signal });
+export function editTab(watch, visit, algorithms) {
   return new EditTab(watch, visit, algorithms).element;
 }
 
@@ -136,7 +136,7 @@ class EditTab {
     const [{ result }, state] = [this.#preview, this.#watch.set];
     if (!result) return;
     const { set, after, diff } = result;
-    const [path, expect, nodes] = [{ set }, state.revision, state.rollout && asPatch(diff)];
+    const [path, expect, nodes] = [{ set }, state.revision, state.rollout && !after.table && asPatch(diff)];
     if (needsRollout(state, diff)) {
       if (await this.#confirm(startStep(result, expect))) location.hash = links.set(set, "rollout");
       return;

@@ -64,8 +64,8 @@ class RolloutTab {
     const { phase, progress, to } = state.rollout;
     const { settled } = this.#clients;
     /** @type {(text: string, ...controls: HTMLElement[]) => HTMLElement} */
-    const step = (text, ...controls) => h("li", { className: "actions" }, h("p", { className: "grow" }, text), controls);
-    const waiting = !settled && h("li", { className: "muted" }, "Wait until every client is ready before you copy, drop or go on. Only shifting back needs none.");
+    const step = (text, ...controls) => h("li", { className: "actions" }, h("p", { className: "grow" }, text), h("div", { className: "line end" }, controls));
+    const waiting = !settled && h("li", { className: "muted" }, "Wait until every client is ready before you copy, drop or go on. Shifting back waits for nobody.");
     if (phase !== "shifting") {
       return [step(`Drop the ${phase === "finished" ? "old" : "new"} copies, then close.`, this.#button("Close", settled, () => closeStep(state), true)), waiting];
     }

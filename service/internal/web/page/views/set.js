@@ -1,6 +1,7 @@
 // One set: its heading, kept live, above one of its tabs.
 
 /** @import { Visit } from "../main.js" */
+import { call } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, percent } from "../lib/format.js";
 import { links } from "../lib/links.js";
@@ -10,6 +11,7 @@ import { balanceTab } from "./balance.js";
 import { compareTab } from "./compare.js";
 import { editTab } from "./edit.js";
 import { historyTab } from "./history.js";
+import { partitionsTab } from "./partitions.js";
 import { rolloutTab } from "./rollout.js";
 
 const firstTab = { path: "", title: "Preview", open: editTab };
@@ -18,6 +20,7 @@ const tabs = [
   { path: "compare", title: "Compare", open: compareTab },
   { path: "rollout", title: "Rollout", open: rolloutTab },
   { path: "balance", title: "Balance", open: balanceTab },
+  { path: "partitions", title: "Partitions", open: partitionsTab },
   { path: "history", title: "History", open: historyTab },
 ];
 
@@ -31,12 +34,19 @@ const states = {
 
 /** @param {Visit} visit */
 export async function setView(visit) {
-  const watch = await Watch.start(visit.place.set, visit.signal);
-  const current = tabs.find((tab) => tab.path === visit.place.view) ?? firstTab;
+  const { place, signal } = visit;
+  const [watch, { algorithms }] = await Promise.all([Watch.start(place.set, signal), call("get", "/algorithms", { signal })]);
+  const current = tabs.find((tab) => tab.path === place.view) ?? firstTab;
   const facts = h("p", { className: "facts" });
   const rollback = h("a", { className: "button" }, "Roll back…");
   const warning = h("div", { className: "slot stack" });
+  const nav = h("nav", { className: "tabs", ariaLabel: "Views of this set" });
 
+  watch.onActive(({ topology }) => {
+    const hasTable = algorithms.some(({ name, table }) => name === topology.algorithm && table);
+    fill(nav, tabs.filter((tab) => hasTable || tab === current || tab.open !== partitionsTab).map((tab) =>
+      h("a", { href: links.set(watch.name, tab.path), ariaCurrent: tab === current ? "page" : null }, tab.title)));
+  });
   watch.subscribe(() => {
     const { name, set, state } = watch;
     const { label, warning: text } = states[state];
@@ -48,10 +58,9 @@ export async function setView(visit) {
 
   return h("div", { className: "stack" },
     h("div", { className: "title" }, h("h1", {}, watch.name), facts, rollback),
-    h("nav", { className: "tabs", ariaLabel: "Views of this set" }, tabs.map((tab) =>
-      h("a", { href: links.set(watch.name, tab.path), ariaCurrent: tab === current ? "page" : null }, tab.title))),
+    nav,
     warning,
-    await current.open(watch, visit));
+    current.open(watch, visit, algorithms));
 }
 
 /** @param {Watch} watch */
