@@ -50,7 +50,6 @@ func httpRows(b *bench, p *programs) {
 		{row{name: "POST /locate, compare", atMost: 1.6}, 1000, posting(locatePath+"&compare=2", nil)},
 		{row{name: "POST /locate, details", atMost: 1.2}, 1000, posting(locatePath+"&details=true", nil)},
 		{row{name: "POST /locate, in a rollout", atMost: 2.2, doc: true}, 1000, posting("/locate?set=moving", nil)},
-		{row{name: "POST /locate, partitioned"}, 1000, posting("/locate?set=table", nil)},
 		{row{name: "POST /locate, partitions named"}, 1000, posting("/locate?set=table&details=true", nil)},
 		{row{name: "POST /balance, keys"}, 1000, posting("/balance?set=cache", nil)},
 		{row{name: "POST /outages, keys"}, 1000, posting("/outages?set=cache", nil)},
@@ -69,6 +68,10 @@ func httpRows(b *bench, p *programs) {
 	b.race(r, func() (_, _ contestant) {
 		start()
 		return loading("Berth", berth, 1000, posting("/locate?set=moving&replicas=3", nil)), loading("no rollout", berth, 1000, posting(locatePath+"&replicas=3", nil))
+	})
+	partitionHTTPRows(b, func() (_, _ *server) {
+		start()
+		return berth, usual
 	})
 	if runtime.GOOS == "linux" {
 		memoryRows(b, p)

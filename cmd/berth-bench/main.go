@@ -19,6 +19,7 @@ var suites = []func(*bench){
 	boundRows,
 	ringRows,
 	replicaRows,
+	partitionRows,
 	profileRows,
 	otherRows,
 	previewRows,

@@ -27,8 +27,8 @@ func Plan(ctx context.Context, con *console.Console, o Options, set, file string
 	inputs, start := []string{file}, propose
 	if isStart(set) {
 		inputs, start = append(inputs, set), proposeToFile
-	} else if err := registry.CheckName(set); err != nil {
-		return exit.Usagef("%w", err)
+	} else if set = strings.TrimSuffix(set, "@active"); registry.CheckName(set) != nil {
+		return exit.Usagef("%w", registry.CheckName(set))
 	}
 	if err := checkFiles(con, o, inputs...); err != nil {
 		return err

@@ -39,6 +39,9 @@ type flow struct {
 	roundedUp []bool
 	excess    []int // what a node holds beyond its rounded share
 
+	// spareLeads says by node how many more rows it led than it may. It only breaks ties.
+	spareLeads []int
+
 	*zones
 	vacancy *vacancy
 	random  func(n int) int
@@ -54,7 +57,7 @@ func newFlow(ctx context.Context, z *zones, partitions, width int) *flow {
 	return &flow{
 		rows: topology.Rows{Width: width, Owners: slices.Repeat([]int32{Gone}, partitions*width)},
 		hub:  int32(nodes), price: make([]int32, nodes+1), roundedUp: make([]bool, nodes), excess: make([]int, nodes+1),
-		zones: z, vacancy: newVacancy(z), random: rand.New(rand.NewPCG(1, 2)).IntN, ctx: ctx, //nolint:gosec // It must repeat.
+		spareLeads: make([]int, nodes), zones: z, vacancy: newVacancy(z), random: rand.New(rand.NewPCG(1, 2)).IntN, ctx: ctx, //nolint:gosec // It must repeat.
 	}
 }
 

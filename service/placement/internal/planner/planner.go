@@ -17,6 +17,7 @@ package planner
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"example.com/berth/registry/topology"
@@ -65,6 +66,14 @@ func Plan(ctx context.Context, p Problem) (topology.Rows, error) {
 func placeCopies(ctx context.Context, p Problem, zones *zones, quotas []quota) *flow {
 	f := newFlow(ctx, zones, p.Partitions, p.Replicas)
 	f.free, f.listed, f.anyNode = p.Previous, p.Previous, true
+	for node, share := range shares(quotas, p.Replicas) {
+		f.spareLeads[node] = -share.floor - int(math.Ceil(share.fraction))
+	}
+	for partition := range p.Previous.Len() {
+		if lead := p.Previous.Row(partition)[0]; lead != Gone {
+			f.spareLeads[lead]++
+		}
+	}
 	f.solve(shares(quotas, 1))
 	return f
 }

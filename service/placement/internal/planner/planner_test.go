@@ -235,7 +235,7 @@ func TestAPlanStopsWhenItsCallerLeaves(t *testing.T) {
 }
 
 func BenchmarkPlan(b *testing.B) {
-	for _, size := range [][4]int{{1000, 10, 65536, 3}, {1000, 3, 65536, 3}, {50000, 100, 1 << 20 / 3, 3}, {10000, 1, 1 << 20, 1}, {1000, 5, 65536, 16}} {
+	for _, size := range [][4]int{{1000, 10, 65536, 3}, {1000, 3, 65536, 3}, {50000, 100, 1 << 20 / 3, 3}, {10000, 1, 1 << 20, 1}, {1000, 5, 65536, 16}, {300, 7, 16384, 64}} {
 		base := cluster(size[0], size[1], size[2], size[3])
 		for _, name := range []string{"first", "add", "remove", "double", "replica", "mixed"} {
 			b.Run(fmt.Sprintf("nodes=%d/zones=%d/partitions=%d/replicas=%d/%s", size[0], size[1], size[2], size[3], name), func(b *testing.B) {

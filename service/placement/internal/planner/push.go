@@ -8,8 +8,8 @@ func (f *flow) push() {
 	for moved := true; moved; {
 		moved = false
 		for node := range f.hub { // in turns, so that no node is left with the last choice of rows
-			if f.excess[node] > 0 && f.shed(node) {
-				moved = true
+			if f.room > 0 && f.excess[node] > 0 && f.shed(node) {
+				moved, f.room = true, f.room-1
 			}
 		}
 	}
@@ -20,34 +20,47 @@ func (f *flow) makeRoom(node int32) bool { return f.excess[node] < 0 || f.shed(n
 
 // shed rids a node of one copy, or marks it spent. A chain is thus applied from its far end.
 func (f *flow) shed(node int32) bool {
-	if f.spent[node] || f.level[node] == f.deepest {
+	if f.spent[node] || f.level[node] >= f.deepest {
 		f.spent[node] = true
 		return false
 	}
 	if f.roundUp(node) {
 		return true
 	}
-	// It goes through its places twice in random order, at first sparing the rows that are changing already.
+	// It goes through its places twice in random order, at first taking only those that it had best give up.
+	const done = -1
 	places := f.places[node]
 	for tried := &f.tried[node]; *tried < 2*len(places) && f.going(); {
-		at, sparing := *tried%len(places), *tried < len(places)
-		if *tried++; sparing {
+		at, choosy := *tried%len(places), *tried < len(places)
+		if *tried++; choosy {
 			other := at + f.random(len(places)-at)
 			places[at], places[other] = places[other], places[at]
 		}
-		if place := places[at]; f.rows.Owners[place] == node && (!sparing || !f.changesElsewhere(place)) && f.handOver(place) {
-			return true
+		if place := places[at]; place != done && (!choosy || f.bestGivenUp(place)) {
+			if places[at] = done; f.handOver(place) {
+				return true
+			}
 		}
 	}
 	f.spent[node] = true
 	return false
 }
 
-// changesElsewhere reports whether another place in the same row has a new owner.
-func (f *flow) changesElsewhere(place int32) bool {
+// bestGivenUp breaks ties between a node's places. A row should lose one owner at
+// a time, and a node should leave the rows that it led just if it led too many.
+func (f *flow) bestGivenUp(place int32) bool {
 	partition, holder := int(place)/f.rows.Width, f.rows.Owners[place]
 	free := f.free.Row(partition)
-	return slices.Contains(free, holder) && slices.ContainsFunc(f.rows.Row(partition), func(node int32) bool { return !slices.Contains(free, node) })
+	if f.rows.Width == 1 || !slices.Contains(free, holder) {
+		return true
+	}
+	changing := slices.ContainsFunc(f.rows.Row(partition), func(node int32) bool { return !slices.Contains(free, node) })
+	return !changing && f.led(place) == (f.spareLeads[holder] > 0)
+}
+
+// led reports whether a place's holder was the first owner of its row.
+func (f *flow) led(place int32) bool {
+	return slices.Index(f.free.Row(int(place)/f.rows.Width), f.rows.Owners[place]) == 0
 }
 
 // handOver gives a place to a node of the next level.
@@ -58,8 +71,14 @@ func (f *flow) handOver(place int32) bool {
 		if taker == Gone {
 			return false
 		}
+		if !f.makeRoom(taker) {
+			continue
+		}
 		// Making room may have changed this very row, so the swap is checked again.
-		if f.makeRoom(taker) && f.suits(place, taker) {
+		if f.open(place); f.vacancy.suits(taker) {
+			if f.led(place) {
+				f.spareLeads[holder]--
+			}
 			f.rows.Owners[place] = taker
 			f.excess[holder]--
 			f.excess[taker]++

@@ -5,8 +5,10 @@ import "slices"
 // A round is one search and the push that follows it.
 type round struct {
 	// level says how many swaps a vertex is from a node that holds too much.
-	level   []int32
+	level []int32
+	// Of the nodes reached that hold too little, deepest is the last level and room is what they lack.
 	deepest int32
+	room    int
 	// places lists by node where it stood in the table when the round began.
 	places [][]int32
 	// pools holds the nodes by level and price, if any node may take a place.
@@ -26,22 +28,22 @@ type poolKey struct{ level, price int32 }
 func (f *flow) search() bool {
 	f.startRound()
 	var queue []int32
-	needy, found := 0, 0
+	lacking := 0
 	for node, excess := range f.excess {
 		if excess > 0 {
 			f.level[node], queue = 0, append(queue, int32(node))
-		} else if excess < 0 {
-			needy++
+		} else {
+			lacking -= excess
 		}
 	}
 	reach := func(node, level int32) {
-		f.level[node], f.deepest, queue = level, level, append(queue, node)
+		f.level[node], queue = level, append(queue, node)
 		if f.excess[node] < 0 {
-			found++
+			f.deepest, f.room = level, f.room-f.excess[node]
 		}
 	}
 	f.fillPools()
-	for next := 0; next < len(queue) && found < needy; next++ {
+	for next := 0; next < len(queue) && f.room < lacking; next++ {
 		node := queue[next]
 		for _, place := range f.places[node] {
 			for f.going() {
@@ -53,8 +55,8 @@ func (f *flow) search() bool {
 			}
 		}
 		// The hub comes last, so that the rounding changes only when it must.
-		if next == len(queue)-1 && found == 0 && f.level[f.hub] == unreached && slices.ContainsFunc(queue, f.mayRoundUp) {
-			f.level[f.hub] = f.deepest + 1
+		if next == len(queue)-1 && f.room == 0 && f.level[f.hub] == unreached && slices.ContainsFunc(queue, f.mayRoundUp) {
+			f.level[f.hub] = f.level[node] + 1
 			for node := range f.hub {
 				if f.level[node] == unreached && f.roundedUp[node] && f.price[node] == f.price[f.hub] {
 					reach(node, f.level[f.hub]+1)
@@ -63,7 +65,7 @@ func (f *flow) search() bool {
 			}
 		}
 	}
-	return found > 0
+	return f.room > 0
 }
 
 func (f *flow) mayRoundUp(node int32) bool {
@@ -104,8 +106,15 @@ func (f *flow) taker(place, level int32) int32 {
 	partition, holder := int(place)/f.rows.Width, f.rows.Owners[place]
 	charge := f.charge(partition, holder)
 	spent := func(node int32) bool { return f.level[node] != level || f.spent[node] }
+	opened := false // Most places have no candidate, and opening one is half the work.
 	for _, node := range f.listed.Row(partition) {
-		if node != Gone && !spent(node) && f.charge(partition, node) == charge && f.suits(place, node) {
+		if node == Gone || spent(node) {
+			continue
+		}
+		if !opened {
+			f.open(place)
+		}
+		if opened = true; f.vacancy.suits(node) && f.charge(partition, node) == charge {
 			return node
 		}
 	}
@@ -114,16 +123,11 @@ func (f *flow) taker(place, level int32) int32 {
 	if pool == nil || len(pool.buckets) == 0 {
 		return Gone
 	}
-	f.vacancy.open(f.rows.Row(partition), int(place)%f.rows.Width)
+	f.open(place)
 	return pool.pick(f.vacancy, f.random, spent)
 }
 
-// suits reports whether the zone rule lets a node take a place from its holder.
-func (f *flow) suits(place, node int32) bool {
-	row := f.rows.Row(int(place) / f.rows.Width)
-	if slices.Contains(row, node) {
-		return false
-	}
-	f.vacancy.open(row, int(place)%f.rows.Width)
-	return f.vacancy.suits(node)
+// open makes a place the vacancy.
+func (f *flow) open(place int32) {
+	f.vacancy.open(f.rows.Row(int(place)/f.rows.Width), int(place)%f.rows.Width)
 }

@@ -1,7 +1,5 @@
 package planner
 
-import "slices"
-
 // zones holds the zone rule. With n nodes in a zone, let L be the largest level,
 // at most the replicas, at which min(n, L) summed over the zones is at most the
 // replicas. Every partition has from min(n, L) to min(n, L+1) copies in the zone.
@@ -111,11 +109,8 @@ func (p *pool) add(node, zone int32) {
 
 // pick returns a node at random that suits the vacancy, or Gone. It drops the
 // spent nodes that it meets. Chance is what makes a node share its partitions
-// with many others. A nil pool is empty.
+// with many others.
 func (p *pool) pick(v *vacancy, random func(n int) int, spent func(node int32) bool) int32 {
-	if p == nil {
-		return Gone
-	}
 	return draw(&p.buckets, random, func(b *bucket) (int32, bool) {
 		if !v.suitsZone(b.zone) {
 			return Gone, false
@@ -141,7 +136,7 @@ func draw[T any](items *[]T, random func(n int) int, try func(*T) (node int32, d
 			return node
 		case drop:
 			list[next] = list[last]
-			*items = slices.Clip(list[:last])
+			*items = list[:last]
 		default:
 			list[tried], list[next] = list[next], list[tried]
 			tried++
