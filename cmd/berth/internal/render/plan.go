@@ -108,14 +108,15 @@ func (p Plan) verdict() []line {
 		lines[0][0] = say(bold, "%s of keys get a new first owner", preview.Percent(d.Moved))
 		lines = append(lines, line{say(bold, "%s of copies are new, and %s are dropped", preview.Percent(d.Copied), preview.Percent(d.Dropped))})
 	}
-	if d.Keys != nil {
+	switch {
+	case d.Keys != nil:
 		lines = append(lines, line{say(normal, "Counted: the owners differ for %s of %s", whole(d.Keys.Moved), count(d.Keys.Total, "key"))})
 		if d.Keys.BytesTotal > 0 {
 			lines = append(lines, line{say(normal, "To copy: %s; one copy of every key is %s", size(d.Keys.BytesCopied), size(d.Keys.BytesTotal))})
 		}
-	} else if d.Partitions != nil {
+	case d.Partitions != nil:
 		lines = append(lines, p.partitionTotals()...)
-	} else {
+	default:
 		lines = append(lines, method(d.Method, d.Margin))
 	}
 	switch {
