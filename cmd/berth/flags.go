@@ -58,7 +58,8 @@ func arguments(cmd *cobra.Command, args []string) error {
 	names, usage := argumentNames(cmd), cmd.Parent().CommandPath()+" "+cmd.Use
 	switch args = ownArguments(cmd, args); {
 	case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
-		return fmt.Errorf("%s is missing; the usage is '%s'", strings.TrimSuffix(names[len(args)], "..."), usage)
+		name, _, _ := strings.Cut(strings.TrimSuffix(names[len(args)], "..."), "|")
+		return fmt.Errorf("%s is missing; the usage is '%s'", name, usage)
 	case len(args) > len(names) && !strings.Contains(cmd.Use, "..."):
 		return fmt.Errorf("%q is one argument too many; the usage is '%s'", args[len(names)], usage)
 	case len(args) > 0 && names[0] == "SET":
