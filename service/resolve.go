@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -19,9 +20,8 @@ import (
 	"example.com/berth/service/placement"
 )
 
-// The most memory that is held for a byte of a node file, which dense YAML
-// reaches, and for a JSON object that is decoded as a node.
-const fileByteCost, objectCost = 100, 512
+// objectCost is the memory of a JSON object that is decoded as a node.
+const objectCost = 512
 
 func (h *handlers) Resolve(r *transport.Request, params api.ResolveParams) error {
 	request, err := readResolveRequest(r)
@@ -80,7 +80,7 @@ func (h *handlers) baseOf(r *transport.Request, p api.ResolveParams, given *topo
 	if err != nil {
 		return topology.Topology{}, err
 	}
-	t := side.Lookup.Topology()
+	t := side.Topology()
 	return t, r.Lease.Take(objectCost * int64(len(t.Nodes)))
 }
 
@@ -91,7 +91,7 @@ func resolveFile(r *transport.Request, request api.ResolveRequest, encoded bool,
 			return t, problem.Invalid("text", "text: %v", err)
 		}
 	}
-	if err := r.Lease.Take(fileByteCost * int64(len(text))); err != nil {
+	if err := r.Lease.Take(fileFootprint(text)); err != nil {
 		return t, err
 	}
 	// The source has no file system, so that the text can name no file of the server's.
@@ -110,4 +110,15 @@ func resolveFile(r *transport.Request, request api.ResolveRequest, encoded bool,
 		return t, problem.New(api.InvalidTopology, "text", "%v", err)
 	}
 	return t, nil
+}
+
+// fileFootprint estimates the most memory that reading a node file holds. It goes
+// by words, as parsers keep a record for each, however short it is.
+func fileFootprint(text []byte) int64 {
+	const byteCost, wordCost = 16, 450
+	size := byteCost * int64(len(text))
+	for range bytes.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n,;", r) }) {
+		size += wordCost
+	}
+	return size
 }

@@ -3,12 +3,15 @@ package service_test
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"example.com/berth/api"
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/servicetest"
 )
 
@@ -54,4 +57,19 @@ func TestResolveOpensNoFile(t *testing.T) {
 	if reply.Refused(api.InvalidTopology, "include"); strings.Contains(reply.Body, "hidden") {
 		t.Errorf("the reply has the file's text: %s", reply.Body)
 	}
+}
+
+func TestResolveTakesTheLongestListAndRefusesNoise(t *testing.T) {
+	server := servicetest.Start(t)
+	var list strings.Builder
+	for i := range topology.MaxNodes {
+		fmt.Fprintf(&list, "- {name: cache-%[1]d, zone: eu-1, weight: 2, address: cache-%[1]d.test, labels: {rack: r7}}\n", i)
+	}
+	// The reply goes around the check against the contract, which would take most of the time.
+	reply := httptest.NewRecorder()
+	server.Service.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, server.URL+"/resolve", strings.NewReader(fmt.Sprintf(`{"text": %q}`, list.String()))))
+	if got := strings.Count(reply.Body.String(), `"name"`); got != topology.MaxNodes {
+		t.Errorf("got %d nodes in %.300s", got, reply.Body)
+	}
+	server.Do("POST", "/resolve", `{"text": "nodes: [`+strings.Repeat("a,", 2<<20)+`]"}`).Refused(api.TooLarge, "memory")
 }

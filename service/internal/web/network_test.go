@@ -14,9 +14,9 @@ import (
 	"example.com/berth/service/servicetest"
 )
 
-// openThrough opens a tab of the set "cache", which has three nodes, through a
+// openThrough opens the set "cache", which has three nodes, through a
 // proxy that serves Berth below a prefix.
-func openThrough(t *testing.T, tabPath string, relay func(w http.ResponseWriter, r *http.Request, berth http.Handler)) (*servicetest.Server, tab) {
+func openThrough(t *testing.T, relay func(w http.ResponseWriter, r *http.Request, berth http.Handler)) (*servicetest.Server, tab) {
 	t.Helper()
 	server := servicetest.Start(t)
 	server.Store("cache", three)
@@ -24,7 +24,7 @@ func openThrough(t *testing.T, tabPath string, relay func(w http.ResponseWriter,
 		relay(w, r, server.Service)
 	})))
 	t.Cleanup(proxy.Close)
-	return server, open(t, proxy.URL+"/below/a/prefix/#/sets/cache"+tabPath)
+	return server, open(t, proxy.URL+"/below/a/prefix/#/sets/cache")
 }
 
 func isWrite(r *http.Request) bool {
@@ -33,7 +33,7 @@ func isWrite(r *http.Request) bool {
 
 func TestAWriteWhoseReplyIsLost(t *testing.T) {
 	var cut, staysCut atomic.Bool
-	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+	server, p := openThrough(t, func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
 		switch {
 		case cut.Load():
 			w.WriteHeader(http.StatusBadGateway)
@@ -73,7 +73,7 @@ func TestEscapeDoesNotHideAFailedWrite(t *testing.T) {
 	escaped := make(chan struct{})
 	release := sync.OnceFunc(func() { close(escaped) })
 	defer release()
-	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+	server, p := openThrough(t, func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
 		if !isWrite(r) {
 			berth.ServeHTTP(w, r)
 			return
@@ -95,7 +95,7 @@ func TestEscapeDoesNotHideAFailedWrite(t *testing.T) {
 
 func TestAHungServerIsNotLive(t *testing.T) {
 	var gate sync.RWMutex
-	_, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+	_, p := openThrough(t, func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
 		gate.RLock()
 		gate.RUnlock() //nolint:staticcheck // It only waits for the gate to open.
 		berth.ServeHTTP(w, r)

@@ -67,7 +67,7 @@ func TestActivationExpectsWhatWasPreviewed(t *testing.T) {
 
 func TestViewsFollowTheServer(t *testing.T) {
 	var down atomic.Bool
-	server, p := openThrough(t, "", func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
+	server, p := openThrough(t, func(w http.ResponseWriter, r *http.Request, berth http.Handler) {
 		if down.Load() {
 			w.WriteHeader(http.StatusBadGateway)
 			return
