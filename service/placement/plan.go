@@ -32,9 +32,11 @@ func Plan(ctx context.Context, previous, next topology.Topology, rebalance bool)
 	case previous.Algorithm != next.Algorithm:
 		previous = topology.Topology{}
 	default:
-		if previous, _, err = normalize(previous); err != nil {
+		table := previous.Table // It is checked as it is read.
+		if previous, err = Normalize(previous.WithoutTable()); err != nil {
 			return previous, err
 		}
+		previous.Table = table
 	}
 	return cpu.Get(ctx, func(ctx context.Context) (topology.Topology, error) {
 		rows, err := planRows(ctx, previous, next, rebalance)
@@ -57,12 +59,12 @@ func PlanFootprint(previous, next topology.Topology) int64 {
 	if err != nil || partition.Count(next) == 0 {
 		return 0
 	}
-	return int64(copyBytes*partition.Count(next)*max(next.Replicas, previous.Table.Width()) + nodeBytes*len(next.Nodes))
+	return int64(copyBytes*partition.Count(next)*max(next.Replicas, min(previous.Replicas, topology.MaxCopies)) + nodeBytes*len(next.Nodes))
 }
 
 func planRows(ctx context.Context, previous, next topology.Topology, rebalance bool) (rows topology.Rows, err error) {
 	problem, holders := planner.Problem{Partitions: partition.Count(next), Replicas: next.Replicas}, weighted(next)
-	keep := !rebalance && previous.Table.Width() == next.Replicas && sameHolders(previous, next)
+	keep := !rebalance && previous.Replicas == next.Replicas && sameHolders(previous, next)
 	if !keep && previous.Table != nil && next.Algorithm == partition.Redis.Name {
 		// A master that failed over is still listed. Slots given to it would be lost.
 		holders = slices.DeleteFunc(holders, func(i int32) bool { return next.Nodes[i].Down && len(previous.Table[next.Nodes[i].Name]) == 0 })
@@ -106,15 +108,15 @@ func sameHolders(a, b topology.Topology) bool {
 
 // carryOver returns previous's table with next's partitions, and its nodes under their new numbers.
 func carryOver(previous, next topology.Topology, numbers map[string]int32) (topology.Rows, error) {
-	if previous.Algorithm == "" {
-		return topology.Rows{}, nil
+	if err := needTable(previous); err != nil || previous.Table == nil {
+		return topology.Rows{}, err
 	}
 	was, is := partition.Count(previous), partition.Count(next)
 	if is%was != 0 {
 		return topology.Rows{}, topology.Errorf("options.partitions", "partitions cannot go from %d to %d, since only multiplying it by a whole number keeps keys with their owners; use %s",
 			was, is, nearestMultiples(was, is, topology.MaxCopies/next.Replicas))
 	}
-	old, err := previous.Rows(was, previous.Table.Width())
+	old, err := previous.Rows(was, previous.Replicas)
 	if err != nil {
 		return topology.Rows{}, err
 	}

@@ -29,9 +29,8 @@ var Native = &engine.Algorithm{
 	},
 	Check: checkSize,
 	Build: func(ctx context.Context, t topology.Topology) engine.Engine {
-		e := newEngine(t, keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name)))
-		e.Live = withStandIns(ctx, t, e.Stored)
-		return e
+		hasher := keyhash.XXH64.WithTag(t.Options.Text(engine.HashTag.Name))
+		return newEngine(t, hasher, func(stored topology.Rows) topology.Rows { return withStandIns(ctx, t, stored) })
 	},
 	Footprint: footprint,
 }
@@ -44,9 +43,8 @@ var Redis = &engine.Algorithm{
 		Limits:      engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: 1, MaxWeight: topology.MaxWeight, Down: true},
 	},
 	Build: func(_ context.Context, t topology.Topology) engine.Engine {
-		e := newEngine(t, keyhash.New("redis slot", slotHash).WithTag(redisTag))
-		e.Live = withoutDown(t, e.Stored)
-		return e
+		hasher := keyhash.New("redis slot", slotHash).WithTag(redisTag)
+		return newEngine(t, hasher, func(stored topology.Rows) topology.Rows { return withoutDown(t, stored) })
 	},
 	Footprint: footprint,
 	HashTag:   redisTag,

@@ -1,6 +1,9 @@
 package partition
 
 import (
+	"slices"
+	"unsafe"
+
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/keyhash"
 )
@@ -15,12 +18,18 @@ type Engine struct {
 	count  uint64
 }
 
-func newEngine(t topology.Topology, hasher keyhash.Hasher) *Engine {
-	rows, err := t.Rows(Count(t), t.Table.Width()) // A variant's replicas may not be the table's.
+// stride is the owners in one move. A table has room for as many past its end.
+const stride = 4
+
+func newEngine(t topology.Topology, hasher keyhash.Hasher, live func(stored topology.Rows) topology.Rows) *Engine {
+	stored, err := t.Rows(Count(t), t.Table.Width()) // A variant's replicas may not be the table's.
 	if err != nil {
 		panic(err) // The table was checked when the topology was normalized.
 	}
-	return &Engine{Stored: rows, hasher: hasher, count: uint64(rows.Len())}
+	stored.Owners = slices.Grow(stored.Owners, stride)
+	e := &Engine{Stored: stored, Live: live(stored), hasher: hasher, count: uint64(stored.Len())}
+	e.Live.Owners = slices.Grow(e.Live.Owners, stride)
+	return e
 }
 
 // Space names the key hash.
@@ -48,26 +57,21 @@ func (e *Engine) Locate(owners []int32, keys []string) {
 	}
 }
 
-// copyRows spells out the usual widths, for which a call of copy costs more than the hash.
+// copyRows writes the row of each hash. A call of copy would cost more than the
+// hash, and bounds checks half as much. So a row of up to four owners is one
+// unchecked move of four, whose surplus the next row overwrites.
 func copyRows(owners []int32, rows topology.Rows, hashes []uint64, count uint64) {
-	switch table := rows.Owners; rows.Width {
-	case 1:
-		owners = owners[:len(hashes)]
-		for i, hash := range hashes {
-			owners[i] = table[of(hash, count)]
+	width, done := rows.Width, 0
+	if width <= stride {
+		_, _ = owners[len(hashes)*width-1], rows.Owners[:int(count)*width+stride]
+		to, table := unsafe.Pointer(&owners[0]), unsafe.Pointer(&rows.Owners[0])
+		done = max(0, len(hashes)-(stride-1)/width)
+		for i, hash := range hashes[:done] {
+			*(*[stride]int32)(unsafe.Add(to, 4*width*i)) = *(*[stride]int32)(unsafe.Add(table, 4*width*of(hash, count)))
 		}
-	case 2:
-		for i, hash := range hashes {
-			*(*[2]int32)(owners[2*i:]) = [2]int32(table[2*of(hash, count):])
-		}
-	case 3:
-		for i, hash := range hashes {
-			*(*[3]int32)(owners[3*i:]) = [3]int32(table[3*of(hash, count):])
-		}
-	default:
-		for i, hash := range hashes {
-			copy(owners[i*rows.Width:], rows.Row(of(hash, count)))
-		}
+	}
+	for i := done; i < len(hashes); i++ {
+		copy(owners[i*width:], rows.Row(of(hashes[i], count)))
 	}
 }
 
