@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,16 +17,18 @@ import (
 
 var (
 	partitionHeading = regexp.MustCompile(`(?i)^(partition|shard|slot|bucket)s?([ _-]?(id|no\.?|number|#))?$`)
-	ownerHeading     = regexp.MustCompile(`(?i)^(owner|node|host|server|primary|leader|master|secondary|replica|follower|backup|copy)s?[ _-]?\d*$`)
+	// ownerHeading has a group for each role, in order of precedence, and then one for a number.
+	ownerHeading = regexp.MustCompile(`(?i)^(?:(primary|leader|master)|(owner|node|host|server)|(secondary)|(replica|follower|backup|copy))s?[ _-]?(\d*)$`)
 )
 
 // A shardMap is a table with a row for each partition, or range of them, and
-// columns for its owners, the first owner first. A cell may hold several.
+// columns for its owners. A cell may hold several, the first owner first.
 type shardMap struct {
 	line      int // of the header
 	separator rune
 	headings  []string
-	partition int // its column
+	partition int   // its column
+	owners    []int // their columns, in the order that their headings give them
 
 	names   []string
 	numbers map[string]int32
@@ -49,10 +52,13 @@ func findShardMap(text string) *shardMap {
 
 func (m *shardMap) read(text string) (t topology.Topology, err error) {
 	for i, heading := range m.headings {
-		if i != m.partition && heading != "" && column(heading) != ignored && !ownerHeading.MatchString(heading) {
+		if ownerHeading.MatchString(heading) {
+			m.owners = append(m.owners, i)
+		} else if i != m.partition && heading != "" && column(heading) != ignored {
 			return t, errorf(m.line, "unknown column %.80q; a shard map has partition, and owners or owner1, owner2 and so on; call a column notes to skip it", heading)
 		}
 	}
+	slices.SortStableFunc(m.owners, func(a, b int) int { return slices.Compare(precedence(m.headings[a]), precedence(m.headings[b])) })
 	body := strings.Join(strings.SplitN(text, "\n", m.line+1)[m.line:], "")
 	if line := tooWide(body, m.separator); line > 0 {
 		return t, errorf(m.line+line, "this row is over the limit of %d cells", maxCells)
@@ -72,20 +78,30 @@ func (m *shardMap) read(text string) (t topology.Topology, err error) {
 	}
 }
 
+func precedence(heading string) []int {
+	groups := ownerHeading.FindStringSubmatch(heading)[1:]
+	number, _ := strconv.Atoi(groups[len(groups)-1]) // None counts as 0.
+	return []int{slices.IndexFunc(groups, func(group string) bool { return group != "" }), number}
+}
+
 func (m *shardMap) addRow(cells []string, line int) error {
 	if strings.Join(cells, "") == "" || slices.EqualFunc(cells, m.headings, strings.EqualFold) {
 		return nil
 	}
-	var ranges topology.Ranges
+	cells = append(cells, make([]string, max(0, len(m.headings)-len(cells)))...)
+	ranges, err := topology.ParseRanges(strings.TrimSuffix(cells[m.partition], ".0"))
+	if err != nil {
+		return err
+	}
 	var owners []int32
-	for i, cell := range cells {
-		var err error
-		if i == m.partition {
-			if ranges, err = topology.ParseRanges(cell); err != nil {
-				return err
-			}
-		} else if column(m.headings[min(i, len(m.headings)-1)]) != ignored { // Owners may run on past the last heading.
+	for _, i := range m.owners {
+		owners = m.appendOwners(owners, cells[i])
+	}
+	for i, cell := range cells { // Owners may run on past the last heading.
+		if i >= len(m.headings) && slices.Contains(m.owners, len(m.headings)-1) {
 			owners = m.appendOwners(owners, cell)
+		} else if cell != "" && (i >= len(m.headings) || m.headings[i] == "") {
+			return fmt.Errorf("%.80q is in column %d, which has no heading", cell, i+1)
 		}
 	}
 	switch m.rows.Width = cmp.Or(m.rows.Width, len(owners)); {
