@@ -19,13 +19,13 @@ func partitioned(names ...string) string {
 
 const lopsided = `{"algorithm": "partitioned", "options": {"partitions": 4}, "nodes": [{"name": "a"}, {"name": "b"}], "table": {"a": ["0-3"]}}`
 
-func withTable(s *servicetest.Server, set string, version any) api.Version {
-	return servicetest.Decode[api.Version](s.Get(fmt.Sprintf("/sets/%s/versions/%v?table=true", set, version)))
+func withTable(s *servicetest.Server, version any) api.Version {
+	return servicetest.Decode[api.Version](s.Get(fmt.Sprintf("/sets/kv/versions/%v?table=true", version)))
 }
 
 func TestATableStaysUntilItIsRebalanced(t *testing.T) {
 	s := servicetest.Start(t)
-	table := func() string { return fmt.Sprint(withTable(s, "kv", "active").Topology.Table) }
+	table := func() string { return fmt.Sprint(withTable(s, "active").Topology.Table) }
 	first := s.Apply("kv", lopsided)
 	if first.Topology.Table != nil || strings.Contains(s.Get("/sets/kv/versions/1").Body+s.Get("/sets/kv/versions/active").Body, "table") {
 		t.Error("a reply has the table unasked")
@@ -60,7 +60,7 @@ func TestAProposalIsPlannedAsItWouldBeStored(t *testing.T) {
 	same := func(a, b api.Diff) bool {
 		return slices.EqualFunc(a.Moves, b.Moves, func(m, n scenario.Move) bool { return *m.Partition == *n.Partition && slices.Equal(m.To, n.To) })
 	}
-	if !same(proposed, stored) || !resolved.Topology.Equal(withTable(s, "kv", 2).Topology) {
+	if !same(proposed, stored) || !resolved.Topology.Equal(withTable(s, 2).Topology) {
 		t.Errorf("proposed %+v, resolved %+v", proposed, resolved.Topology)
 	}
 	low, high := servicetest.Decode[api.Diff](s.Get("/diff?set=kv&to=2&range=0-0.5")), servicetest.Decode[api.Diff](s.Get("/diff?set=kv&to=2&range=0.5-1"))
@@ -81,7 +81,7 @@ func TestRacingWritesAreEachPlannedFromTheOneBefore(t *testing.T) {
 	}
 	writers.Wait()
 	for version := 2; version <= 12; version++ {
-		before, after := withTable(s, "kv", version-1).Topology, withTable(s, "kv", version).Topology
+		before, after := withTable(s, version-1).Topology, withTable(s, version).Topology
 		if want, err := placement.Plan(t.Context(), before, after.WithoutTable(), false); err != nil || !want.Equal(after) {
 			t.Errorf("version %d has %v, want %v (%v)", version, after.Table, want.Table, err)
 		}
@@ -92,9 +92,9 @@ func TestPartitionsAgreeWithLocateThroughARollout(t *testing.T) {
 	s := servicetest.Start(t)
 	s.Apply("kv", partitioned("a", "b", "c"))
 	s.Store("kv", strings.Replace(partitioned("b", "c", "d", "e"), "60", "120", 1))
-	keys := ""
+	var keys strings.Builder
 	for i := range 500 {
-		keys += fmt.Sprintln("key", i)
+		fmt.Fprintln(&keys, "key", i)
 	}
 	for _, step := range []string{"", `{"to": 2}`, `{"progress": 0.31}`, `{"progress": 1}`} {
 		if step != "" {
@@ -102,7 +102,7 @@ func TestPartitionsAgreeWithLocateThroughARollout(t *testing.T) {
 		}
 		for _, query := range []string{"", "&exclude=b", "&version=2"} {
 			list := servicetest.Decode[api.PartitionList](s.Get("/partitions?set=kv" + query))
-			located := servicetest.Decode[api.Located](s.Do("POST", "/locate?set=kv&details=true"+query, keys, "Content-Type", "text/plain"))
+			located := servicetest.Decode[api.Located](s.Do("POST", "/locate?set=kv&details=true"+query, keys.String(), "Content-Type", "text/plain"))
 			for _, result := range located.Results {
 				if p := list.Partitions[*result.Partition]; !slices.Equal(p.Nodes, result.Nodes) || !slices.Equal(p.Also, result.Also) || list.Revision != located.Revision {
 					t.Fatalf("after %s with %q: %+v, but %+v", step, query, p, result)

@@ -52,13 +52,14 @@ func (l *Lookup) Partition(key string) int {
 }
 
 // TableHeirs is [Heirs] for every partition of a table, row for row with its
-// live owners. It fails only when ctx ends.
-func (l *Lookup) TableHeirs(ctx context.Context) (topology.Rows, error) {
+// live owners. With withZone, which needs more live zones than owners, each owner
+// goes down with its zone. It fails only when ctx ends.
+func (l *Lookup) TableHeirs(ctx context.Context, withZone bool) (topology.Rows, error) {
 	e := l.engine.(*partition.Engine)
 	if l.Table().Fixed {
 		return topology.Rows{Width: 1, Owners: slices.Repeat([]int32{NoOwner}, e.Partitions())}, nil
 	}
-	return e.Heirs(ctx, l.Topology())
+	return e.Heirs(ctx, l.Topology(), withZone)
 }
 
 // normalizeTable checks the table of a topology that is otherwise normal, if it has one.

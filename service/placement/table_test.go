@@ -98,7 +98,7 @@ func TestTablesFollowThePlainRule(t *testing.T) {
 
 func checkHeirs(t *testing.T, seed uint64, lookup *placement.Lookup, stored topology.Rows) {
 	t.Helper()
-	heirs, err := lookup.TableHeirs(t.Context())
+	heirs, err := lookup.TableHeirs(t.Context(), false)
 	if err != nil {
 		t.Fatal(err)
 	}

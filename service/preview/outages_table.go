@@ -60,23 +60,46 @@ func (c *OutageCounter) flushTable(ctx context.Context) error {
 }
 
 // enterTable records what a table's nodes hold, and what each loss does.
-func (l *ledger) enterTable(ctx context.Context, loads []partitionLoad) (err error) {
-	table := l.after.table
-	var heirs topology.Rows
-	if l.by == ByNode {
-		if heirs, err = l.after.TableHeirs(ctx); err != nil {
-			return err
-		}
+func (l *ledger) enterTable(ctx context.Context, loads []partitionLoad) error {
+	table, enter := l.after.table, l.enterHeirs
+	for partition, load := range loads {
+		l.hold(table.Live.Row(partition), load.keys, load.amount)
+	}
+	if l.by == ByZone && len(l.losses) <= l.width() {
+		enter = l.enterEach
+	}
+	err := enter(ctx, table.Live, loads)
+	if table.Fixed {
+		clear(l.moved) // The keys have no owner, and no other takes them.
+	}
+	return err
+}
+
+// enterHeirs covers every loss in one pass.
+func (l *ledger) enterHeirs(ctx context.Context, live topology.Rows, loads []partitionLoad) error {
+	heirs, err := l.after.TableHeirs(ctx, l.by == ByZone)
+	if err != nil {
+		return err
 	}
 	for partition, load := range loads {
-		owners := table.Live.Row(partition)
-		if l.hold(owners, load.keys, load.amount); l.by == ByNode && owners[0] != placement.NoOwner {
-			l.bequeath(owners, heirs.Row(partition), load.keys, load.amount)
+		owners := live.Row(partition)
+		if owners[0] == placement.NoOwner {
+			continue
+		}
+		l.bequeath(owners, heirs.Row(partition), load.keys, load.amount)
+		at := l.lossOf[l.number(owners[0])]
+		if len(owners) > 1 && !slices.ContainsFunc(owners, func(owner int32) bool { return l.lossOf[l.number(owner)] != at }) {
+			l.orphaned[at] += load.keys
 		}
 	}
+	return nil
+}
+
+// enterEach is for so few zones that the loss of one can leave a partition short of owners.
+func (l *ledger) enterEach(ctx context.Context, live topology.Rows, loads []partitionLoad) error {
 	for at, loss := range l.losses {
-		if l.by == ByNode || len(loss.numbers) == len(l.alive) {
-			break
+		if len(loss.numbers) == len(l.alive) {
+			continue
 		}
 		view, err := l.without(ctx, loss)
 		if err != nil {
@@ -84,11 +107,8 @@ func (l *ledger) enterTable(ctx context.Context, loads []partitionLoad) (err err
 		}
 		after := view.Table().Live
 		for partition, load := range loads {
-			l.compare(at, table.Live.Row(partition), after.Row(partition), load.keys, load.amount)
+			l.compare(at, live.Row(partition), after.Row(partition), load.keys, load.amount)
 		}
-	}
-	if table.Fixed {
-		clear(l.moved) // The keys have no owner, and no other takes them.
 	}
 	return nil
 }

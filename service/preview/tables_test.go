@@ -23,6 +23,9 @@ func randomTable(t *testing.T, r *rand.Rand, partitions int) *placement.Lookup {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for i := 0; i < len(top.Nodes) && r.IntN(2) == 0; i++ { // as in a table that was brought in
+		top.Nodes[i].Zone = "0"
+	}
 	lookup, err := placement.Compile(top)
 	if err != nil {
 		t.Fatal(err)
@@ -105,7 +108,7 @@ func TestStepsBetweenTablesKeepTheirShare(t *testing.T) {
 
 func TestTableOutagesMatchOneDiffEach(t *testing.T) {
 	keys := oneKeyEach(t)
-	for seed := range uint64(200) {
+	for seed := range uint64(600) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		lookup, by := randomTable(t, r, divisors[1+r.IntN(5)]), []preview.Unit{preview.ByNode, preview.ByZone}[r.IntN(2)]
 		sizes, keySizes := randomSizes(r, lookup, keys)
@@ -128,8 +131,11 @@ func TestTableOutagesMatchOneDiffEach(t *testing.T) {
 			}
 			diff, _ := preview.Compare(t.Context(), lookup, view, 0)
 			balance, _ := sizes.Measure(t.Context(), view)
+			orphans := slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
+				return slices.ContainsFunc(lookup.Nodes(key), func(name string) bool { return !slices.Contains(lost, name) })
+			})
 			for _, got := range []preview.Outage{outage, counted.Outages[i]} {
-				if got.Moved != diff.Moved || got.Fullest.Bytes != balance.Fullest.Bytes || math.Abs(got.Fullest.Load-balance.Fullest.Load) > 1e-6 {
+				if got.Moved != diff.Moved || math.Round(24*got.NoOwnerKept) != float64(len(orphans)) || got.Fullest.Bytes != balance.Fullest.Bytes || math.Abs(got.Fullest.Load-balance.Fullest.Load) > 1e-6 {
 					t.Fatalf("seed %d: %+v with %+v, want %v and %+v", seed, got, got.Fullest, diff.Moved, balance.Fullest)
 				}
 			}

@@ -41,24 +41,42 @@ func withStandIns(ctx context.Context, t topology.Topology, stored topology.Rows
 	return live
 }
 
-// Heirs returns, for each live owner of each partition, the node that would join
-// the others were that owner alone to go down, or NoOwner if none is left.
-func (e *Engine) Heirs(ctx context.Context, t topology.Topology) (topology.Rows, error) {
+// Heirs returns, for each live owner of each partition, the node that would take
+// its place were it to go down, or NoOwner if none is left. It goes down alone or,
+// if there are more live zones than owners, it may go with its whole zone.
+func (e *Engine) Heirs(ctx context.Context, t topology.Topology, withZone bool) (topology.Rows, error) {
 	width, s := e.Live.Width, newStandIns(t, e.Stored)
 	heirs, row := topology.Rows{Width: width, Owners: slices.Repeat([]int32{engine.NoOwner}, len(e.Live.Owners))}, make([]int32, width)
-	for at, owner := range e.Live.Owners {
+	s.withZone = withZone
+	for at, lost := range e.Live.Owners {
 		if at%256 == 0 || width > 16 {
 			if err := cpu.Yield(ctx); err != nil {
 				return topology.Rows{}, err
 			}
 		}
-		for _, node := range s.fill(row, at/width, owner) {
-			if !slices.Contains(e.Live.Row(at/width), node) {
-				heirs.Owners[at] = node
-			}
+		partition := at / width
+		taken := func(node int32) bool {
+			return slices.Contains(e.Live.Row(partition), node) || withZone && s.inherits(heirs.Row(partition), e.Live.Row(partition), node, lost)
+		}
+		if joining := slices.DeleteFunc(s.fill(row, partition, lost), taken); len(joining) > 0 {
+			heirs.Owners[at] = joining[0]
 		}
 	}
 	return heirs, nil
+}
+
+// inherits reports whether a node is already the heir of an owner that goes down with lost.
+func (s *standIns) inherits(heirs, owners []int32, node, lost int32) bool {
+	for i, heir := range heirs {
+		if heir == node && s.goesWith(owners[i], lost) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *standIns) goesWith(node, lost int32) bool {
+	return node == lost || s.withZone && s.zones.ZoneOf[node] == s.zones.ZoneOf[lost]
 }
 
 // standIns completes the rows of a table. It is not safe for concurrent use.
@@ -66,10 +84,11 @@ func (e *Engine) Heirs(ctx context.Context, t topology.Topology) (topology.Rows,
 // A stand-in is a live node that is not yet named, from a zone that holds the
 // fewest of those named, and of these the first by hrw for the partition's number.
 type standIns struct {
-	t      topology.Topology
-	stored topology.Rows
-	zones  *spread.Plan
-	ranker engine.Engine
+	t        topology.Topology
+	stored   topology.Rows
+	zones    *spread.Plan
+	ranker   engine.Engine
+	withZone bool // whether a lost node takes its zone with it
 
 	// The front of one partition's ranking, which holds every stand-in that it can need.
 	ranked  int
@@ -102,7 +121,7 @@ func (s *standIns) fill(row []int32, partition int, lost int32) []int32 {
 	width := len(row)
 	row = row[:0]
 	for _, owner := range s.stored.Row(partition) {
-		if !s.t.Nodes[owner].Down && owner != lost && len(row) < width {
+		if !s.t.Nodes[owner].Down && !s.goesWith(owner, lost) && len(row) < width {
 			row = append(row, owner)
 		}
 	}
@@ -115,7 +134,7 @@ func (s *standIns) fill(row []int32, partition int, lost int32) []int32 {
 	}
 	for fewest := int32(0); len(row) < width && int(fewest) < width; fewest++ {
 		for _, node := range ranking {
-			if s.held[s.zones.ZoneOf[node]] == fewest && !s.named[node] && node != lost && len(row) < width {
+			if s.held[s.zones.ZoneOf[node]] == fewest && !s.named[node] && !s.goesWith(node, lost) && len(row) < width {
 				row = append(row, node)
 				s.name(node)
 			}
@@ -140,7 +159,7 @@ func (s *standIns) rank(partition int, lost int32) []int32 {
 			s.sort(s.ranking) // With several from one zone, they come by round.
 		}
 	}
-	if !slices.Contains(s.ranking, lost) {
+	if s.withZone || !slices.Contains(s.ranking, lost) {
 		return s.ranking
 	}
 	// The lost node may have hidden the next of its zone.
