@@ -2,6 +2,7 @@ package follow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -79,6 +80,9 @@ func (f *Follower) readVersion(ctx context.Context, set *api.Set, number int64) 
 		}
 	}
 	reply, err := f.client.GetVersionWithResponse(ctx, set.Set, number, &api.GetVersionParams{Table: new(true)})
+	if errors.Is(err, api.NotFound) { // It has been pruned. If the set has gone too, the next attempt tells.
+		return nil, fmt.Errorf("%w: the set has moved on from revision %d", ErrBehind, set.Revision)
+	}
 	if err != nil {
 		return nil, err
 	}

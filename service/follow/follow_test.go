@@ -187,6 +187,25 @@ func TestRefusesAVersionThatFailsItsChecksum(t *testing.T) {
 	f.reported("a>right")
 }
 
+func TestAPrunedVersionIsNoDeletedSet(t *testing.T) {
+	server := servicetest.Start(t)
+	server.Store("cache", only("a"))
+	overtake := sync.OnceFunc(func() {
+		for _, node := range []string{"b", "c"} {
+			_, _ = server.Try("POST", "/sets/cache/versions?activate=true", only(node))
+		}
+		_, _ = server.Try("POST", "/sets/cache/prune", `{"keep": 1}`)
+	})
+	b := newBalancer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/versions/") {
+			overtake()
+		}
+		server.Service.ServeHTTP(w, r)
+	}))
+	start(t, b.URL).has("c", nil)
+	server.Get("/sets/cache/versions/1").Refused(api.NotFound)
+}
+
 func TestDeletedAndMadeAgain(t *testing.T) {
 	server := servicetest.Start(t)
 	server.Store("cache", only("a"))
