@@ -216,6 +216,27 @@ func TestNodesFailAndReturnInRollouts(t *testing.T) {
 	wantSides(write(s, "PUT", "/rollout", fmt.Sprintf(`{"to": %d, "up": ["a"]}`, closed.Active)), "a:down b d=y", "a:down b d=y", "a b d=y")
 }
 
+func TestAPatchIsJudgedOnBothSidesOfARollout(t *testing.T) {
+	s := servicetest.Start(t)
+	s.Store("cache", `{"nodes": [{"name": "a", "address": "x"}, {"name": "b", "address": "w"}, {"name": "old", "address": "y"}]}`)
+	s.Store("cache", `{"nodes": [{"name": "a", "address": "x"}, {"name": "b", "address": "w"}, {"name": "new", "address": "z", "weight": 2}]}`)
+	write(s, "PUT", "/rollout", `{"to": 2}`)
+	patch := func(body string) servicetest.Reply { return s.Do("PATCH", "/sets/cache/nodes", body) }
+	for _, nodes := range []string{
+		`{"name": "old", "address": "z"}, {"name": "new", "address": "y"}`,
+		`{"name": "old", "address": "fresh"}, {"name": "new", "address": "y"}`,
+		`{"name": "old", "address": "z"}`,
+		`{"name": "a", "address": "fresh"}, {"name": "b", "address": "fresh"}`,
+	} {
+		patch(`{"nodes": [`+nodes+`]}`).Refused(api.RolloutInProgress, "address cannot pass")
+	}
+	patch(`{"nodes": [{"name": "new", "down": true}], "max_moved": 0.4}`).Refused(api.OverBudget, "50%")
+	patch(`{"nodes": [{"name": "old", "down": true}], "max_moved": 0.3}`).Refused(api.OverBudget, "33.3%")
+	write(s, "PATCH", "/nodes", `{"nodes": [{"name": "a", "address": "x"}, {"name": "new", "address": "fresh"}], "max_moved": 0}`)
+	write(s, "POST", "/rollout/abort", "{}")
+	write(s, "PATCH", "/nodes", `{"nodes": [{"name": "new", "down": true}], "max_moved": 0}`)
+}
+
 func TestPatchesAtOnceAllTakeEffect(t *testing.T) {
 	s, names := servicetest.Start(t), series("n", 12)
 	s.Store("cache", named(append(names, "a")...))

@@ -55,7 +55,7 @@ func FollowRollout(c Compiler, active Side, r *Rollout, get func(version int64) 
 
 // CheckRollout returns a [*topology.Error] for a change that no rollout can make
 // safely. Applications and copy jobs know nodes by name, so a name must stand for
-// one machine throughout, and a machine must keep its name.
+// one machine throughout, and a machine must keep its one name.
 func (c Change) CheckRollout() error {
 	before, after := c.Before.Topology(), c.After.Topology()
 	if _, err := placement.NewShift(c.Before.Lookup, c.After.Lookup, 0); err != nil {
@@ -64,28 +64,19 @@ func (c Change) CheckRollout() error {
 	if change := topology.KeyChange(before, after); change != "" {
 		return topology.Errorf("nodes", "a rollout cannot follow keys when %s", change)
 	}
-	leaving := map[string]string{} // addresses, by name
+	addresses, holders := map[string]string{}, map[string]string{} // by name, and the names by address
 	for _, node := range before.Nodes {
-		leaving[node.Name] = node.Address
+		addresses[node.Name], holders[node.Address] = node.Address, node.Name
 	}
-	var joining []int
 	for i, node := range after.Nodes {
-		address, stays := leaving[node.Name]
-		delete(leaving, node.Name)
-		if !stays {
-			joining = append(joining, i)
-		} else if address != "" && node.Address != "" && address != node.Address {
-			return after.NodeErrorf(i, "address", "a rollout cannot change its address from %.80q; change that on its own first, or give the new machine a name of its own", address)
+		switch was := addresses[node.Name]; {
+		case node.Address == "" || node.Address == was:
+		case was != "":
+			return after.NodeErrorf(i, "address", "a rollout cannot change its address from %.80q; change that on its own first, or give the new machine a name of its own", was)
+		case holders[node.Address] != "":
+			return after.NodeErrorf(i, "address", "it has the address of %q, so dropping the old copies would drop the new; give each machine one name and each node its own address", holders[node.Address])
 		}
-	}
-	freed := map[string]string{} // names, by address
-	for name, address := range leaving {
-		freed[address] = max(freed[address], name)
-	}
-	for _, i := range joining {
-		if address := after.Nodes[i].Address; address != "" && freed[address] != "" {
-			return after.NodeErrorf(i, "address", "it has the address of %q, which leaves, so dropping the old copies would drop the new; keep the old name", freed[address])
-		}
+		holders[node.Address] = node.Name
 	}
 	return nil
 }

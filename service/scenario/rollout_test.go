@@ -41,6 +41,7 @@ func TestARolloutKeepsEachNameOnItsMachine(t *testing.T) {
 	for after, want := range map[string]string{
 		"a>1 b>2 c>3 d>4": "<nil>", "a>1 x>3 y": "<nil>",
 		"a>2 b>1": "cannot change its address", "a>9 b>2": "cannot change its address", "a>1 x>2": `the address of "b"`,
+		"x>1 a>1 b>2": `the address of "a"`, "a>1 x>4 y>4": `the address of "x"`, "a>1 c>2": `the address of "b"`,
 	} {
 		if err := (scenario.Change{Before: side("a>1 b>2 c"), After: side(after)}).CheckRollout(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", after, err, want)

@@ -43,6 +43,25 @@ func patchNodes(sides []*Version, patches []NodePatch) ([]topology.Topology, err
 	return patched, nil
 }
 
+// passesAddress reports whether a patch gives a node an address that another has, on any side.
+func passesAddress(sides []*Version, patches []NodePatch) bool {
+	taken, held := map[string]bool{}, map[[2]string]bool{}
+	for _, side := range sides {
+		for _, node := range side.Lookup.Topology().Nodes {
+			taken[node.Address], held[[2]string{node.Name, node.Address}] = node.Address != "", true
+		}
+	}
+	for _, patch := range patches {
+		if address := patch.Address; address != nil && !held[[2]string{patch.Name, *address}] {
+			if taken[*address] {
+				return true
+			}
+			taken[*address] = *address != ""
+		}
+	}
+	return false
+}
+
 // A draftSet holds what one attempt of a write has made of stored versions.
 type draftSet struct {
 	catalog   *Catalog

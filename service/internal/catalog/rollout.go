@@ -54,7 +54,7 @@ func (c *Catalog) Patch(lease *admission.Lease, name string, patches []NodePatch
 	defer drafts.release()
 	edit := func(_ context.Context, set registry.Set) (map[int64]registry.Draft, error) {
 		drafts.release()
-		return drafts.byVersion, c.patchSides(drafts, set, patches, options.AtOnce)
+		return drafts.byVersion, c.patchSides(drafts, set, patches, options)
 	}
 	// A node that has failed is marked down whatever memory is in use.
 	unchecked := func(registry.Set, *placement.Lookup) error { return nil }
@@ -63,7 +63,7 @@ func (c *Catalog) Patch(lease *admission.Lease, name string, patches []NodePatch
 }
 
 // patchSides adds the drafts for the active version or, in a rollout, for both sides.
-func (c *Catalog) patchSides(drafts *draftSet, set registry.Set, patches []NodePatch, atOnce bool) error {
+func (c *Catalog) patchSides(drafts *draftSet, set registry.Set, patches []NodePatch, options WriteOptions) error {
 	var patched []*placement.Lookup
 	numbers, inRollout := []int64{set.Active}, set.Rollout.Open()
 	if inRollout {
@@ -77,19 +77,24 @@ func (c *Catalog) patchSides(drafts *draftSet, set registry.Set, patches []NodeP
 	if err != nil {
 		return err
 	}
+	if inRollout && passesAddress(sides, patches) {
+		return fmt.Errorf("%w: an address cannot pass from one node to another until it is closed", registry.ErrInRollout)
+	}
 	for i, side := range sides {
 		next, err := drafts.add(side, topologies[i])
-		if err == nil && next != nil && (inRollout || set.Protected && !atOnce) {
-			err = c.checkProtection(drafts.lease, set.Name, numbers[i], next) // An address may pass between nodes.
+		if err == nil && next != nil && (inRollout || set.Protected && !options.AtOnce) {
+			err = c.checkProtection(drafts.lease, set.Name, numbers[i], next) // A new address may move keys.
 		}
 		if inRollout && errors.Is(err, registry.ErrProtected) {
-			err = fmt.Errorf("%w: an address cannot pass from one node to another until it is closed", registry.ErrInRollout)
-		}
-		if err != nil {
-			return err
+			err = fmt.Errorf("%w: an address that decides where keys go cannot change until it is closed", registry.ErrInRollout)
 		}
 		if numbers[i] == set.Active {
 			drafts.guarded = next
+		} else if err == nil && next != nil && set.Rollout.Phase == registry.Shifting {
+			err = c.checkBudget(drafts.lease, set.Name, numbers[i], next, options.MaxMoved) // The guard sees only the active side.
+		}
+		if err != nil {
+			return err
 		}
 		patched = append(patched, cmp.Or(next, side.Lookup))
 	}

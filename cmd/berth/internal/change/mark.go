@@ -39,6 +39,9 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string, node
 		return err
 	}
 	request := api.NodesRequest{Expect: &c.record.Revision, Comment: o.Comment}
+	if c.record.Rollout != nil {
+		request.MaxMoved = o.Budget // The plan has shown only one side.
+	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(nodes))) {
 		request.Nodes = append(request.Nodes, api.NodePatch{Name: name, Down: &down})
 	}

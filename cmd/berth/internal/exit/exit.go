@@ -42,7 +42,7 @@ func Status(err error) int {
 	switch {
 	case ok:
 		return given.status
-	case errors.As(err, new(*preview.BudgetError)):
+	case errors.As(err, new(*preview.BudgetError)), errors.Is(err, api.OverBudget):
 		return Refused
 	case errors.Is(err, api.StaleRevision):
 		return Stale
