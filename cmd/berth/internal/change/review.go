@@ -25,7 +25,7 @@ import (
 // Plan reports what [Apply] would do to a set, or to one that held a file's topology.
 func Plan(ctx context.Context, con *console.Console, o Options, set, file string) error {
 	inputs, start := []string{file}, propose
-	if isStart(set) {
+	if isStart(set) && set != file { // A file is often named after its set.
 		inputs, start = append(inputs, set), proposeToFile
 	} else if set = strings.TrimSuffix(set, "@active"); registry.CheckName(set) != nil {
 		return exit.Usagef("%w", registry.CheckName(set))
