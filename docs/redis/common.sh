@@ -13,6 +13,13 @@ declare -A address
   jq -r '.topology.nodes[] | select(.down | not) | "\(.name) \(.address)"' > "$work/nodes"
 while read -r name host; do address[$name]=$host; done < "$work/nodes"
 
+# same_partitions fails unless a key is in the same partition on both sides.
+same_partitions() {
+  { berth show "$from" --json; berth show "$to" --json; } |
+    jq -es 'map(.topology | [.algorithm, .options.partitions, .options.hash_tag]) | .[0] == .[1] and .[0][0] == "partitioned"' > /dev/null ||
+    { echo "$from and $to do not have the same partitions, so their keys must be moved one by one" >&2; return 1; }
+}
+
 # redis NODE ARG... runs redis-cli on a node, in $database.
 database=0
 redis() { redis-cli -e -u "redis://${address[$1]}/$database" "${@:2}"; }
