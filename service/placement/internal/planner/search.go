@@ -9,7 +9,7 @@ type round struct {
 	// Of the nodes reached that hold too little, deepest is the last level and room is what they lack.
 	deepest int32
 	room    int
-	// places lists by node where it stood in the table when the round began.
+	// places lists by node the places that it might give up, as the round began.
 	places [][]int32
 	// pools holds the nodes by level and price, if any node may take a place.
 	pools map[poolKey]*pool
@@ -80,10 +80,29 @@ func (f *flow) startRound() {
 	for node, share := range f.shares {
 		places[node] = slices.Grow(places[node][:0], share.floor+1+f.excess[node])
 	}
-	for place, node := range f.rows.Owners {
-		places[node] = append(places[node], int32(place))
-	}
 	f.round = round{level: slices.Repeat([]int32{unreached}, vertices), places: places, spent: make([]bool, vertices), tried: make([]int, vertices)}
+	f.listPlaces()
+}
+
+// listPlaces leaves out the places that no other node comes to the same charge
+// for. That is most of them, and here they are met in the order of memory.
+func (f *flow) listPlaces() {
+	newcomer := slices.Min(f.price[:f.hub]) + 1 // the least charge of a node that is not listed
+	var waiting []int32                         // the charges of the listed nodes that are not in the row
+	for partition := 0; partition < f.rows.Len() && f.going(); partition++ {
+		row := f.rows.Row(partition)
+		waiting = waiting[:0]
+		for _, node := range f.listed.Row(partition) {
+			if node != Gone && !slices.Contains(row, node) {
+				waiting = append(waiting, f.charge(partition, node))
+			}
+		}
+		for at, node := range row {
+			if charge := f.charge(partition, node); f.anyNode && charge >= newcomer || slices.Contains(waiting, charge) {
+				f.places[node] = append(f.places[node], int32(partition*len(row)+at))
+			}
+		}
+	}
 }
 
 func (f *flow) fillPools() {
