@@ -66,6 +66,9 @@ type Lease struct {
 	pooled   int64 // of total, what is counted in the budget
 	cleanups []func()
 
+	kept    int64 // for its later parts, until keeping fires; under the budget's lock
+	keeping *time.Timer
+
 	scheduled context.Context
 	arrival   int64        // its place among those that have computed
 	computed  atomic.Int64 // nanoseconds, in all its turns
@@ -88,8 +91,8 @@ func (l *Lease) Context() context.Context {
 func (l *Lease) Take(n int64) error { return l.TakePart(n, 0) }
 
 // TakePart is Take for a request that will need more later, as its body arrives.
-// It gets n only while the rest is free too, but the rest stays free for others.
-// So whoever was served last can finish, and requests never all wait half done.
+// It gets n only while the rest is free too, so that it can finish. The rest is
+// kept from other large reads just for as long as the bytes come fast.
 func (l *Lease) TakePart(n, later int64) error {
 	total := l.total + n
 	reserve := l.reserve(total + later)
@@ -100,7 +103,7 @@ func (l *Lease) TakePart(n, later int64) error {
 			ErrTooLarge, humanize.IBytes(uint64(total+later)), humanize.IBytes(uint64(most)))
 	}
 	if total > Free {
-		c := claim{bytes: total - l.pooled, leave: later + reserve, write: l.Priority != Read, large: total+later > Small}
+		c := claim{lease: l, bytes: total - l.pooled, later: later, reserve: reserve, large: total+later > Small}
 		err := l.budget.take(l.ctx, c, l.patience(reserve))
 		if errors.Is(err, ErrBusy) && l.Priority == Required {
 			l.budget.add(c.bytes)
@@ -184,5 +187,8 @@ func (l *Lease) Release() {
 		cleanup()
 	}
 	l.cleanups = nil
+	if l.keeping != nil && l.keeping.Stop() {
+		l.budget.stopKeeping(l)
+	}
 	l.give(l.total)
 }

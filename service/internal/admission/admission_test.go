@@ -160,6 +160,24 @@ func TestUploadsThatTogetherDoNotFitAllFinish(t *testing.T) {
 	})
 }
 
+func TestOnlyAFastUploadKeepsRoomForItsRest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBudget()
+		upload, start := budget.Lease(t.Context()), time.Now()
+		if err := upload.TakePart(32*mib, 32*mib); err != nil {
+			t.Fatal(err)
+		}
+		take(t, budget, admission.Small)
+		if time.Since(start) > 0 {
+			t.Error("a small request waited for it")
+		}
+		take(t, budget, 30*mib)
+		if got := time.Since(start); got != 1100*time.Millisecond {
+			t.Errorf("a large request waited %v for an upload that stalled", got)
+		}
+	})
+}
+
 func TestWaitingEndsWhenTheCallerLeaves(t *testing.T) {
 	budget := newBudget()
 	take(t, budget, 75*mib)

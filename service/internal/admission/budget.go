@@ -10,6 +10,12 @@ import (
 	"example.com/berth/service/internal/cpu"
 )
 
+// An upload is fast while each part arrives within fastStart and its time at fastRate.
+const (
+	fastStart = 100 * time.Millisecond
+	fastRate  = 32 << 20 // bytes a second
+)
+
 // A Budget is a server's memory for connections and requests, and its
 // processors. It is safe for concurrent use.
 type Budget struct {
@@ -22,7 +28,7 @@ type Budget struct {
 	used    int64 // by leases
 	peak    int64
 	waiting []*claim // the oldest first
-	wanted  int64    // by the writes among those
+	wanted  int64    // by the writes among those, and kept for fast uploads
 }
 
 // NewBudget returns a Budget of so many bytes.
@@ -54,11 +60,12 @@ func (b *Budget) room() int64 { return b.limit - b.connections.Load()*connection
 
 func (b *Budget) free() int64 { return b.room() - b.Used() }
 
-// A claim asks for bytes, on condition that some more stay free.
+// A claim asks for bytes, on condition that later and reserve more stay free.
 type claim struct {
-	bytes, leave int64
-	write, large bool
-	granted      chan struct{}
+	lease                 *Lease
+	bytes, later, reserve int64
+	large                 bool
+	granted               chan struct{}
 }
 
 func (b *Budget) take(ctx context.Context, c claim, patience time.Duration) error {
@@ -95,10 +102,17 @@ func (b *Budget) take(ctx context.Context, c claim, patience time.Duration) erro
 
 // wants returns what large reads must leave to the claim while it waits.
 func (c *claim) wants() int64 {
-	if c.write {
-		return c.bytes + c.leave
+	if c.lease.Priority == Read {
+		return 0
 	}
-	return 0
+	return c.bytes + c.later + c.reserve
+}
+
+func (b *Budget) stopKeeping(l *Lease) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.keep(l, 0)
+	b.grantWaiting()
 }
 
 // add counts n more bytes as used, or with a negative n fewer.
@@ -113,15 +127,28 @@ func (b *Budget) add(n int64) {
 // The rest is called with the lock held.
 
 func (b *Budget) grant(c *claim) bool {
-	need := c.bytes + c.leave
-	if c.large && !c.write {
-		need += b.wanted
+	l, need := c.lease, c.bytes+c.later+c.reserve
+	if c.large && l.Priority == Read {
+		need += b.wanted - l.kept
 	}
 	if b.used+need > b.room() {
 		return false
 	}
 	b.used += c.bytes
+	if l.keeping != nil {
+		l.keeping.Stop()
+	}
+	b.keep(l, 0)
+	if c.large && c.later > 0 {
+		b.keep(l, c.later)
+		l.keeping = time.AfterFunc(fastStart+time.Duration(c.bytes)*time.Second/fastRate, func() { b.stopKeeping(l) })
+	}
 	return true
+}
+
+func (b *Budget) keep(l *Lease, bytes int64) {
+	b.wanted += bytes - l.kept
+	l.kept = bytes
 }
 
 func (b *Budget) grantWaiting() {
