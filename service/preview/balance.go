@@ -71,6 +71,17 @@ func Measure(ctx context.Context, lookup *placement.Lookup) (Balance, error) {
 	return Sizes(nil).Measure(ctx, lookup)
 }
 
+// Measure is the function [Measure] with loads that go by bytes.
+func (s Sizes) Measure(ctx context.Context, lookup *placement.Lookup) (Balance, error) {
+	p := newPair(lookup, lookup)
+	p.sizes = s
+	t, err := surveyOne(ctx, p)
+	if err != nil {
+		return Balance{}, err
+	}
+	return t.balance(), nil
+}
+
 // surveyOne is survey for a pair whose sides are the same.
 func surveyOne(ctx context.Context, p *pair) (*tally, error) {
 	if !p.after.shape.Rendezvous || p.width() == 1 {

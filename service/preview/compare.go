@@ -5,16 +5,59 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 )
 
 // Compare says what moves over all possible keys, listing at most flowLimit
 // flows. It gives the same answer every time, and fails only when ctx ends.
 func Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	return newPair(before, after).compare(ctx, flowLimit)
+	return Comparison{Before: before, After: after}.Diff(ctx, flowLimit)
 }
 
-func (p *pair) compare(ctx context.Context, flowLimit int) (Diff, error) {
+// A Comparison asks what moves between two lookups. Only those are required.
+type Comparison struct {
+	Before, After *placement.Lookup
+	// Range, unless zero, keeps to the keys in it, of which the shares then are.
+	// The sides must then give keys positions; see [placement.NewShift].
+	Range Range
+	// Sizes adds the bytes that each node holds, gains and loses. It needs [Tables].
+	Sizes Sizes
+}
+
+func (c Comparison) pair() *pair {
+	p := newPair(c.Before, c.After)
+	p.only, p.sizes = cmp.Or(c.Range, Everything), c.Sizes
+	return p
+}
+
+// pairWithPositions returns a pair that can tell whether a key is in the range.
+func (c Comparison) pairWithPositions() (p *pair, err error) {
+	p = c.pair()
+	if p.only != Everything {
+		p.positions, err = placement.NewShift(c.Before, c.After, 0)
+	}
+	return p, err
+}
+
+// NewCounter returns a Counter that passes over the keys outside the range.
+func (c Comparison) NewCounter() (*Counter, error) {
+	p, err := c.pairWithPositions()
+	if err != nil {
+		return nil, err
+	}
+	return newCounter(p, Counted), nil
+}
+
+// Diff is [Compare] with the range and the sizes.
+func (c Comparison) Diff(ctx context.Context, flowLimit int) (Diff, error) {
+	if c.Sizes != nil && !Tables(c.Before, c.After) {
+		return Diff{}, topology.Errorf("sizes", "the sizes of partitions say what moves only between two tables over one hash; give the size of each key instead")
+	}
+	p, err := c.pairWithPositions()
+	if err != nil {
+		return Diff{}, err
+	}
 	if was, is := p.before.shape.KeyPart, p.after.shape.KeyPart; p.unknown == "" && was != is && p.oneAlgorithm() {
 		// Only real keys can tell whether the parts differ.
 		p.giveUp(fmt.Sprintf("what is hashed changes from %s to %s", cmp.Or(was, "the whole key"), cmp.Or(is, "the whole key")))

@@ -77,7 +77,7 @@ func compareFields(before, after []field) (changes []FieldChange) {
 }
 
 // compareNode says what happened to a node, which is nil on a side that lacks it.
-func compareNode(was, is *topology.Node) (Change, []FieldChange) {
+func compareNode(was, is *topology.Node) (ChangeKind, []FieldChange) {
 	if was != nil && is != nil && was.Equal(*is) {
 		return Unchanged, nil
 	}
@@ -87,8 +87,10 @@ func compareNode(was, is *topology.Node) (Change, []FieldChange) {
 		return Added, fields
 	case is == nil:
 		return Removed, fields
-	case was.Down != is.Down:
-		return map[bool]Change{true: Down, false: Up}[is.Down], fields
+	case is.Down && !was.Down:
+		return Down, fields
+	case was.Down && !is.Down:
+		return Up, fields
 	case was.EffectiveWeight() != is.EffectiveWeight():
 		return Reweighted, fields
 	case was.Zone != is.Zone:

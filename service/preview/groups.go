@@ -32,9 +32,9 @@ type Group struct {
 
 // byChange groups the nodes by what happened to them, the gravest first.
 func (t *tally) byChange(nodes []NodeDiff) Grouping {
-	order := []Change{Removed, Down, Added, Up, Reweighted, Rezoned, Renumbered, Readdressed, Relabelled, Unchanged}
+	order := []ChangeKind{Removed, Down, Added, Up, Reweighted, Rezoned, Renumbered, Readdressed, Relabelled, Unchanged}
 	return t.group(nodes, func(number int, _ *topology.Node) string { return string(nodes[number].Change) },
-		func(a, b string) int { return slices.Index(order, Change(a)) - slices.Index(order, Change(b)) })
+		func(a, b string) int { return slices.Index(order, ChangeKind(a)) - slices.Index(order, ChangeKind(b)) })
 }
 
 // byZone groups the nodes by zone, unless neither side has any.

@@ -2,8 +2,9 @@
 // topology spreads keys.
 //
 // [Compare] needs no keys: it picks the best method that the two lookups allow.
-// A [Counter] takes real ones. [Measure] is the one-sided case. Shares run from
-// 0 to 1, and the result types are the shapes of the HTTP API's replies.
+// A [Counter] takes real ones, and a [Comparison] narrows either to a range of a
+// rollout, which [Steps] cuts up. [Measure] and [TryOutages] look at one lookup.
+// Shares run from 0 to 1, and the result types are the shapes of the HTTP API's replies.
 package preview
 
 // A Method says how a result was found.
@@ -63,27 +64,27 @@ type FieldChange struct {
 	After  string `json:"after,omitzero"`
 }
 
-// A Change says what happened to a node. Of several, the first listed counts.
-type Change string
+// A ChangeKind says what happened to a node. Of several, the first listed counts.
+type ChangeKind string
 
 // The changes.
 const (
-	Added       Change = "added"
-	Removed     Change = "removed"
-	Down        Change = "down"
-	Up          Change = "up"
-	Reweighted  Change = "reweighted"
-	Rezoned     Change = "rezoned"
-	Renumbered  Change = "renumbered"
-	Readdressed Change = "readdressed"
-	Relabelled  Change = "relabelled"
-	Unchanged   Change = "unchanged"
+	Added       ChangeKind = "added"
+	Removed     ChangeKind = "removed"
+	Down        ChangeKind = "down"
+	Up          ChangeKind = "up"
+	Reweighted  ChangeKind = "reweighted"
+	Rezoned     ChangeKind = "rezoned"
+	Renumbered  ChangeKind = "renumbered"
+	Readdressed ChangeKind = "readdressed"
+	Relabelled  ChangeKind = "relabelled"
+	Unchanged   ChangeKind = "unchanged"
 )
 
 // A NodeDiff is one node's part in a Diff.
 type NodeDiff struct {
-	Name   string `json:"name"`
-	Change Change `json:"change"`
+	Name   string     `json:"name"`
+	Change ChangeKind `json:"change"`
 	// Fields lists all that differs, which for an added or removed node is all that is set.
 	Fields []FieldChange `json:"fields,omitzero"`
 	// Before and After are the node's shares of all copies on each side.

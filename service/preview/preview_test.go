@@ -92,11 +92,11 @@ func TestTheClosedForm(t *testing.T) {
 
 func TestChanges(t *testing.T) {
 	d := compare(t, lookup(t, "ring", 1, "g@x f@x e@x d@x! c@x b@x"), lookup(t, "ring", 1, "a@x c@x! d@x e=2@x f@y g@x"), 0)
-	var got []preview.Change
+	var got []preview.ChangeKind
 	for _, node := range d.Nodes {
 		got = append(got, node.Change)
 	}
-	want := []preview.Change{preview.Added, preview.Removed, preview.Down, preview.Up, preview.Reweighted, preview.Rezoned, preview.Unchanged}
+	want := []preview.ChangeKind{preview.Added, preview.Removed, preview.Down, preview.Up, preview.Reweighted, preview.Rezoned, preview.Unchanged}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

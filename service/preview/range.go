@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -53,29 +52,6 @@ func (r Range) String() string { return show(r.Low) + "-" + show(r.High) }
 
 // Contains reports whether a position is in the range.
 func (r Range) Contains(position float64) bool { return r.Low <= position && position < r.High }
-
-// Compare is the function [Compare] for just these keys, of which the result's
-// shares then are. It also fails for sides that give keys no positions.
-func (r Range) Compare(ctx context.Context, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	return Sizes(nil).Compare(ctx, r, before, after, flowLimit)
-}
-
-// NewCounter returns a Counter that passes over all other keys.
-func (r Range) NewCounter(before, after *placement.Lookup) (*Counter, error) {
-	p, err := r.newPair(before, after)
-	if err != nil {
-		return nil, err
-	}
-	return newCounter(p, Counted), nil
-}
-
-func (r Range) newPair(before, after *placement.Lookup) (p *pair, err error) {
-	if p = newPair(before, after); r != Everything {
-		p.only = r
-		p.positions, err = placement.NewShift(before, after, 0)
-	}
-	return p, err
-}
 
 // inOrder reports whether a ring's arcs are in the order of positions. Under any
 // other hash, what moves is the same at every position.

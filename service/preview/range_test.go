@@ -36,7 +36,7 @@ func TestARangeAgreesWithCountingItsKeys(t *testing.T) {
 		before, after := compile(t, sides[0]), compile(t, sides[1])
 		want, differing := count(before, after, inside)
 
-		counter, err := r.NewCounter(before, after)
+		counter, err := preview.Comparison{Before: before, After: after, Range: r}.NewCounter()
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -48,7 +48,7 @@ func TestARangeAgreesWithCountingItsKeys(t *testing.T) {
 			t.Errorf("%d moves, of %+v; want %d of %d", len(moves), counted.Keys, len(differing), len(inside))
 		}
 
-		d, err := r.Compare(t.Context(), before, after, 100)
+		d, err := preview.Comparison{Before: before, After: after, Range: r}.Diff(t.Context(), 100)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,7 +80,7 @@ func TestSteps(t *testing.T) {
 		}
 		low := 0.0
 		for _, high := range steps {
-			d, err := preview.Range{Low: low, High: high}.Compare(t.Context(), before, after, 0)
+			d, err := preview.Comparison{Before: before, After: after, Range: preview.Range{Low: low, High: high}}.Diff(t.Context(), 0)
 			if moved := d.Largest() * (high - low); err != nil || moved > c.share*1.00001 {
 				t.Errorf("%+v: %v-%v moves %v, %v", c, low, high, moved, err)
 			}

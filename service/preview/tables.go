@@ -108,11 +108,10 @@ type PartitionMove struct {
 // Sizes holds the bytes of each partition of a table, before any change. It may be nil.
 type Sizes []int64
 
-// Moves calls use for each partition in a range whose owners differ, in order,
-// until that fails. The lookups must have [Tables].
-func (s Sizes) Moves(r Range, before, after *placement.Lookup, use func(PartitionMove) error) error {
-	p := newPair(before, after)
-	p.only, p.sizes = r, s
+// PartitionMoves calls use for each partition in the range whose owners differ, in
+// order, until that fails. The lookups must have [Tables].
+func (c Comparison) PartitionMoves(use func(PartitionMove) error) error {
+	p := c.pair()
 	t := newTally(p, Exact)
 	names := func(numbers []int32) []string {
 		names := make([]string, len(numbers))
@@ -126,35 +125,11 @@ func (s Sizes) Moves(r Range, before, after *placement.Lookup, use func(Partitio
 			continue
 		}
 		t.exchange(piece.from, piece.to)
-		if err := use(PartitionMove{piece.partition, before.Names(piece.from), after.Names(piece.to), names(t.gaining), names(t.losing), piece.size}); err != nil {
+		if err := use(PartitionMove{piece.partition, c.Before.Names(piece.from), c.After.Names(piece.to), names(t.gaining), names(t.losing), piece.size}); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// Compare is [Range.Compare] with the bytes that each node holds, gains and loses.
-func (s Sizes) Compare(ctx context.Context, r Range, before, after *placement.Lookup, flowLimit int) (Diff, error) {
-	if s != nil && !Tables(before, after) {
-		return Diff{}, topology.Errorf("sizes", "the sizes of partitions say what moves only between two tables over one hash; give the size of each key instead")
-	}
-	p, err := r.newPair(before, after)
-	if err != nil {
-		return Diff{}, err
-	}
-	p.sizes = s
-	return p.compare(ctx, flowLimit)
-}
-
-// Measure is the function [Measure] with loads that go by bytes.
-func (s Sizes) Measure(ctx context.Context, lookup *placement.Lookup) (Balance, error) {
-	p := newPair(lookup, lookup)
-	p.sizes = s
-	t, err := surveyOne(ctx, p)
-	if err != nil {
-		return Balance{}, err
-	}
-	return t.balance(), nil
 }
 
 // fineQuota is the number of copies from which one more or less is at most 5%.

@@ -65,19 +65,21 @@ func TestTableDiffsMatchCounting(t *testing.T) {
 		before, after := randomTable(t, r, divisors[r.IntN(6)]), randomTable(t, r, divisors[r.IntN(6)])
 		sizes, keySizes := randomSizes(r, before, keys)
 		only := []preview.Range{preview.Everything, {Low: 0, High: 0.5}, {Low: 0.3, High: 0.75}}[r.IntN(3)]
-		counter, _ := only.NewCounter(before, after)
+		comparison := preview.Comparison{Before: before, After: after, Range: only}
+		counter, _ := comparison.NewCounter()
 		var want, got []string
 		counter.Add(keys, keySizes, func(i int, from, to []int32) {
 			want = append(want, fmt.Sprint(after.Partition(keys[i]), before.Names(from), after.Names(to)))
 		})
-		exact, err := sizes.Compare(t.Context(), only, before, after, 0)
+		comparison.Sizes = sizes
+		exact, err := comparison.Diff(t.Context(), 0)
 		counted := counter.Diff(0)
 		if err != nil || exact.Method != preview.Exact || exact.Moved != counted.Moved || fmt.Sprintf("%.9v", exact.Nodes) != fmt.Sprintf("%.9v", counted.Nodes) ||
 			exact.Partitions.BytesCopied != counted.Keys.BytesCopied {
 			t.Fatalf("seed %d: got %+v (%v), want %+v", seed, exact, err, counted)
 		}
 		copies := 0
-		_ = sizes.Moves(only, before, after, func(move preview.PartitionMove) error {
+		_ = comparison.PartitionMoves(func(move preview.PartitionMove) error {
 			got, copies = append(got, fmt.Sprint(move.Partition, move.From, move.To)), copies+len(move.Copy)
 			kept := slices.DeleteFunc(move.From, func(name string) bool { return slices.Contains(move.Drop, name) })
 			if !slices.Equal(slices.Sorted(slices.Values(append(kept, move.Copy...))), slices.Sorted(slices.Values(move.To))) {
@@ -99,7 +101,7 @@ func TestStepsBetweenTablesKeepTheirShare(t *testing.T) {
 		t.Fatal(steps, err)
 	}
 	for i, low := 0, 0.0; i < len(steps); i, low = i+1, steps[i] {
-		diff, _ := preview.Range{Low: low, High: steps[i]}.Compare(t.Context(), before, after, 0)
+		diff, _ := preview.Comparison{Before: before, After: after, Range: preview.Range{Low: low, High: steps[i]}}.Diff(t.Context(), 0)
 		if share := diff.Largest() * float64(diff.Partitions.Total) / 1000; share > 0.1+1e-9 || share < 0.099-1e-9 && i < len(steps)-1 {
 			t.Errorf("the step to %v moves %v", steps[i], share)
 		}

@@ -53,15 +53,17 @@ func (c Change) Diff(ctx context.Context, flows int) (Diff, error) {
 		if c.Before.Lookup == nil {
 			return preview.Creation(ctx, c.After.Lookup)
 		}
-		return c.Before.Sizes.Compare(ctx, cmp.Or(c.Range, preview.Everything), c.Before.Lookup, c.After.Lookup, flows)
+		return c.comparison().Diff(ctx, flows)
 	})
 	return c.attribute(diff), err
 }
 
-// NewCounter returns a counter of the two sides, to give keys to.
-func (c Change) NewCounter() (*preview.Counter, error) {
-	return cmp.Or(c.Range, preview.Everything).NewCounter(c.Before.Lookup, c.After.Lookup)
+func (c Change) comparison() preview.Comparison {
+	return preview.Comparison{Before: c.Before.Lookup, After: c.After.Lookup, Range: c.Range, Sizes: c.Before.Sizes}
 }
+
+// NewCounter returns a counter of the two sides, to give keys to.
+func (c Change) NewCounter() (*preview.Counter, error) { return c.comparison().NewCounter() }
 
 // Counted says what moves among the keys that a counter of the two sides has seen.
 func (c Change) Counted(counter *preview.Counter, flows int) Diff {

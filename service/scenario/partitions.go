@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"slices"
 
 	"example.com/berth/registry/topology"
@@ -15,7 +14,7 @@ func (c Change) HasPartitions() bool { return preview.Tables(c.Before.Lookup, c.
 // PartitionMoves calls use for each partition in the change's range whose owners
 // differ, in order, until that fails. The change must have partitions.
 func (c Change) PartitionMoves(use func(preview.PartitionMove) error) error {
-	return c.Before.Sizes.Moves(cmp.Or(c.Range, preview.Everything), c.Before.Lookup, c.After.Lookup, use)
+	return c.comparison().PartitionMoves(use)
 }
 
 // A Partition is where one partition's keys are read from, and in a rollout also written to.
