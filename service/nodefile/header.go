@@ -1,17 +1,12 @@
 package nodefile
 
 import (
-	"encoding/csv"
 	"slices"
 	"strings"
 )
 
-const (
-	// headerLines is how far down a file its header is looked for.
-	headerLines = 50
-	// maxCells is the width of a spreadsheet. The CSV reader takes memory for each cell of a row.
-	maxCells = 16_384
-)
+// headerLines is how far down a file its header is looked for.
+const headerLines = 50
 
 // A header is the row of a table that names its columns.
 type header struct {
@@ -55,7 +50,7 @@ func column(cell string) string {
 func findHeader(lines []string) *header {
 	var best *header
 	for i, line := range lines[:min(len(lines), headerLines)] {
-		for _, separator := range ",;\t|" {
+		for _, separator := range separators {
 			h := &header{line: i + 1, separator: separator}
 			for _, cell := range split(line, separator) {
 				h.columns = append(h.columns, column(cell))
@@ -113,48 +108,4 @@ func (h *header) fits(cells []string) bool {
 // prose reports whether text reads as a title, a remark or a rule more than as a name.
 func prose(text string) bool {
 	return strings.Contains(text, " ") || strings.HasSuffix(text, ":") || strings.Trim(text, "`-=_*.") == "" || text[0] == '`'
-}
-
-func newCSVReader(text string, separator rune) *csv.Reader {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.Comment, r.FieldsPerRecord = separator, '#', -1
-	r.ReuseRecord = true
-	r.TrimLeadingSpace = separator != '\t' // It would take an empty cell's tab too.
-	return r
-}
-
-// split returns the cells of one line, or none if it is not a row.
-func split(line string, separator rune) []string {
-	if len(line) > 1<<20 || tooWide(line, separator) > 0 {
-		return nil
-	}
-	cells, err := newCSVReader(line, separator).Read()
-	if err != nil {
-		return nil
-	}
-	return trimmed(cells)
-}
-
-// tooWide returns the first line at which a row has too many cells, or 0.
-func tooWide(text string, separator rune) int {
-	number, cells, quotes := 0, 0, 0
-	for line := range strings.Lines(text) {
-		if number++; quotes%2 == 0 {
-			if cells = 1; line[0] == '#' {
-				continue
-			}
-		}
-		quotes += strings.Count(line, `"`)
-		if cells += strings.Count(line, string(separator)); cells > maxCells {
-			return number
-		}
-	}
-	return 0
-}
-
-func trimmed(cells []string) []string {
-	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
-	}
-	return cells
 }

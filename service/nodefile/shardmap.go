@@ -2,10 +2,8 @@ package nodefile
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -40,7 +38,7 @@ type shardMap struct {
 func findShardMap(text string) *shardMap {
 	lines := strings.SplitN(text, "\n", headerLines+1)
 	for i, line := range lines[:min(len(lines), headerLines)] {
-		for _, separator := range ",;\t|" {
+		for _, separator := range separators {
 			cells := split(line, separator)
 			if at := slices.IndexFunc(cells, partitionHeading.MatchString); at >= 0 && slices.ContainsFunc(cells, ownerHeading.MatchString) {
 				return &shardMap{line: i + 1, separator: separator, headings: cells, partition: at, numbers: map[string]int32{}}
@@ -59,23 +57,16 @@ func (m *shardMap) read(text string) (t topology.Topology, err error) {
 		}
 	}
 	slices.SortStableFunc(m.owners, func(a, b int) int { return slices.Compare(precedence(m.headings[a]), precedence(m.headings[b])) })
-	body := strings.Join(strings.SplitN(text, "\n", m.line+1)[m.line:], "")
-	if line := tooWide(body, m.separator); line > 0 {
-		return t, errorf(m.line+line, "this row is over the limit of %d cells", maxCells)
+	err = eachRow(text, m.line, m.separator, func(cells []string, line int) error {
+		if err := m.addRow(cells, line); err != nil {
+			return &Error{Line: line, Err: err}
+		}
+		return nil
+	})
+	if err != nil {
+		return t, err
 	}
-	for r := newCSVReader(body, m.separator); ; {
-		cells, err := r.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return t, errorf(m.line+bad.StartLine, "bad CSV: %w", bad.Err)
-		}
-		if errors.Is(err, io.EOF) {
-			return m.topology()
-		}
-		line, _ := r.FieldPos(0)
-		if err := m.addRow(trimmed(cells), m.line+line); err != nil {
-			return t, &Error{Line: m.line + line, Err: err}
-		}
-	}
+	return m.topology()
 }
 
 func precedence(heading string) []int {

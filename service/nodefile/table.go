@@ -1,10 +1,7 @@
 package nodefile
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,34 +17,20 @@ func readTable(text string) (*draft, error) {
 	if err := h.check(top[:h.line-1]); err != nil {
 		return nil, err
 	}
-	body := strings.Join(top[h.line:], "\n")
-	if line := tooWide(body, h.separator); line > 0 {
-		return nil, errorf(h.line+line, "this row is over the limit of %d cells", maxCells)
-	}
-	return newDraft(value{kind: list, entries: func(visit visitor) error { return h.readRows(body, visit) }})
+	return newDraft(value{kind: list, entries: func(visit visitor) error { return h.readRows(text, visit) }})
 }
 
-func (h *header) readRows(body string, visit visitor) error {
-	for r := newCSVReader(body, h.separator); ; {
-		cells, err := r.Read()
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return errorf(h.line+bad.StartLine, "bad CSV: %w", bad.Err)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		line, _ := r.FieldPos(0)
-		fields, err := h.node(trimmed(cells))
+func (h *header) readRows(text string, visit visitor) error {
+	return eachRow(text, h.line, h.separator, func(cells []string, line int) error {
+		fields, err := h.node(cells)
 		if err != nil {
-			return &Error{Line: h.line + line, Err: err}
+			return &Error{Line: line, Err: err}
 		}
 		if fields == nil {
-			continue
+			return nil
 		}
-		if err := visit("", mappingOf(h.line+line, fields...)); err != nil {
-			return err
-		}
-	}
+		return visit("", mappingOf(line, fields...))
+	})
 }
 
 var totalRow = regexp.MustCompile(`(?i)^(grand |sub-?)?(totals?|sum):?$`)
