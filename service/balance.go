@@ -5,9 +5,7 @@ import (
 
 	"example.com/berth/api"
 	"example.com/berth/service/bulk"
-	"example.com/berth/service/internal/problem"
 	"example.com/berth/service/internal/transport"
-	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
@@ -31,17 +29,11 @@ func writeBalance(r *transport.Request, side scenario.Side) error {
 func (h *handlers) BalanceBatch(r *transport.Request, p api.BalanceBatchParams) error {
 	keys := newRequestKeys()
 	defer keys.release()
-	if err := keys.readSized(r, p.Encoding, p.Sizes); err != nil {
-		return err
-	}
-	side, err := h.measuredSide(r, api.BalanceParams{Set: p.Set, Version: p.Version, Replicas: p.Replicas, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone})
+	side, err := h.readMeasured(r, keys, p)
 	if err != nil {
 		return err
 	}
-	if valueOr(p.ByPartition, false) {
-		if side.Sizes, err = keys.partitionSizes(r, side); err != nil {
-			return err
-		}
+	if side.Sizes != nil {
 		return writeBalance(r, side)
 	}
 	if err := keys.admit(r, 0, side.Lookup); err != nil {
@@ -76,17 +68,14 @@ func writeOutages(r *transport.Request, side scenario.Side, by *preview.Unit) er
 func (h *handlers) OutagesBatch(r *transport.Request, p api.OutagesBatchParams) error {
 	keys := newRequestKeys()
 	defer keys.release()
-	if err := keys.readSized(r, p.Encoding, p.Sizes); err != nil {
-		return err
-	}
-	side, err := h.measuredSide(r, api.BalanceParams{Set: p.Set, Version: p.Version, Replicas: p.Replicas, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone})
+	side, err := h.readMeasured(r, keys, api.BalanceBatchParams{
+		Set: p.Set, Version: p.Version, Replicas: p.Replicas, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone,
+		Encoding: p.Encoding, Sizes: p.Sizes, ByPartition: p.ByPartition,
+	})
 	if err != nil {
 		return err
 	}
-	if valueOr(p.ByPartition, false) {
-		if side.Sizes, err = keys.partitionSizes(r, side); err != nil {
-			return err
-		}
+	if side.Sizes != nil {
 		return writeOutages(r, side, p.By)
 	}
 	if err := keys.admit(r, preview.OutagesFootprint(side.Lookup, keys.Len()), side.Lookup); err != nil {
@@ -112,16 +101,15 @@ func (h *handlers) measuredSide(r *transport.Request, p api.BalanceParams) (scen
 	return side, r.Lease.Take(preview.Footprint(side.Lookup, side.Lookup))
 }
 
-// readSized reads a body of keys, which may have sizes.
-func (k *requestKeys) readSized(r *transport.Request, encoding *api.KeyEncoding, sizes *bool) error {
-	fields, err := k.read(r, keyio.Format{Base64: encoding != nil, Sizes: valueOr(sizes, false)})
-	switch {
-	case err != nil:
-		return err
-	case fields.Proposal != nil:
-		return problem.Invalid("proposal", "the field proposal is for /diff; store the topology, and give its version")
-	case k.Len() == 0:
-		return problem.Invalid("keys", `there are no keys; send a body such as {"keys": ["user:42"]}, or use GET for all possible keys`)
+// readMeasured is measuredSide for a POST, whose keys it reads. If those are
+// partitions, the side gets their Sizes, and no key is left to count.
+func (h *handlers) readMeasured(r *transport.Request, keys *requestKeys, p api.BalanceBatchParams) (side scenario.Side, err error) {
+	if err := keys.readSized(r, p.Encoding, p.Sizes); err != nil {
+		return side, err
 	}
-	return nil
+	side, err = h.measuredSide(r, api.BalanceParams{Set: p.Set, Version: p.Version, Replicas: p.Replicas, Exclude: p.Exclude, ExcludeZone: p.ExcludeZone})
+	if err == nil && valueOr(p.ByPartition, false) {
+		side.Sizes, err = keys.partitionSizes(r, side)
+	}
+	return side, err
 }

@@ -2,11 +2,9 @@ package service
 
 import (
 	"errors"
+	"io"
 	"net/http"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/berth/api"
 	"example.com/berth/registry/topology"
@@ -76,13 +74,13 @@ func writeCounted(r *transport.Request, change scenario.Change, keys *requestKey
 		return err
 	}
 	r.Reply.Header()["Content-Type"] = jsonHeader
-	out := r.Reply.Buffer()
-	*out = append(*out, `{"moves":`...)
-	counter, err := moves.Count(r.Context(), &r.Reply, &keys.List)
-	if err != nil {
-		return err
-	}
-	return json.MarshalEncode(jsontext.NewEncoder(bulk.OpenWith(&r.Reply, ',')), change.Counted(counter, flows))
+	return bulk.WriteObject(&r.Reply, "moves", func(w io.Writer) (any, error) {
+		counter, err := moves.Count(r.Context(), w, &keys.List)
+		if err != nil {
+			return nil, err
+		}
+		return change.Counted(counter, flows), nil
+	})
 }
 
 // resolveChange finds the two sides that the parameters, or the proposal, ask about.

@@ -5,6 +5,10 @@ import (
 	"regexp"
 	"sync"
 
+	"example.com/berth/service/bulk"
+	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
+
 	"example.com/berth/api"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/internal/cpu"
@@ -100,4 +104,28 @@ func (k *requestKeys) cost(lookups []*placement.Lookup) (cost int64) {
 		cost += int64(k.Len()) * int64(lookup.Cost().PerKey)
 	}
 	return cost
+}
+
+// readSized reads a body of keys, which may have sizes.
+func (k *requestKeys) readSized(r *transport.Request, encoding *api.KeyEncoding, sizes *bool) error {
+	fields, err := k.read(r, keyio.Format{Base64: encoding != nil, Sizes: valueOr(sizes, false)})
+	switch {
+	case err != nil:
+		return err
+	case fields.Proposal != nil:
+		return problem.Invalid("proposal", "the field proposal is for /diff; store the topology, and give its version")
+	case k.Len() == 0:
+		return problem.Invalid("keys", `there are no keys; send a body such as {"keys": ["user:42"]}, or use GET for all possible keys`)
+	}
+	return nil
+}
+
+// partitionSizes takes the keys for the numbers of a side's partitions.
+func (k *requestKeys) partitionSizes(r *transport.Request, side scenario.Side) (preview.Sizes, error) {
+	if table := side.Table(); table != nil {
+		if err := r.Lease.Take(8 * int64(table.Live.Len())); err != nil {
+			return nil, err
+		}
+	}
+	return bulk.PartitionSizes(side, &k.List)
 }

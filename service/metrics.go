@@ -1,10 +1,12 @@
 package service
 
 import (
-	"iter"
+	"context"
+	"time"
 
 	"example.com/berth/registry"
 	"example.com/berth/service/internal/admission"
+	"example.com/berth/service/internal/metrics"
 	"example.com/berth/service/internal/transport"
 )
 
@@ -14,7 +16,8 @@ const scrapeBytes = 1536
 func (h *handlers) GetMetrics(r *transport.Request) error {
 	var size int64
 	for s := range h.catalog.Snapshots() {
-		if size += scrapeBytes; s.Set.Protected { // It is likely to have the series of rollouts and clients too.
+		size += scrapeBytes
+		if s.Set.Protected { // It is likely to have the series of rollouts and clients too.
 			size += 2 * scrapeBytes
 		}
 	}
@@ -29,9 +32,7 @@ func (h *handlers) GetMetrics(r *transport.Request) error {
 // addGauges adds the series that are read off the server at each scrape.
 func (h *handlers) addGauges() {
 	m := h.metrics
-	m.SetGauge("berth_active_version", "The version that lookups on a set use.", h.eachSet(func(s registry.Set) int64 { return s.Active }))
-	m.SetGauge("berth_revision", "The revision of a set that this server has reached.", h.eachSet(func(s registry.Set) int64 { return s.Revision }))
-	h.addRolloutGauges()
+	m.SetGauges(h.setStates)
 	m.Gauge("berth_cache_bytes", "Memory that compiled versions hold, the active ones included.", h.catalog.Size)
 	m.Gauge("berth_request_bytes", "Memory that requests in flight have reserved.", h.budget.Used)
 	m.Gauge("berth_connections", "Connections that are open.", h.budget.Connections)
@@ -44,12 +45,44 @@ func (h *handlers) addGauges() {
 	})
 }
 
-func (h *handlers) eachSet(value func(registry.Set) int64) iter.Seq2[string, int64] {
-	return func(yield func(string, int64) bool) {
-		for snapshot := range h.catalog.Snapshots() {
-			if !yield(snapshot.Set.Name, value(snapshot.Set)) {
-				return
+func (h *handlers) setStates(yield func(metrics.SetState) bool) {
+	revisions := h.clientRevisions()
+	for snapshot := range h.catalog.Snapshots() {
+		set := snapshot.Set
+		state := metrics.SetState{Name: set.Name, Active: set.Active, Revision: set.Revision, Phase: string(set.Rollout.Phase), Progress: set.Rollout.Progress}
+		for revision, count := range revisions[set.Name] {
+			state.Clients += count
+			if revision < set.Revision {
+				state.Lagging += count
 			}
 		}
+		if !yield(state) {
+			return
+		}
 	}
+}
+
+// clientsTime bounds what a scrape waits for the store.
+const clientsTime = 2 * time.Second
+
+// clientRevisions counts each set's clients by revision. Without the store it
+// returns nil, so that their series are absent rather than wrong.
+func (h *handlers) clientRevisions() map[string]map[int64]int {
+	if h.catalog.Stale() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), clientsTime)
+	defer cancel()
+	counts := map[string]map[int64]int{}
+	err := h.registry.EachClient(ctx, func(set string, c registry.Client) {
+		if counts[set] == nil {
+			counts[set] = map[int64]int{}
+		}
+		counts[set][c.Revision]++
+	})
+	if err != nil {
+		h.log.Warn("the metrics lack the clients", "error", err)
+		return nil
+	}
+	return counts
 }

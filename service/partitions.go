@@ -1,13 +1,11 @@
 package service
 
 import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"io"
 
 	"example.com/berth/api"
 	"example.com/berth/service/bulk"
 	"example.com/berth/service/internal/transport"
-	"example.com/berth/service/preview"
 	"example.com/berth/service/scenario"
 )
 
@@ -36,20 +34,5 @@ func writeWithList[T any](r *transport.Request, name string, each func(func(T) e
 		return err
 	}
 	r.Reply.Header()["Content-Type"] = jsonHeader
-	out := r.Reply.Buffer()
-	*out = append(*out, `{"`+name+`":`...)
-	if err := bulk.WriteArray(&r.Reply, each); err != nil {
-		return err
-	}
-	return json.MarshalEncode(jsontext.NewEncoder(bulk.OpenWith(&r.Reply, ',')), rest)
-}
-
-// partitionSizes takes the keys for the numbers of a side's partitions.
-func (k *requestKeys) partitionSizes(r *transport.Request, side scenario.Side) (preview.Sizes, error) {
-	if table := side.Table(); table != nil {
-		if err := r.Lease.Take(8 * int64(table.Live.Len())); err != nil {
-			return nil, err
-		}
-	}
-	return bulk.PartitionSizes(side, &k.List)
+	return bulk.WriteObject(&r.Reply, name, func(w io.Writer) (any, error) { return rest, bulk.WriteArray(w, each) })
 }

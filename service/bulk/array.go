@@ -1,11 +1,46 @@
 package bulk
 
 import (
+	"bytes"
 	"context"
 	"io"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"example.com/berth/service/keyio"
 )
+
+// WriteObject writes a JSON object: first a list of any length, which fill
+// streams, and then the fields of the value that fill returns.
+func WriteObject(w io.Writer, list string, fill func(io.Writer) (rest any, err error)) error {
+	if _, err := io.WriteString(w, `{"`+list+`":`); err != nil {
+		return err
+	}
+	rest, err := fill(w)
+	if err != nil {
+		return err
+	}
+	return json.MarshalEncode(jsontext.NewEncoder(&opener{w: w, first: ','}), rest)
+}
+
+// WriteArray writes what each gives it as a JSON array, without holding it all.
+func WriteArray[T any](w io.Writer, each func(use func(T) error) error) error {
+	out, separator := bytes.NewBufferString("["), ""
+	err := each(func(item T) error {
+		out.WriteString(separator)
+		separator = ","
+		err := json.MarshalWrite(out, &item)
+		if err == nil && out.Len() > 32<<10 {
+			_, err = out.WriteTo(w)
+		}
+		return err
+	})
+	if out.WriteByte(']'); err == nil {
+		_, err = out.WriteTo(w)
+	}
+	return err
+}
 
 // closeArray makes a JSON array of out[start:], which has a comma before each item.
 func closeArray(out []byte, start int) []byte {
@@ -31,10 +66,7 @@ func runArray(ctx context.Context, w io.Writer, src keyio.Source, j job) error {
 	return err
 }
 
-// OpenWith returns a writer to w that puts first in place of its first byte. With
-// a comma, it joins a JSON object's fields to those that w already has.
-func OpenWith(w io.Writer, first byte) io.Writer { return &opener{w: w, first: first} }
-
+// An opener writes first in place of the first byte that it is given.
 type opener struct {
 	w      io.Writer
 	first  byte

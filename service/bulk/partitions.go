@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -25,24 +24,6 @@ func WritePartitionMoves(w io.Writer, change scenario.Change) error {
 		return err
 	}
 	return out.Flush()
-}
-
-// WriteArray writes what each gives it as a JSON array, without holding it all.
-func WriteArray[T any](w io.Writer, each func(use func(T) error) error) error {
-	out, separator := bytes.NewBufferString("["), ""
-	err := each(func(item T) error {
-		out.WriteString(separator)
-		separator = ","
-		err := json.MarshalWrite(out, &item)
-		if err == nil && out.Len() > 32<<10 {
-			_, err = out.WriteTo(w)
-		}
-		return err
-	})
-	if out.WriteByte(']'); err == nil {
-		_, err = out.WriteTo(w)
-	}
-	return err
 }
 
 // PartitionSizes reads the size of each of a side's partitions, from a list of

@@ -3,7 +3,6 @@
 package metrics
 
 import (
-	"iter"
 	"net/http"
 	"strconv"
 	"sync"
@@ -104,22 +103,4 @@ func (m *Metrics) Located(keys int) { m.keys.Add(float64(keys)) }
 // Gauge adds a series that is read at each scrape.
 func (m *Metrics) Gauge(name, help string, read func() int64) {
 	m.all.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) }))
-}
-
-// SetGauge is Gauge with a series for each set.
-func (m *Metrics) SetGauge(name, help string, read iter.Seq2[string, int64]) {
-	m.all.MustRegister(setGauge{prometheus.NewDesc(name, help, []string{"set"}, nil), read})
-}
-
-type setGauge struct {
-	desc *prometheus.Desc
-	read iter.Seq2[string, int64]
-}
-
-func (g setGauge) Describe(out chan<- *prometheus.Desc) { out <- g.desc }
-
-func (g setGauge) Collect(out chan<- prometheus.Metric) {
-	for set, value := range g.read {
-		out <- prometheus.MustNewConstMetric(g.desc, prometheus.GaugeValue, float64(value), set)
-	}
 }
