@@ -20,9 +20,9 @@ var (
 	liveValues = append(liveKeys(600, "user:%d:%d", "ключ %d?%d", "{%d}%d"), "")
 	// Keys as logs have them, from which the program hashes a part.
 	liveOddURLs = liveKeys(600, "/a//b/../%d/./%d?id=x%[1]d", "/caf%%c3%%A9/%%2e%%2E/%d%%3F/?x=1&id=%d&id=2", "/%d/A%%2Fb?xid=3&id=%d",
-		"http://www.test/%d/b/c/d?id=%d", "/%d/%d/..?ID=7&id=%%41%[1]d")
+		"http://www.test/%d/b/c/d?id=%d", "/%d/%d/..?ID=7&id=%%41%[1]d", "/%d?id=%d;x=1?y")
 	liveHeaders = liveKeys(300, "Reader/%d (Slate, like Paper) %d", `"a,%d" , b, %d`, "www.shop%d.test, x.%d.example", "shop%d%d", "a.b%d.%d.")
-	liveCookies = liveKeys(300, "sid=%d%d", "xsid=1; sid=%d; z=%d", "sid=%d; sid=%d", "SID=%d; sid=%d")
+	liveCookies = liveKeys(300, "sid=%d%d", "xsid=1; sid=%d; z=%d", "sid=%d; sid=%d", "SID=%d; sid=%d", "sid=%d,%d", `sid="%d,%d"`)
 	liveClients = liveAddresses(600)
 )
 
@@ -141,6 +141,8 @@ http {
 		"a query":          nginxGrows("$args", liveOddURLs),
 		"an argument":      nginxGrows("$arg_id", liveOddURLs),
 		"a cookie":         nginxGrows("$cookie_sid", liveCookies),
+		"a whole URL":      nginxGrows("$request_uri", liveOddURLs),
+		"a host and URL":   nginxGrows("$host$request_uri", liveKeys(200, "http://Shop%d.test:80/a//%d?x")),
 		"a host and path":  nginxGrows("$host$uri", liveKeys(200, "http://Shop%d.test:80/a//%d?x")),
 		"21 down points in a row": {
 			before: "hash $http_x_key consistent; server <0>; server <1>;",
@@ -218,24 +220,30 @@ listen cache from hashing
 			after:  "balance hdr(x-key)\nhash-type consistent sdbm\n" + three,
 			keys:   liveValues, ownerless: 1,
 		},
-		"map-based":          haproxyGrows("hash-type map-based", liveURLs[:600]),
-		"wt6":                haproxyGrows("hash-type map-based wt6 avalanche", liveURLs[:600]),
-		"source":             haproxyGrows(fromHeader+"balance source\nhash-type map-based", liveClients),
-		"source on a ring":   haproxyGrows(fromHeader+"balance source", liveClients),
-		"src":                haproxyGrows(fromHeader+"balance hash src", liveClients),
-		"path-only":          haproxyGrows("balance uri path-only whole", liveOddURLs),
-		"depth and len":      haproxyGrows("balance uri depth 3 len 22", liveOddURLs),
-		"a path":             haproxyGrows("balance hash path,lower", liveOddURLs),
-		"a query":            haproxyGrows("balance hash query", liveOddURLs),
-		"a logged parameter": haproxyGrows("balance url_param id", liveOddURLs),
-		"a first value":      haproxyGrows("balance hdr(x-key)\nhash-balance-factor 1000\ncookie S insert", liveHeaders),
-		"a last value":       haproxyGrows("balance hash req.hdr(x-key)", liveHeaders),
-		"a domain":           haproxyGrows("balance hdr(x-key) use_domain_only", liveHeaders),
-		"a cookie":           haproxyGrows("balance hash req.cook(sid)", liveCookies),
+		"map-based":           haproxyGrows("hash-type map-based", liveURLs[:600]),
+		"wt6":                 haproxyGrows("hash-type map-based wt6 avalanche", liveURLs[:600]),
+		"source":              haproxyGrows(fromHeader+"balance source\nhash-type map-based", liveClients),
+		"source on a ring":    haproxyGrows(fromHeader+"balance source", liveClients),
+		"src":                 haproxyGrows(fromHeader+"balance hash src", liveClients),
+		"path-only":           haproxyGrows("balance uri path-only whole", liveOddURLs),
+		"depth and len":       haproxyGrows("balance uri depth 3 len 22", liveOddURLs),
+		"a path":              haproxyGrows("balance hash path,lower", liveOddURLs),
+		"a query":             haproxyGrows("balance hash query", liveOddURLs),
+		"a logged parameter":  haproxyGrows("balance url_param id", liveOddURLs),
+		"a fetched parameter": haproxyGrows("balance hash urlp(id)", liveOddURLs),
+		"a first value":       haproxyGrows("balance hdr(x-key)\nhash-balance-factor 1000\ncookie S insert", liveHeaders),
+		"a last value":        haproxyGrows("balance hash req.hdr(x-key)", liveHeaders),
+		"a domain":            haproxyGrows("balance hdr(x-key) use_domain_only", liveHeaders),
+		"a cookie":            haproxyGrows("balance hash req.cook(sid)", liveCookies),
 		"tracking and backups": {
 			before: "server s0 <0> track cache/x\nserver s1 <1> backup\nserver s2 <2> backup\nserver x <5> check disabled",
 			after:  "option allbackups\nserver s0 <0> disabled\nserver s1 <1> backup\nserver s2 <2> backup",
 			keys:   liveURLs[:300],
+		},
+		"a map's one backup is not always the first": {
+			before: "hash-type map-based\nserver s0 <0> backup\nserver s1 <1> backup weight 6\nserver s2 <2> backup weight 9",
+			after:  "hash-type map-based\nserver s0 <0> backup\nserver s1 <1> backup weight 6\nserver s2 <2> backup weight 8",
+			keys:   liveURLs[:50],
 		},
 		"a URL parameter": {
 			before: "balance url_param id\n" + three,

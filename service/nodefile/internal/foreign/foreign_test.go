@@ -92,7 +92,7 @@ func run(t *testing.T, examples map[string]example) {
 }
 
 var samples = map[string]struct{ want, key string }{
-	"testdata/nginx.conf":     {"nginx-consistent a.test:8080*2 b.test c.test:80 unix:/run/d.sock!", "$request_uri"},
+	"testdata/nginx.conf":     {"nginx-consistent [derive:origin-form] a.test:8080*2 b.test c.test:80 unix:/run/d.sock!", "$request_uri"},
 	"testdata/haproxy.cfg":    {"haproxy-consistent [avalanche:true balance:uri hash:sdbm] a*10#7 b*20! c*5 spare*0", "uri"},
 	"testdata/nutcracker.yml": {"twemproxy-ketama [hash:md5 hash_tag:{} named:true] alpha 010*2", ""},
 }

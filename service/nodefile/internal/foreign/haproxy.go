@@ -73,7 +73,8 @@ var haproxySwitches = map[string]haproxySwitch{
 
 // haproxyOff holds the statements that turn a switch off again.
 var haproxyOff = map[string]string{
-	"enabled": "disabled", "no option transparent": "option transparent", "no option allbackups": "option allbackups",
+	"enabled": "disabled", "no option transparent": "option transparent",
+	"no option allbackups": "option allbackups", "default option allbackups": "option allbackups",
 	"hash-balance-factor 0": "hash-balance-factor", "hash-preserve-affinity always": "hash-preserve-affinity",
 	"load-server-state-from-file none": "load-server-state-from-file",
 }

@@ -111,7 +111,7 @@ func readURIMethod(s statement) (method, error) {
 // steps for each. NAME stands for the first argument.
 var haproxyFetches = map[string]string{
 	"url": "", "pathq": "origin-form", "path": "origin-form no-query", "baseq": "no-scheme", "base": "no-scheme no-query", "query": "query",
-	"url_param": "param(NAME)", "urlp": "param(NAME)", "cook": "last-cookie(NAME)", "req.cook": "last-cookie(NAME)",
+	"url_param": "urlp(NAME)", "urlp": "urlp(NAME)", "cook": "last-cookie(NAME)", "req.cook": "last-cookie(NAME)",
 	"hdr": "last-value", "req.hdr": "last-value", "req.fhdr": "",
 	"src": "address", "req.hdr_ip": "last-value address", "hdr_ip": "last-value address",
 	"req.ssl_sni": "", "req_ssl_sni": "", "ssl_fc_sni": "", "ssl_c_s_dn": "", "http_auth_user": "", "http_auth_bearer": "", "var": "",

@@ -174,14 +174,11 @@ func (c *haproxyConfig) addServers(b *backend, own *section) error {
 			return err
 		}
 	}
-	_, allBackups := b.on["option allbackups"]
-	standIn := !slices.ContainsFunc(list.all, func(s *haproxyServer) bool { return !s.backup && s.usable() })
+	serves := b.servingBackups(list.all)
 	for _, s := range list.all {
 		node := topology.Node{Name: s.args[0], Address: s.args[1], Weight: new(float64(s.weight)), Down: s.disabled}
-		if s.backup && !standIn {
+		if s.backup && !serves(s) {
 			node.Weight = new(0.0) // It takes an id, but no key.
-		} else if s.backup && s.usable() {
-			standIn = allBackups // Otherwise the first takes every key.
 		}
 		if b.Algorithm == "haproxy-consistent" {
 			if err := c.placeOnRing(b, &node, s, list.all[0].hashKey); err != nil {
@@ -193,6 +190,24 @@ func (c *haproxyConfig) addServers(b *backend, own *section) error {
 	}
 	b.numberRepeats()
 	return nil
+}
+
+// servingBackups says which backups take keys: none while another server is up,
+// and then all of them, or one.
+func (b *backend) servingBackups(all []*haproxyServer) func(*haproxyServer) bool {
+	usable := slices.DeleteFunc(slices.Clone(all), func(s *haproxyServer) bool { return !s.usable() })
+	needed := !slices.ContainsFunc(usable, func(s *haproxyServer) bool { return !s.backup })
+	if _, allBackups := b.on["option allbackups"]; allBackups || !needed || len(usable) == 0 {
+		return func(*haproxyServer) bool { return needed }
+	}
+	// The manual promises the first. But a map has as many slots as that one's weight,
+	// reduced by the divisor that all share, and HAProxy fills them from every backup.
+	// It then uses the first slot, which goes to the weight that holds the first's most often.
+	one, unit := usable[0], usable[0].weight
+	if b.Algorithm == "haproxy-map" && slices.ContainsFunc(all, func(s *haproxyServer) bool { return s.weight%unit != 0 }) {
+		one = slices.MaxFunc(usable, func(x, y *haproxyServer) int { return x.weight/unit - y.weight/unit })
+	}
+	return func(s *haproxyServer) bool { return s == one }
 }
 
 func (s *haproxyServer) usable() bool { return !s.disabled && s.weight > 0 }

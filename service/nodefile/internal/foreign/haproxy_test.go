@@ -118,9 +118,12 @@ func TestHAProxyMethods(t *testing.T) {
 }
 
 func TestHAProxyServers(t *testing.T) {
+	const heavier = "backend b\nbalance source\nserver d d backup weight 2\nserver e e backup weight 5\nserver f f backup weight 4\n"
+	const mapped = "haproxy-map [avalanche:false balance:source hash:sdbm] "
 	const spares = "backend b\nbalance uri\nhash-type consistent\nserver a a disabled\nserver c c backup disabled\nserver d d backup\nserver e e backup\n"
 	run(t, map[string]example{
-		"the first backup": {text: spares, want: byURI + "a! c! d e*0"},
+		"the first backup": {text: spares, want: byURI + "a! c*0! d e*0"},
+		"a heavier backup": {text: heavier + "server a a disabled", want: mapped + "d*0 e*5 f*0 a!"},
 		"all backups":      {text: spares + "option allbackups", want: byURI + "a! c! d e"},
 		"one name twice":   {text: backend("server a c.test:80"), want: byURI + "a a#2"},
 		"tracking": {

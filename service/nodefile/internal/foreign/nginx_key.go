@@ -16,6 +16,9 @@ var nginxDerivations = []struct {
 	steps      string
 }{
 	{regexp.MustCompile(`^\$binary_remote_addr$`), "address"},
+	{regexp.MustCompile(`^\$request_uri$`), "origin-form"},
+	{regexp.MustCompile(`^\$host\$request_uri$`), "no-scheme host"},
+	{regexp.MustCompile(`^\$http_host\$request_uri$`), "no-scheme"},
 	{regexp.MustCompile(`^\$uri$`), "origin-form nginx-path"},
 	{regexp.MustCompile(`^\$uri\$is_args\$args$`), "origin-form nginx-path-query"},
 	{regexp.MustCompile(`^\$host\$uri$`), "no-scheme host nginx-path"},
@@ -31,7 +34,7 @@ var (
 	needlessBraces = regexp.MustCompile(`\$\{(\w+)\}\B`)
 	nginxSynonyms  = strings.NewReplacer("$document_uri", "$uri", "$query_string", "$args")
 	// asLogged matches a lone variable whose value, or source, is a column of any log.
-	asLogged = regexp.MustCompile(`^\$(request_uri|(binary_)?remote_addr|uri(\$is_args\$args)?|args|host(\$uri)?|(arg|cookie|http)_\w+|ssl_preread_server_name)$`)
+	asLogged = regexp.MustCompile(`^\$(((http_)?host\$)?request_uri|(binary_)?remote_addr|uri(\$is_args\$args)?|args|host(\$uri)?|(arg|cookie|http)_\w+|ssl_preread_server_name)$`)
 	// neverEdited matches an expression that no directive can change.
 	neverEdited = regexp.MustCompile(`^([^$]|\$(request_uri|host|scheme)\b)*$`)
 )

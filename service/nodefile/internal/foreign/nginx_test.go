@@ -14,20 +14,20 @@ import (
 
 // upstream puts its last argument on line 4.
 func upstream(line string) string {
-	return "upstream u {\nhash $request_uri consistent;\nserver a;\n" + line + "\n}\n"
+	return "upstream u {\nhash $http_key consistent;\nserver a;\n" + line + "\n}\n"
 }
 
-const twoUpstreams = "upstream u { hash $request_uri; server a; }\nupstream v { least_conn; server b; }\n"
+const twoUpstreams = "upstream u { hash $http_key; server a; }\nupstream v { least_conn; server b; }\n"
 
 func TestNginx(t *testing.T) {
 	run(t, map[string]example{
-		"one line":      {text: "upstream u{hash ${host}$request_uri;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
+		"one line":      {text: "upstream u{hash ${host}$http_key;server b weight=3;server a down;}", want: "nginx-hash b*3 a!"},
 		"brace below":   {text: "upstream u # x\n{\nserver a;\n'hash' \"$a $b\"\nconsistent;\n}", want: "nginx-consistent a"},
-		"inside only":   {text: "hash $request_uri consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
+		"inside only":   {text: "hash $http_key consistent;\nserver a;\nserver [::1]:80;", want: "nginx-consistent a [::1]:80"},
 		"as written":    {text: upstream("server A:080 weight=01 max_conns=0;"), want: "nginx-consistent a A:080"},
 		"commented out": {text: upstream("# server b;"), want: "nginx-consistent a"},
 		"other modules": {text: "http { brotli on; init_by_lua_block { x = {1} }\n" + upstream("") + "}", want: "nginx-consistent a"},
-		"all on a line": {text: "user a; events {} http { upstream u { hash $request_uri; server a; } }", want: "nginx-hash a"},
+		"all on a line": {text: "user a; events {} http { upstream u { hash $http_key; server a; } }", want: "nginx-hash a"},
 		"escapes":       {text: `server { return 200 "a\\"; location ~ a\{2\}\; {} }` + upstream(`server "unix:b\\";`), want: `nginx-consistent a unix:b\`},
 		"Lua": {
 			text: "init_by_lua_block { if #t > 0 then x = {\n'}', \"\\\"{\", [[{]] } end -- {\n}\nset_by_lua_block $a { return #b }\n" + upstream("jvm_route;"),
@@ -56,7 +56,7 @@ func TestNginx(t *testing.T) {
 
 		"round robin":     {text: "\nupstream u {\n\nserver a;\n}", err: `conf:2: upstream "u" has no "hash"`},
 		"constant key":    {text: upstream("hash consistent;"), err: "conf:4: the hash key \"consistent\" has no variable"},
-		"hash parameter":  {text: upstream("hash $request_uri ketama;"), err: `conf:4: expected "hash KEY;"`},
+		"hash parameter":  {text: upstream("hash $http_key ketama;"), err: `conf:4: expected "hash KEY;"`},
 		"weight 0":        {text: upstream("server b weight=0;"), err: "conf:4: weight must be a whole number from 1"},
 		"weight 1.5":      {text: upstream("server b weight=1.5;"), err: `not "1.5"`},
 		"backup below":    {text: upstream("server b backup;"), err: `conf:4: nginx refuses a "backup" server below "hash"`},
@@ -68,11 +68,11 @@ func TestNginx(t *testing.T) {
 		"after a quote":   {text: upstream("server 'b'c;"), err: `conf:4: "c" cannot follow the closing quote`},
 		"servers alone":   {text: "# x\nserver a weight=2;\nserver b;\n", err: `conf:1: these servers have no "hash" directive`},
 		"no address":      {text: upstream("server;"), err: `conf:4: "server" needs an address`},
-		"no servers":      {text: "upstream u { hash $request_uri; }", err: "conf:1: "},
+		"no servers":      {text: "upstream u { hash $http_key; }", err: "conf:1: "},
 		"server lacks ;":  {text: upstream("server b\nserver c;"), err: `conf:4: the server "b" lacks its ";"`},
 		"setting lacks ;": {text: upstream("keepalive 8\nserver c;"), err: `"keepalive" lacks its ";"`},
-		"stray brace":     {text: "upstream u {\nhash $request_uri;\nserver a; }\n}", err: `conf:4: this "}" closes nothing`},
-		"open brace":      {text: "upstream u {\nhash $request_uri;\nserver a;\n", err: `conf:1: the "{" of "upstream" is never closed`},
+		"stray brace":     {text: "upstream u {\nhash $http_key;\nserver a; }\n}", err: `conf:4: this "}" closes nothing`},
+		"open brace":      {text: "upstream u {\nhash $http_key;\nserver a;\n", err: `conf:1: the "{" of "upstream" is never closed`},
 		"Latin-1 name":    {text: upstream("server unix:/caf\xe9;"), err: "conf:4: the name"},
 	})
 }
@@ -103,7 +103,7 @@ func TestNginxIncludes(t *testing.T) {
 			files: files{"conf.d/u.conf": upstream("include /etc/nginx/servers;"), "servers": "server b;"},
 			want:  "nginx-consistent a b",
 		},
-		"the hash itself":  {text: "upstream u { include h; server a; }", files: files{"h": "hash $request_uri;"}, want: "nginx-hash a"},
+		"the hash itself":  {text: "upstream u { include h; server a; }", files: files{"h": "hash $http_key;"}, want: "nginx-hash a"},
 		"a fault in one":   {text: upstream("include s;"), files: files{"s": "\nserver b backup;"}, err: `s:2: nginx refuses a "backup"`},
 		"a cycle":          {text: upstream("include s;"), files: files{"s": "include t;", "t": "include s;"}, err: `t:1: "s" includes itself`},
 		"a directory":      {text: upstream("include d;"), files: files{"d/s": ""}, err: "not a regular file"},
@@ -116,7 +116,7 @@ func TestNginxIncludes(t *testing.T) {
 
 func TestNginxCopyReadsItsOwnIncludes(t *testing.T) {
 	dir := t.TempDir()
-	main := strings.ReplaceAll("upstream u { hash $request_uri; include DIR/live/conf.d/*; include DIR/live/enabled/*; include DIR/shared/conf.d/*; }", "DIR", dir)
+	main := strings.ReplaceAll("upstream u { hash $http_key; include DIR/live/conf.d/*; include DIR/live/enabled/*; include DIR/shared/conf.d/*; }", "DIR", dir)
 	for path, text := range map[string]string{
 		"live/nginx.conf": main, "live/conf.d/a": "server a;", "live/conf.d/b": "server b;", "live/available/c": "server c;",
 		"copy/nginx.conf": main, "copy/conf.d/a": "server a weight=2;", "copy/available/c": "server c down;",
@@ -167,11 +167,12 @@ func TestNginxDerivesKeys(t *testing.T) {
 	for key, steps := range map[string]string{
 		"$uri": "origin-form nginx-path", "${document_uri}": "origin-form nginx-path", "$scheme://${host}$uri": "nginx-path",
 		"$host$uri": "no-scheme host nginx-path", "$uri$is_args$query_string": "origin-form nginx-path-query",
+		"$request_uri": "origin-form", "$host$request_uri": "no-scheme host", "$http_host$request_uri": "no-scheme",
 		"$args": "query", "$arg_ID": "arg(id)", "$cookie_sid": "cookie(sid)", "$host": "host", "$binary_remote_addr": "address",
 	} {
 		examples[key] = example{text: upstream("hash " + key + ";"), want: "nginx-hash [derive:" + steps + "] a"}
 	}
-	for _, key := range []string{"$host$request_uri", "${arg_a}b", "$arg_a$arg_b", "$k"} {
+	for _, key := range []string{"$scheme$request_uri", "${arg_a}b", "$arg_a$arg_b", "$k"} {
 		examples[key] = example{text: upstream("hash " + key + ";"), want: "nginx-hash a", assumes: "exact_keys"}
 	}
 	examples["slashes kept"] = example{text: "merge_slashes off;" + upstream("hash $uri;"), want: "nginx-hash a", assumes: "exact_keys"}

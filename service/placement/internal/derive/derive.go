@@ -58,7 +58,7 @@ var plain = map[string]Step{
 	"upper":            upper,
 }
 
-var withName = map[string]func(name string) Step{"param": param, "arg": arg, "cookie": cookie, "last-cookie": lastCookie}
+var withName = map[string]func(name string) Step{"param": param, "urlp": urlp, "arg": arg, "cookie": cookie, "last-cookie": lastCookie}
 
 var withNumber = map[string]func(key string, n int) string{"len": prefix, "depth": depth}
 

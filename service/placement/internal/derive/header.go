@@ -4,8 +4,8 @@ import "strings"
 
 func trim(text string) string { return strings.Trim(text, " \t") }
 
-// cutValue cuts a header at its first comma outside double quotes.
-func cutValue(header string) (value, rest string, found bool) {
+// cutValue cuts a header at its first comma, or other mark, outside double quotes.
+func cutValue(header string, mark byte) (value, rest string, found bool) {
 	quoted := false
 	for i := 0; i < len(header); i++ {
 		switch c := header[i]; {
@@ -13,7 +13,7 @@ func cutValue(header string) (value, rest string, found bool) {
 			quoted = !quoted
 		case c == '\\' && quoted:
 			i++
-		case c == ',' && !quoted:
+		case (c == ',' || c == mark) && !quoted:
 			return trim(header[:i]), header[i+1:], true
 		}
 	}
@@ -21,13 +21,13 @@ func cutValue(header string) (value, rest string, found bool) {
 }
 
 func firstValue(header string) string {
-	value, _, _ := cutValue(header)
+	value, _, _ := cutValue(header, ',')
 	return value
 }
 
 func lastValue(header string) (value string) {
 	for more := true; more; {
-		value, header, more = cutValue(header)
+		value, header, more = cutValue(header, ',')
 	}
 	return value
 }
@@ -44,11 +44,13 @@ func cookie(name string) Step {
 	}
 }
 
-// lastCookie is HAProxy's req.cook: the last of exactly that name.
+// lastCookie is HAProxy's req.cook: the last of exactly that name. A comma ends a cookie too.
 func lastCookie(name string) Step {
 	return func(_ *Buffer, key string) (string, error) {
 		last, err := bareCookie(key)
-		for pair := range strings.SplitSeq(key, ";") {
+		for more := true; more; {
+			var pair string
+			pair, key, more = cutValue(key, ';')
 			if got, value, found := strings.Cut(pair, "="); found && trim(got) == name {
 				last, err = trim(value), nil
 			}

@@ -7,6 +7,9 @@ import (
 )
 
 func noScheme(key string) string {
+	if strings.HasPrefix(key, "/") { // Most keys, which need no search.
+		return key
+	}
 	if scheme, rest, found := strings.Cut(key, "://"); found && !strings.ContainsAny(scheme, "/?") {
 		return rest
 	}
@@ -53,23 +56,29 @@ func query(_ *Buffer, key string) (string, error) {
 	return "", ErrAbsent
 }
 
-// param is HAProxy's url_param.
-func param(name string) Step { return parameter(func(got string) bool { return got == name }) }
+// param is HAProxy's "balance url_param".
+func param(name string) Step { return parameter("&", func(got string) bool { return got == name }) }
+
+// urlp is HAProxy's fetch of that name, for which more marks end a parameter.
+func urlp(name string) Step { return parameter("&;?", func(got string) bool { return got == name }) }
 
 // arg is nginx's $arg_NAME.
 func arg(name string) Step {
-	return parameter(func(got string) bool { return strings.EqualFold(got, name) })
+	return parameter("&", func(got string) bool { return strings.EqualFold(got, name) })
 }
 
 // parameter takes the first value of a query parameter, undecoded.
-func parameter(matches func(name string) bool) Step {
+func parameter(ends string, matches func(name string) bool) Step {
 	return func(_ *Buffer, key string) (string, error) {
 		if !isURL(key) {
 			return key, nil
 		}
-		for _, query, more := strings.Cut(key, "?"); more; {
-			var pair string
-			pair, query, more = strings.Cut(query, "&")
+		for _, rest := cutBefore(key, "?"); rest != ""; {
+			pair := rest[1:]
+			if end := strings.IndexAny(pair, ends); end >= 0 {
+				pair = pair[:end]
+			}
+			rest = rest[1+len(pair):]
 			if name, value, found := strings.Cut(pair, "="); found && matches(name) {
 				return value, nil
 			}
