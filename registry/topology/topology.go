@@ -100,3 +100,26 @@ func (t Topology) Clone() Topology {
 	}
 	return t
 }
+
+// Index returns the place of the node with a name, or -1 if there is none.
+func (t Topology) Index(name string) int {
+	return slices.IndexFunc(t.Nodes, func(n Node) bool { return n.Name == name })
+}
+
+// DownMarks says by each node's name whether it is down.
+func (t Topology) DownMarks() map[string]bool {
+	marks := make(map[string]bool, len(t.Nodes))
+	for _, node := range t.Nodes {
+		marks[node.Name] = node.Down
+	}
+	return marks
+}
+
+// WithDown returns t with a copy of its nodes, in which just those that down picks are down.
+func (t Topology) WithDown(down func(Node) bool) Topology {
+	t.Nodes = slices.Clone(t.Nodes)
+	for i, node := range t.Nodes {
+		t.Nodes[i].Down = down(node)
+	}
+	return t
+}

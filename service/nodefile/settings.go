@@ -53,13 +53,7 @@ func (f *File) saysOver(algorithm string, base topology.Topology) (topology.Topo
 	if f.shardMap {
 		return mapOver(f.said, base), nil
 	}
-	down := map[string]bool{}
-	for _, node := range base.Nodes {
-		if node.Down {
-			down[node.Name] = true
-		}
-	}
-	said := f.said
+	said, down := f.said, base.DownMarks()
 	said.Nodes = slices.Clone(said.Nodes)
 	for i, says := range f.draft.saysDown {
 		if !says {

@@ -31,11 +31,7 @@ func sortedByName(t topology.Topology) topology.Topology {
 }
 
 func allUp(t topology.Topology) topology.Topology {
-	t.Nodes = slices.Clone(t.Nodes)
-	for i := range t.Nodes {
-		t.Nodes[i].Down = false
-	}
-	return t
+	return t.WithDown(func(topology.Node) bool { return false })
 }
 
 func sameChecksum(a, b topology.Topology) bool {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"example.com/berth/registry/topology"
-	"example.com/berth/service/placement"
 	"example.com/berth/service/preview"
 )
 
@@ -43,15 +42,12 @@ type PartitionsHead struct {
 func (p Partitions) Head() (PartitionsHead, error) {
 	lookups := p.Lookups()
 	from, to := lookups[0], lookups[len(lookups)-1]
-	has := func(l *placement.Lookup) bool {
-		return slices.ContainsFunc(l.Topology().Nodes, func(node topology.Node) bool { return node.Name == p.Node })
-	}
 	switch {
 	case p.Shift == nil && to.Table() == nil:
 		return PartitionsHead{}, topology.Errorf("set", "%s has no partitions; only partitioned and redis-cluster have", to.Topology().Algorithm)
 	case !preview.Tables(from, to) || to.Table().Live.Len()%from.Table().Live.Len() != 0:
 		return PartitionsHead{}, topology.Errorf("set", "the two sides of the set's rollout do not share their partitions; use /locate until it ends, or give a version")
-	case p.Node != "" && !has(from) && !has(to):
+	case p.Node != "" && from.Topology().Index(p.Node) < 0 && to.Topology().Index(p.Node) < 0:
 		return PartitionsHead{}, topology.Errorf("node", "there is no node %.80q", p.Node)
 	}
 	return PartitionsHead{p.Locate.Head(), to.Topology().Algorithm, to.Table().Live.Len(), to.Shape().HashTag}, nil

@@ -139,7 +139,7 @@ func (c *change) changesNothing() bool {
 
 // revived returns the nodes that the change brings back.
 func (c *change) revived() (names []string) {
-	down := edit.DownNodes(c.current())
+	down := c.current().DownMarks()
 	for _, node := range c.after.Topology().Nodes {
 		if down[node.Name] && !node.Down {
 			names = append(names, node.Name)

@@ -10,6 +10,7 @@ import (
 	"example.com/berth/cmd/berth/internal/edit"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
+	"example.com/berth/registry/topology"
 )
 
 // Mark marks nodes down or up: in the active version or, in a rollout, on both sides.
@@ -70,17 +71,17 @@ func (c *change) proposeMarks(ctx context.Context, nodes []string, down bool) er
 		sides = append(sides, other)
 	}
 	for _, name := range nodes {
-		if !slices.ContainsFunc(sides, func(side *ref.Ref) bool { return edit.Has(side.Topology(), name) }) {
-			return edit.NoNode(c.current(), name)
+		if _, err := edit.Find(c.current(), name); err != nil && sides[len(sides)-1].Topology().Index(name) < 0 {
+			return err
 		}
 	}
 	for i, side := range sides {
-		t := side.Topology().Clone()
-		for n, node := range t.Nodes {
+		t := side.Topology().WithDown(func(node topology.Node) bool {
 			if slices.Contains(nodes, node.Name) {
-				t.Nodes[n].Down = down
+				return down
 			}
-		}
+			return node.Down
+		})
 		if i > 0 && t.Equal(side.Topology()) {
 			break
 		}

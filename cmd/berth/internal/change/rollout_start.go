@@ -112,16 +112,15 @@ func (r rollout) asksFor(ctx context.Context, file string, started *scenario.Rol
 	if err != nil {
 		return false, err
 	}
-	asked, to := target.Topology().Clone(), sides.After.Topology()
-	down, downBefore := edit.DownNodes(to), edit.DownNodes(sides.Before.Topology())
-	for i, node := range asked.Nodes {
+	down, downBefore := sides.After.Topology().DownMarks(), sides.Before.Topology().DownMarks()
+	asked := target.Topology().WithDown(func(node topology.Node) bool {
 		named := slices.Contains(r.Edits.Down, node.Name) || slices.Contains(r.Edits.Up, node.Name)
-		// A node that has failed since is down on both sides.
-		if !named || down[node.Name] && downBefore[node.Name] {
-			asked.Nodes[i].Down = down[node.Name]
+		if !named {
+			return down[node.Name]
 		}
-	}
-	return placement.Same(asked, to), nil
+		return node.Down || down[node.Name] && downBefore[node.Name] // One that has failed since is down on both sides.
+	})
+	return placement.Same(asked, sides.After.Topology()), nil
 }
 
 // repeats reports whether the last thing that happened to the set was this very

@@ -29,9 +29,9 @@ func (l List) Apply(t topology.Topology) (topology.Topology, error) {
 	if i := slices.IndexFunc(l.Down, func(name string) bool { return slices.Contains(l.Up, name) }); i >= 0 {
 		return t, exit.Usagef("node %q is given to both --down and --up; keep one", l.Down[i])
 	}
-	t, down := t.Clone(), DownNodes(t)
+	t, down := t.Clone(), t.DownMarks()
 	for _, name := range l.Remove {
-		i, err := find(t, name)
+		i, err := Find(t, name)
 		if err != nil {
 			return t, err
 		}
@@ -50,14 +50,14 @@ func (l List) Apply(t topology.Topology) (topology.Topology, error) {
 		if err != nil {
 			return t, err
 		}
-		i, err := find(t, name)
+		i, err := Find(t, name)
 		if err != nil {
 			return t, err
 		}
 		t.Nodes[i].Weight = weight
 	}
 	for k, name := range slices.Concat(l.Down, l.Up) {
-		i, err := find(t, name)
+		i, err := Find(t, name)
 		if err != nil {
 			return t, err
 		}
@@ -66,32 +66,12 @@ func (l List) Apply(t topology.Topology) (topology.Topology, error) {
 	return t, nil
 }
 
-// DownNodes returns the names of the nodes that are down.
-func DownNodes(t topology.Topology) map[string]bool {
-	down := map[string]bool{}
-	for _, node := range t.Nodes {
-		if node.Down {
-			down[node.Name] = true
-		}
-	}
-	return down
-}
-
-func find(t topology.Topology, name string) (int, error) {
-	if i := slices.IndexFunc(t.Nodes, func(n topology.Node) bool { return n.Name == name }); i >= 0 {
+// Find returns the place of a node, or an error that names some of those that t has.
+func Find(t topology.Topology, name string) (int, error) {
+	if i := t.Index(name); i >= 0 {
 		return i, nil
 	}
-	return 0, NoNode(t, name)
-}
-
-// Has reports whether t has a node.
-func Has(t topology.Topology, name string) bool {
-	return slices.ContainsFunc(t.Nodes, func(n topology.Node) bool { return n.Name == name })
-}
-
-// NoNode returns the error for a name that t lacks.
-func NoNode(t topology.Topology, name string) error {
-	return fmt.Errorf("there is no node %q; the nodes are %s", name, Sample(t))
+	return 0, fmt.Errorf("there is no node %q; the nodes are %s", name, Sample(t))
 }
 
 // Sample names the first few nodes of t, for a message.
