@@ -3,10 +3,12 @@ package verify
 import (
 	"bufio"
 	"bytes"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,11 +34,19 @@ type pair struct {
 type layout struct {
 	separator string
 	nodeFirst bool
+	// A table of more than two columns has its width, and the two that its header names.
+	width, key, node int
 }
 
-// split returns the pair on a line, if it has two columns.
+// split returns the pair on a line, if it has the right columns.
 func (l layout) split(text string) (key, node string, ok bool) {
 	switch {
+	case l.width > 0:
+		cells := l.cells(text)
+		if len(cells) <= max(l.key, l.node) || strings.Join(cells[min(l.width, len(cells)):], "") != "" {
+			return "", "", false
+		}
+		return cells[l.key], strings.TrimSpace(cells[l.node]), true
 	case l.separator == " ":
 		text = strings.TrimSpace(text)
 	case !l.nodeFirst && strings.Count(text, l.separator) > 1:
@@ -57,6 +67,21 @@ func (l layout) split(text string) (key, node string, ok bool) {
 	return l.unquote(key), l.unquote(strings.TrimSpace(node)), true
 }
 
+// cells cuts a row of a table.
+func (l layout) cells(text string) []string {
+	if l.separator == "\t" {
+		cells := strings.Split(text, "\t")
+		for i, cell := range cells {
+			cells[i] = l.unquote(cell)
+		}
+		return cells
+	}
+	row := csv.NewReader(strings.NewReader(strings.TrimSpace(text)))
+	row.Comma, row.LazyQuotes, row.TrimLeadingSpace = rune(l.separator[0]), true, true
+	cells, _ := row.Read() // It takes any line but an empty one.
+	return cells
+}
+
 // unquote reads a quoted cell as "berth locate" writes it between tabs, and as
 // CSV has it elsewhere.
 func (l layout) unquote(cell string) string {
@@ -71,23 +96,84 @@ func (l layout) unquote(cell string) string {
 	return strings.ReplaceAll(cell[1:len(cell)-1], `""`, `"`)
 }
 
-// detect returns the layout under which most lines name a known node.
-func detect(lines []string, known names) (best layout, found bool) {
-	most := 0
+var (
+	separators = []string{"\t", ",", ";", "|", " "}
+	heading    = regexp.MustCompile(`(?i)^\$?(node|name|owner|server|server_name|host|address|backend|upstream|upstream_addr)$`)
+	keyHeading = regexp.MustCompile(`(?i)^\$?(key|(request[ _-]?)?(uri|url|path)|(remote|client)[ _-]?(addr|ip))$`)
+)
+
+// detect finds the layout from a header of more than two columns, or else from the lines themselves.
+func detect(lines []string, known names) (layout, error) {
+	var pairs []layout
 	for _, nodeFirst := range []bool{false, true} {
-		for _, separator := range []string{"\t", ",", ";", "|", " "} {
-			l, hits := layout{separator, nodeFirst}, 0
-			for _, text := range lines {
-				if _, node, _ := l.split(text); known.find(node) != nil && (separator == "\t" || !strings.Contains(text, "\t")) {
-					hits++
-				}
-			}
-			if hits > most {
-				best, most = l, hits
+		for _, separator := range separators {
+			pairs = append(pairs, layout{separator: separator, nodeFirst: nodeFirst})
+		}
+	}
+	for i, text := range lines {
+		if _, isPair := best(pairs, lines[i:i+1], known); isPair {
+			break
+		}
+		for _, separator := range separators {
+			header := layout{separator: separator}.cells(strings.TrimRight(text, separator+" "))
+			if l, found := best(tables(separator, header), lines[i+1:], known); found {
+				return l.withKey(header, i+1)
 			}
 		}
 	}
+	if l, found := best(pairs, lines, known); found {
+		return l, nil
+	}
+	return layout{}, errors.New(`no line near the top is a key and the name or address of a node; beside other columns, they need a header that names them "key" and "node"`)
+}
+
+// best returns the first of the layouts under which most lines name a known node.
+func best(layouts []layout, lines []string, known names) (best layout, found bool) {
+	most := 0
+	for _, l := range layouts {
+		hits := 0
+		for _, text := range lines {
+			if _, node, _ := l.split(text); known.find(node) != nil && (l.separator == "\t" || !strings.Contains(text, "\t")) {
+				hits++
+			}
+		}
+		if hits > most {
+			best, most = l, hits
+		}
+	}
 	return best, most > 0
+}
+
+// tables returns a layout for each of a header's columns that may hold the node.
+func tables(separator string, header []string) (layouts []layout) {
+	const maxColumns = 256
+	if len(header) <= 2 || len(header) > maxColumns || separator == " " && !slices.ContainsFunc(header, keyHeading.MatchString) { // That is a title.
+		return nil
+	}
+	for i, name := range header {
+		if heading.MatchString(strings.TrimSpace(name)) {
+			layouts = append(layouts, layout{separator: separator, width: len(header), node: i})
+		}
+	}
+	return layouts
+}
+
+// withKey finds the column that is named key, or else the only one that may hold it.
+func (l layout) withKey(header []string, line int) (layout, error) {
+	var columns []int
+	for i, name := range header {
+		if name = strings.TrimSpace(name); strings.EqualFold(name, "key") {
+			columns = []int{i}
+			break
+		} else if keyHeading.MatchString(name) {
+			columns = append(columns, i)
+		}
+	}
+	if len(columns) != 1 {
+		return l, fmt.Errorf(`line %d does not say which column is hashed; name that one "key"`, line)
+	}
+	l.key = columns[0]
+	return l, nil
 }
 
 type pairReader struct {
@@ -97,8 +183,6 @@ type pairReader struct {
 	line    int
 }
 
-var heading = regexp.MustCompile(`(?i)^(node|name|owner|server|host|address|backend|upstream|upstream_addr)$`)
-
 // newPairReader finds the layout, and passes over any title and header.
 func newPairReader(r io.Reader, known names) (*pairReader, error) {
 	p := &pairReader{scanner: bufio.NewScanner(bom.NewReader(r))}
@@ -107,9 +191,9 @@ func newPairReader(r io.Reader, known names) (*pairReader, error) {
 	for len(p.head) < headLines && p.scanner.Scan() {
 		p.head = append(p.head, p.scanner.Text())
 	}
-	var found bool
-	if p.layout, found = detect(p.head, known); !found {
-		return nil, errors.Join(p.scanner.Err(), errors.New("no line near the top is two columns, a key and the name or address of a node"))
+	var err error
+	if p.layout, err = detect(p.head, known); err != nil {
+		return nil, errors.Join(p.scanner.Err(), err)
 	}
 	p.line = p.layout.preamble(p.head, known)
 	p.head = p.head[p.line:]
@@ -153,7 +237,9 @@ func (p *pairReader) read(batch []pair) ([]pair, error) {
 			return nil, fmt.Errorf("line %d is not UTF-8 text; save the file as UTF-8", p.line)
 		case ok && strings.Trim(text, p.layout.separator+" ") != "":
 			batch = append(batch, pair{p.line, key, node})
-		case !ok && strings.Trim(text, " \t") != "":
+		case !ok && p.layout.width > 0 && strings.Trim(text, p.layout.separator+" \t") != "":
+			return nil, fmt.Errorf("line %d does not have the header's %d columns; put quotes around a cell that holds %q", p.line, p.layout.width, p.layout.separator)
+		case !ok && p.layout.width == 0 && strings.Trim(text, " \t") != "":
 			return nil, fmt.Errorf("line %d is not a key and a node with one %q between them: %.80q", p.line, p.layout.separator, text)
 		}
 	}

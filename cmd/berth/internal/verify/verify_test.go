@@ -29,6 +29,10 @@ var layouts = []string{
 	"upstream_addr;uri\na;k1\na;k2\nb;x, \"y\"\n",
 	"a, k1\na ,k2\nb, x, \"y\"\n",
 	"k1      a\n k2      a \nx, \"y\"  b\n",
+	"time\tkey\tnode\tstatus\n1\tk1\ta\t200\n2\tk2\ta\n3\tx, \"y\"\tb\t200\n",
+	"Seen in May,,,\nHost,Request URI,Status,upstream_addr\nshop.test,k1,200,a\n,,,\nshop.test, k2, 200, a\nshop.test,\"x, \"\"y\"\"\",200,b\n",
+	"node;url;key\na;/1;k1\na;/2;k2\nb;/3;x, \"y\"\n",
+	"status  key  node\n200  k1  a\n200  k2  a\n200  \"x, \"\"y\"\"\"  b\n",
 }
 
 func TestLayouts(t *testing.T) {
@@ -71,6 +75,10 @@ func TestAnyReplicaIsRight(t *testing.T) {
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                    "no line near the top",
+		"1\tk\ta\n":                           `a header that names them "key" and "node"`,
+		"uri,remote_addr,node\n/,::1,a\n":     "line 1 does not say which column is hashed",
+		"time,what,node\n1,k,a\n":             "line 1 does not say which column is hashed",
+		"node,key,n\na,k,1\na,k,2,1\n":        "line 3 does not have the header's 3 columns",
 		"k\tz\n":                              `the nodes are "a", "b"`,
 		"k\ta\nalone\n":                       "line 2 is not a key and a node",
 		"k\ta\nk\ta\tb\n":                     "line 2 is not a key and a node",
