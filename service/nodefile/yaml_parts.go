@@ -20,7 +20,8 @@ var errNotInParts = errors.New("the file must be parsed whole")
 // parse. So after any error, it is for the whole file's parse to say what is wrong.
 func readYAMLInParts(text string, size int) (*draft, error) {
 	cuts, lines := cutList(text, size)
-	if len(cuts) < 3 || strings.ContainsAny(text, "*\u0085\u2028\u2029") { // Aliases cross parts, and YAML counts these as line ends.
+	has := func(mark string) bool { return strings.Contains(text, mark) }
+	if len(cuts) < 3 || has("&") && has("*") || has("\u0085") || has("\u2028") || has("\u2029") { // Aliases cross parts, and YAML counts the others as line ends.
 		return nil, errNotInParts
 	}
 	last := len(cuts) - 1

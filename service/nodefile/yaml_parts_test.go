@@ -11,7 +11,7 @@ func TestYAMLInPartsReadsAsItDoesWhole(t *testing.T) {
 	item := rapid.SampledFrom([]string{
 		"- a", "- b # c", "- name: a\n  weight: 2", "-\n  name: a", "- {name: a,\n zone: z}", "# - a", "", "-",
 		"- name: a\n  address: |\n    - x\n", "- name: a\n  address: |+\n    x\n\n", "- name: \"a\n- b\"", "- {name: a,\n- b}", "- &a a", "- a\n  - b",
-		"- 'a\nreplicas: 2'", "- - a",
+		"- 'a\nreplicas: 2'", "- - a", "- *a", "- a # *",
 	})
 	inParts := 0
 	rapid.Check(t, func(t *rapid.T) {
@@ -30,5 +30,11 @@ func TestYAMLInPartsReadsAsItDoesWhole(t *testing.T) {
 	})
 	if inParts == 0 {
 		t.Error("no file was read in parts")
+	}
+}
+
+func TestYAMLInFlowStyleIsReadInParts(t *testing.T) {
+	if _, err := readYAMLInParts("# *.test\nnodes:\n  - {name: a, weight: 2}\n  - {name: b}\n", 1); err != nil {
+		t.Error(err)
 	}
 }
