@@ -37,6 +37,28 @@ func TestBalanceAndOutagesTakeKeysAndVariants(t *testing.T) {
 	s.Get("/outages?set=plain&by=zone").Refused(api.InvalidTopology, "no zones")
 }
 
+func TestSizesAreNotHashedAsPartOfKeys(t *testing.T) {
+	s := servicetest.Start(t)
+	s.Store("cache", twoZones)
+	const rows, table = "k1\t5\n", "key,bytes\nk1,5\n"
+	post := func(route, text string) servicetest.Reply {
+		return s.Do("POST", route, text, "Content-Type", "text/plain")
+	}
+	for _, route := range []string{"/balance?set=cache", "/outages?set=cache", "/diff?set=cache&exclude=a"} {
+		post(route, table).Refused(api.InvalidRequest, "add sizes=true")
+		for _, reply := range []servicetest.Reply{post(route+"&sizes=true", table), post(route+"&sizes=false", rows), s.Do("POST", route, `{"keys": ["k1\t5"]}`)} {
+			if reply.Status != 200 {
+				t.Errorf("%s: %s", route, reply.Body)
+			}
+		}
+	}
+	post("/balance?set=cache", rows).Refused(api.InvalidRequest, "add sizes=true")
+	post("/outages?set=cache", rows).Refused(api.InvalidRequest, "add sizes=true")
+	if diff := servicetest.Decode[api.Diff](post("/diff?set=cache&exclude=a", rows)); diff.Keys.Total != 1 {
+		t.Errorf("%+v", diff)
+	}
+}
+
 func TestAZoneCanBeExcludedWhereverANodeCan(t *testing.T) {
 	s := servicetest.Start(t)
 	s.Store("cache", twoZones)

@@ -26,6 +26,9 @@ func (h *handlers) DiffBatch(r *transport.Request, p api.DiffBatchParams) error 
 	keys := newRequestKeys()
 	defer keys.release()
 	body, err := keys.read(r, keyio.Format{Base64: p.Encoding != nil, Sizes: valueOr(p.Sizes, false)})
+	if err == nil {
+		err = keys.refuseSized(r, p.Sizes, keyio.IsSizeHeader) // The contract lets a key hold a tab and a number.
+	}
 	if err != nil {
 		return err
 	}

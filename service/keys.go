@@ -82,6 +82,15 @@ func (k *requestKeys) parse(isText bool, format keyio.Format) (fields keyio.Fiel
 	return k.ParseJSON(k.body, format)
 }
 
+// refuseSized refuses a text whose first line looks like part of a table of
+// sizes, unless the parameter sizes says what it is.
+func (k *requestKeys) refuseSized(r *transport.Request, sizes *bool, looksSized func(line string) bool) error {
+	if isText, _ := r.IsText(); !isText || sizes != nil || !looksSized(k.First()) { // Reading the body checked its type.
+		return nil
+	}
+	return problem.Invalid("sizes", "the lines look like keys with sizes, which would be hashed as part of the keys; add sizes=true, or sizes=false if they are keys")
+}
+
 // admit checks the limit on owners, takes the memory that writing the reply
 // needs, and announces the work.
 func (k *requestKeys) admit(r *transport.Request, footprint int64, lookups ...*placement.Lookup) error {
@@ -117,7 +126,7 @@ func (k *requestKeys) readSized(r *transport.Request, encoding *api.KeyEncoding,
 	case k.Len() == 0:
 		return problem.Invalid("keys", `there are no keys; send a body such as {"keys": ["user:42"]}, or use GET for all possible keys`)
 	}
-	return nil
+	return k.refuseSized(r, sizes, keyio.LooksSized)
 }
 
 // partitionSizes takes the keys for the numbers of a side's partitions.

@@ -95,6 +95,14 @@ func (l *List) Check(lookups ...*placement.Lookup) error {
 // Len returns the number of keys.
 func (l *List) Len() int { return len(l.spans) }
 
+// First returns the first key as it is spelled, or "" if there is none.
+func (l *List) First() string {
+	if l.Len() == 0 {
+		return ""
+	}
+	return string(l.data[l.spans[0].Start:l.spans[0].End])
+}
+
 // SpelledBytes returns the most that the keys of so many batches take when they
 // are written out.
 func (l *List) SpelledBytes(batches int) int {

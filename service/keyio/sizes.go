@@ -29,7 +29,10 @@ type sizeTable struct {
 	header    string
 	width     int
 	title     *Error // why the first line is no row, which stands unless a header follows
-	cells     []cell
+	literal   bool   // rows are a key as it stands, a tab and a size
+	// ifMore and ifLast are what is wrong with the latest row, if another follows it and if none does.
+	ifMore, ifLast *Error
+	cells          []cell
 }
 
 // A cell is a part of a line, without any quotes around it.
@@ -50,6 +53,8 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 	switch t.split(text, t.separator); {
 	case text == t.header || strings.Trim(text, separators+" ") == "":
 		return key, "", false, nil
+	case t.ifMore != nil:
+		return key, "", false, t.ifMore
 	case len(t.cells) <= max(t.key, t.size):
 		return key, "", false, notRow(text)
 	case len(t.cells) > 2 && t.width == 2 && t.size == 1 && t.separator == '\t': // The key holds tabs.
@@ -63,14 +68,33 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 		return key, "", false, fault(nil, "%s has no key", excerpt(text))
 	}
 	name := text[key.start:key.end]
-	// In small letters, "total" may well be a key.
-	if isTotal(name) && (name[0] < 'a' || sum > 0 && size == strconv.FormatInt(sum, 10)) {
+	if t.ifLast = nil; sum > 0 && isTotal(name) && t.addsUp(name, size, number, sum) {
 		return key, "", false, nil
 	}
-	if key.quoted {
+	switch {
+	case key.quoted && t.literal && !t.cells[t.size].quoted:
+		if strings.ContainsAny(name, "\",\t") { // These are what a spreadsheet puts quotes around.
+			return key, "", false, fault(nil, `it is unclear whether the quotes of %s are part of the key; if not, add a header of "key" and "bytes", and if so, give keys in base64`, excerpt(text))
+		}
+		key = cell{key.start - 1, key.end + 1, false}
+	case key.quoted:
 		key.end = key.start + copy(line[key.start:], bytes.ReplaceAll(line[key.start:key.end], []byte(`""`), []byte(`"`)))
 	}
 	return key, size, true, nil
+}
+
+// addsUp reports whether a row that is named like a total is the sum of those
+// above it. A total comes last, so the rest of the table has to bear that out.
+func (t *sizeTable) addsUp(name, size string, number int, sum int64) bool {
+	const advice = "if it is a total, delete it, and if it is a key, move it to the top"
+	n, _ := strconv.ParseInt(size, 10, 64) // Any other size is refused later.
+	switch {
+	case n == sum:
+		t.ifMore = fault(nil, "%s is the sum of the rows above it, but more follow; %s", excerpt(name), advice).onLine(number)
+	case n > sum/2:
+		t.ifLast = fault(nil, "%s ends the table, but the rows above it add up to %d; %s", excerpt(name), sum, advice).onLine(number)
+	}
+	return n == sum
 }
 
 // findLayout reports whether the line settles the layout.
@@ -120,7 +144,7 @@ func (t *sizeTable) readFirstRow(text string) *Error {
 		default:
 			return fault(nil, `it is unclear which columns of %s are the key and its size; add a header that names them "key" and "bytes"`, excerpt(text))
 		}
-		t.separator, t.width = separator, len(t.cells)
+		t.separator, t.width, t.literal = separator, len(t.cells), separator == '\t'
 		return nil
 	}
 	return notRow(text)
@@ -194,5 +218,8 @@ func endOfQuoted(text string, start int) int {
 // its size, or the header of such a table, than a key.
 func LooksSized(line string) bool {
 	var t sizeTable
-	return t.readHeader(trimEnd(line)) || t.readFirstRow(trimEnd(line)) == nil && t.separator == '\t'
+	return IsSizeHeader(line) || t.readFirstRow(trimEnd(line)) == nil && t.separator == '\t'
 }
+
+// IsSizeHeader reports whether a line names a column of keys and one of sizes.
+func IsSizeHeader(line string) bool { return new(sizeTable).readHeader(trimEnd(line)) }

@@ -13,7 +13,7 @@ func TestSizesAsPeopleSaveThem(t *testing.T) {
 	for _, text := range []string{
 		"k:1\t100\né, \"b\"\t20\nsum\t3\n",
 		"key\tbytes\n\"k:1\"\t\"100\"\n\"é, \"\"b\"\"\"\t20\n\t\nsum\t 3\t\nTotal\t123\n",
-		"k:1, 100.0\r\n\"é, \"\"b\"\"\",20,\r\n,\r\nsum,3\r\nTOTAL,99\r\n",
+		"k:1, 100.0\r\n\"é, \"\"b\"\"\",20,\r\n,\r\nsum,3\r\nTOTAL,123\r\n",
 		"sep=;\nLarge keys;\n;\nType;Size (bytes);Key;TTL\nstring;100;k:1;5\nType;Size (bytes);Key;TTL\nhash;20;é, \"b\"\nset;3;sum;\n",
 		"database,type,key,size_in_bytes\n0,string,k:1,100\n0,hash,\"é, \"\"b\"\"\",20\n0,set,sum,3\n",
 		"k:1\t100\tstring\né, \"b\"\t20\thash\nsum\t3\n",
@@ -28,8 +28,29 @@ func TestSizesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestKeysThatLookLikePartsOfATable(t *testing.T) {
+	for text, want := range map[string]string{
+		"Total\t5\n":                      `["Total"] [5]`,
+		"a\t5\nTotal\t7\nb\t1\n":          `["a" "Total" "b"] [5 7 1]`,
+		"key,bytes\na,50\nTotal,7\n":      `["a" "Total"] [50 7]`,
+		"\"etag\"\t5\nb\t1\n\"\"\t2\n":    `["\"etag\"" "b" "\"\""] [5 1 2]`,
+		"\"a\"\t\"5\"\n":                  `["a"] [5]`,
+		"key\tbytes\n\"a\"\t5\n":          `["a"] [5]`,
+		"a\t5\nb\t1\nTotal\t6\n\n\t\n,\n": `["a" "b"] [5 1]`,
+	} {
+		for way, read := range textReaders {
+			if keys, sizes, err := read(text, keyio.Format{Sizes: true}); err != nil || fmt.Sprintf("%q %v", keys, sizes) != want {
+				t.Errorf("%s, %q: got %q %v, %v; want %s", way, text, keys, sizes, err, want)
+			}
+		}
+	}
+}
+
 func TestUnclearSizes(t *testing.T) {
 	for text, want := range map[string]string{
+		"a\t5\nSubtotal\t5\nb\t1\n":  `line 2: "Subtotal" is the sum of the rows above it, but more follow`,
+		"a,5\nb,1\ntotal,99\n":       `line 3: "total" ends the table, but the rows above it add up to 6`,
+		"a\t5\n\"b, c\"\t1\n":        "line 2: it is unclear whether the quotes",
 		"a\t1\t2\n":                  "line 1: it is unclear which columns",
 		"a\tstring\t2\nb\tset\t3\n":  "line 1: it is unclear which columns",
 		"key,bytes\n,1\n":            `line 2: ",1" has no key`,

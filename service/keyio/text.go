@@ -34,8 +34,8 @@ type textState struct {
 
 // end returns what is wrong with a text that ends here, or else otherwise.
 func (s *textState) end(otherwise error) error {
-	if s.sizes.title != nil {
-		return s.sizes.title
+	if err := cmp.Or(s.sizes.title, s.sizes.ifLast); err != nil {
+		return err
 	}
 	return otherwise
 }

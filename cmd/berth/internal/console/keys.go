@@ -32,7 +32,7 @@ func (c *Console) ReadKeys(ctx context.Context, file KeyFile, progress bool, use
 	return c.Read(ctx, file.Path, progress, func(in io.Reader) error {
 		err := use(file.Filter(&unsized{keyio.NewReader(in, file.Format), file.Sizes || file.Base64}))
 		if errors.Is(err, errSized) {
-			return exit.WithHint(fmt.Errorf("%s: %w", files.Label(file.Path), err), "add --sizes; if such lines really are keys, give them with --base64")
+			return exit.WithHint(fmt.Errorf("%s: %w", files.Label(file.Path), err), "add --sizes, or for berth locate cut the sizes off; if such lines really are keys, give them with --base64")
 		}
 		if !errors.As(err, new(*keyio.Error)) {
 			return err
