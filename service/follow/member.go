@@ -52,16 +52,14 @@ func (f *Follower) stay(ctx context.Context) {
 // acknowledge tells the server of the latest revision once no operation runs on an older one.
 func (f *Follower) acknowledge(ctx context.Context) error {
 	e, err := f.gate.drain(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case f.ticket == "":
+	}
+	if f.ticket == "" {
 		if err := f.join(ctx); err != nil {
 			return err
 		}
 		return f.acknowledge(ctx)
-	case e.refusal != nil:
-		return nil // The revision that it joined at has yet to arrive.
 	}
 	_, err = f.putClient(ctx, api.ClientRequest{Ticket: &f.ticket, Revision: &e.snapshot.Revision})
 	problem, _ := errors.AsType[*api.Problem](err)

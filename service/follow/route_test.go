@@ -195,6 +195,27 @@ func TestAnEvictedClientIsToldAndJoinsAgain(t *testing.T) {
 	mustRoute(t, f).Done()
 }
 
+func TestAClientJoinsAServerThatStartsOverWithNoData(t *testing.T) {
+	old := newStore(t)
+	old.step("PUT", "", `{"to": 2}`)
+	lb := newBalancer(t, old.Service)
+	f := old.join(follow.Config{Name: "app-1", Server: lb.URL})
+	// It hears of the lower revision before it next asks whether it is a member.
+	fresh := newStore(t)
+	lb.use(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPut && f.Current().Revision > 1 {
+			badGateway(w, r)
+			return
+		}
+		fresh.Service.ServeHTTP(w, r)
+	}))
+	servicetest.Eventually(t, "it to route again", func() bool {
+		route, err := f.Route("user:42")
+		route.Done()
+		return err == nil && route.Revision == 1 && fresh.clients().Total == 1
+	})
+}
+
 func TestAClientWhoseNameIsTakenStops(t *testing.T) {
 	s := newStore(t)
 	first, second := s.join(follow.Config{Name: "app-1"}), s.join(follow.Config{Name: "app-1"})
