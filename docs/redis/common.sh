@@ -24,15 +24,21 @@ same_partitions() {
 database=0
 redis() { redis-cli -e -u "redis://${address[$1]}/$database" "${@:2}"; }
 
-# send NODE runs the commands on standard input, and fails if any does.
-send() { redis "$1" --pipe > /dev/null; }
+# send NODE runs the commands on standard input and prints their replies, one a line and
+# quoted as redis-cli reads them. It fails if a reply is an error or is lost.
+send() {
+  cat > "$work/commands"
+  redis "$1" --no-raw < "$work/commands" | awk -v sent="$(wc -l < "$work/commands")" '
+    /^\([0-9.]+s\)$/ { next } # the time that a slow command took
+    /^\(error\)/ { print > "/dev/stderr"; next }
+    { print; replies++ }
+    END { exit replies != sent }'
+}
 
 # copy SOURCE TARGET copies the keys on standard input, which are quoted. The newest value wins.
 copy() {
   cat > "$work/batch"
   put=$(redis "$2" -x SCRIPT LOAD < "$here/put.lua")
-  # With --no-raw, redis-cli prints each value on one line, quoted as it reads them.
-  sed 's/^/GET /' "$work/batch" | redis "$1" --no-raw > "$work/values"
-  (($(wc -l < "$work/values") == $(wc -l < "$work/batch"))) # A lost reply would pair keys with others' values.
-  paste -d ' ' "$work/batch" "$work/values" | sed "/ (nil)$/d; s/^/EVALSHA $put 1 /" | send "$2"
+  sed 's/^/GET /' "$work/batch" | send "$1" > "$work/values"
+  paste -d ' ' "$work/batch" "$work/values" | sed "/ (nil)$/d; s/^/EVALSHA $put 1 /" | send "$2" > /dev/null
 }

@@ -5,5 +5,5 @@ source "$(dirname "$0")/common.sh"
 
 for node in "${!address[@]}"; do
   redis "$node" --scan | berth locate "$to" --json |
-    jq -r --arg node "$node" '.results[] | select(.nodes | index([$node]) | not) | "DEL \(.key | @json)"' | send "$node"
+    jq -r --arg node "$node" '.results[] | select(.nodes | index([$node]) | not) | "DEL \(.key | @json)"' | send "$node" > /dev/null
 done
