@@ -1,8 +1,13 @@
 package service
 
 import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 )
 
@@ -20,5 +25,42 @@ func BenchmarkSingleKey(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		s.ServeHTTP(w, r)
+	}
+}
+
+// BenchmarkBatch is the same for each form of a POST of 1,000 keys. It is for profiling.
+func BenchmarkBatch(b *testing.B) {
+	s := newBareServer(b)
+	for _, nodes := range []int{100, 101} {
+		serve(b, s, "POST", "/sets/cache/versions", `{"nodes": [`+list(nodes, `{"name": "cache-%d.test:11211"}`)+`]}`)
+	}
+	plain := func(key string) string { return key }
+	for _, form := range []struct {
+		name, path string
+		spell      func(string) string
+	}{
+		{"plain", "/locate?set=cache", plain},
+		{"accents", "/locate?set=cache", func(key string) string { return strings.ReplaceAll(key, ":", `\u00e9`) }},
+		{"quotes", "/locate?set=cache", func(key string) string { return key + `\u003c\"é\"\u003e` }},
+		{"base64", "/locate?set=cache&encoding=base64", func(key string) string { return base64.StdEncoding.EncodeToString([]byte(key)) }},
+		{"diff", "/diff?set=cache&to=2", plain},
+	} {
+		random, bodies := rand.New(rand.NewPCG(1, 2)), make([]string, 64) // too many for the CPU to learn
+		for i := range bodies {
+			keys := make([]string, 1000)
+			for j := range keys {
+				keys[j] = form.spell(fmt.Sprint([]string{"user:", "session:", "cart:items:"}[random.IntN(3)], random.Uint64()>>random.IntN(48)))
+			}
+			bodies[i] = `{"keys":["` + strings.Join(keys, `","`) + `"]}`
+		}
+		b.Run(form.name, func(b *testing.B) {
+			r := httptest.NewRequest(http.MethodPost, "http://localhost"+form.path, nil)
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				body := bodies[i%len(bodies)]
+				r.Body, r.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+				s.ServeHTTP(headersOnly{}, r)
+			}
+		})
 	}
 }

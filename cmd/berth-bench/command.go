@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,7 @@ func programRows(b *bench) {
 	httpRows(b, p)
 	routeRows(b, p)
 	commandRows(b, p)
+	outageCommandRows(b, p)
 }
 
 // programs builds each binary when it is first needed, in a folder that also
@@ -50,6 +52,15 @@ func (p *programs) nodeFile(n int) string {
 	return p.lines(fmt.Sprintf("nodes-%d.txt", n), nodeNames(n), n)
 }
 
+func runCommand(stdin io.Reader, binary string, args ...string) {
+	var complaint strings.Builder
+	cmd := exec.Command(binary, args...)
+	cmd.Stdin, cmd.Stderr = stdin, &complaint
+	if err := cmd.Run(); err != nil {
+		check(fmt.Errorf("%s: %w: %s", cmd, err, &complaint))
+	}
+}
+
 // commandRows times whole runs, from start to exit, with every core at hand.
 func commandRows(b *bench, p *programs) {
 	keys := b.sized(10_000_000)
@@ -57,13 +68,9 @@ func commandRows(b *bench, p *programs) {
 	command := func(name, binary string, args ...string) contestant {
 		input := keyFile()
 		return contestant{name, func() int {
-			var complaint strings.Builder
-			cmd, stdin := exec.Command(binary, args...), must(os.Open(input))
+			stdin := must(os.Open(input))
 			defer stdin.Close()
-			cmd.Stdin, cmd.Stderr = stdin, &complaint
-			if err := cmd.Run(); err != nil {
-				check(fmt.Errorf("%s: %w: %s", cmd, err, &complaint))
-			}
+			runCommand(stdin, binary, args...)
 			return keys
 		}}
 	}

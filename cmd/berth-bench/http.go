@@ -73,6 +73,10 @@ func httpRows(b *bench, p *programs) {
 		start()
 		return berth, usual
 	})
+	outageRequestRows(b, func() *server {
+		start()
+		return berth
+	})
 	if runtime.GOOS == "linux" {
 		memoryRows(b, p)
 	}

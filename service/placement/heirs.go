@@ -22,6 +22,8 @@ type Heirs struct {
 	depths   []int
 	// flat says that the rankings ignore zones, and so need not begin with the owners.
 	flat bool
+	// fewest is the owners that a zone with a node to spare holds, at least. None holds two more.
+	fewest int32
 }
 
 // NewHeirs returns nil under an algorithm whose losses follow another rule.
@@ -37,10 +39,28 @@ func NewHeirs(l *Lookup) *Heirs {
 		h.depths = append(h.depths, t.Replicas)
 		h.rankings = append(h.rankings, sync.OnceValue(func() engine.Engine { return ranker.View(t) }))
 	}
-	switch rounds := len(h.plan.Rounds) - 1; {
-	case len(zones) == 1 || len(zones) == live:
+	rounds, places := len(h.plan.Rounds)-1, 0
+	for _, zone := range zones {
+		places += min(len(zone), rounds)
+	}
+	if h.fewest = int32(rounds); places > l.width { // Some zones miss the last round.
+		h.fewest--
+	}
+	unzoned := len(zones) == 1 || len(zones) == live
+	if ring, ok := l.engine.(engine.Walker); ok { // Its next few points nearly always do, and are the quickest to list.
+		h.flat, h.depths = true, []int{4 * l.width, 8 * l.width}
+		if unzoned || l.width == 1 {
+			h.depths[0] = l.width + 1
+		}
+		for _, depth := range h.depths {
+			ahead := ring.Ahead(depth)
+			h.rankings = append(h.rankings, func() engine.Engine { return ahead })
+		}
+	}
+	switch {
+	case unzoned:
 		add(l.Topology(), l.width+1)
-	case l.width == 1 || l.width%len(zones) != 0 || slices.ContainsFunc(zones, func(zone []int32) bool { return len(zone) < rounds }):
+	case l.width == 1 || l.width != rounds*len(zones) || places != l.width:
 		flat := l.Topology()
 		flat.Nodes = slices.Clone(flat.Nodes)
 		for i := range flat.Nodes {
@@ -50,9 +70,10 @@ func NewHeirs(l *Lookup) *Heirs {
 		if l.algorithm.Rendezvous && l.width > 1 { // A second ranking costs it far more than a longer first.
 			depth += 4
 		}
-		for h.flat = true; len(h.depths) == 0 || h.depths[len(h.depths)-1] < live; depth *= 2 {
+		for h.flat = true; depth < live; depth *= 2 {
 			add(flat, depth)
 		}
+		add(flat, live)
 	default: // Every zone holds as many copies, so the next round has every heir.
 		add(l.Topology(), l.width+len(zones))
 	}
@@ -69,8 +90,9 @@ func (h *Heirs) Locate(heirs, owners []int32, keys []string) {
 
 // Read is Locate for the arcs of a ring from number start on, given their owners.
 func (h *Heirs) Read(heirs, owners []int32, start int) {
+	ends := make([]uint64, len(owners)/h.base.width)
 	h.find(heirs, owners, func(e engine.Engine, ranked []int32, first, count int) {
-		e.(engine.Arcs).Read(start+first, make([]uint64, count), ranked)
+		e.(engine.Arcs).Read(start+first, ends[:count], ranked)
 	})
 }
 
@@ -79,13 +101,14 @@ func (h *Heirs) find(heirs, owners []int32, rank func(e engine.Engine, ranked []
 	count := len(owners) / width
 	ranked, deeper := make([]int32, count*depth), []int32(nil)
 	rank(h.rankings[0](), ranked, 0, count)
-	c := heirChooser{plan: h.plan, held: make([]int32, len(h.plan.Zones)), owns: make([]bool, len(h.plan.ZoneOf))}
+	c := heirChooser{Heirs: h, zoneOf: slices.Clone(h.plan.ZoneOf), zones: make([]zoneState, len(h.plan.Zones))}
+	c.zones[0].held = -1
 	for i := range count {
 		ranking := ranked[i*depth:][:depth]
 		if !h.flat {
 			copy(owners[i*width:][:width], ranking)
 		}
-		for level := 1; !c.choose(heirs[i*width:][:width], owners[i*width:][:width], ranking); level++ {
+		for level := 1; !c.choose(heirs[i*width:][:width], owners[i*width:][:width], ranking) && level < len(h.depths); level++ {
 			deeper = slices.Grow(deeper[:0], h.depths[level])
 			ranking = deeper[:h.depths[level]]
 			rank(h.rankings[level](), ranking, i, 1)
@@ -94,52 +117,47 @@ func (h *Heirs) find(heirs, owners []int32, rank func(e engine.Engine, ranked []
 }
 
 type heirChooser struct {
-	plan *spread.Plan
-	held []int32 // owners, by zone
-	owns []bool  // by node
+	*Heirs
+	zoneOf []int32 // 0 for an owner too
+	zones  []zoneState
 }
 
-// choose reports whether the ranking was long enough to hold every heir.
+type zoneState struct {
+	held int32 // owners
+	next int32 // the place in the ranking of its best node that is no owner
+}
+
+// choose reports whether the ranking held every heir. It reads all of it, backwards,
+// since the CPU could not guess where a search would end.
 func (c *heirChooser) choose(heirs, owners, ranking []int32) bool {
-	zoneOf, unused := c.plan.ZoneOf, len(c.plan.Zones)-1
+	zoneOf, zones, fewest, none := c.zoneOf, c.zones, c.fewest, int32(len(ranking))
 	for _, owner := range owners {
-		if c.held[zoneOf[owner]] == 0 {
-			unused--
-		}
-		c.held[zoneOf[owner]]++
-		c.owns[owner] = true
+		zone := &zones[zoneOf[owner]]
+		zone.held, zone.next, zoneOf[owner] = zone.held+1, none, 0
 	}
-	const none = 1 << 30
-	fewest := int32(none) // owners in a zone that has a node to spare
-	if unused > 0 {
-		fewest = 0
-	}
-	for _, owner := range owners {
-		if zone := zoneOf[owner]; c.spares(zone) {
-			fewest = min(fewest, c.held[zone])
+	first := none // the place of the best node of the zones that hold the fewest
+	for place := none - 1; place >= 0; place-- {
+		zone := &zones[zoneOf[ranking[place]]]
+		if zone.next = place; zone.held == fewest {
+			first = place
 		}
 	}
 	found := true
 	for i, owner := range owners {
-		zone, least := zoneOf[owner], fewest
-		if c.spares(zone) {
-			least = min(least, c.held[zone]-1)
+		number := c.plan.ZoneOf[owner]
+		held, place := zones[number].held, zones[number].next
+		if held > fewest || int(held) == len(c.plan.Zones[number]) { // Others are as empty as its own zone, or that has no more.
+			place = min(place, first)
 		}
-		c.held[zone]--
-		heirs[i] = NoOwner
-		for _, node := range ranking {
-			if c.held[zoneOf[node]] == least && !c.owns[node] {
-				heirs[i] = node
-				break
-			}
+		if place == none {
+			heirs[i], found = NoOwner, false
+		} else {
+			heirs[i] = ranking[place]
 		}
-		c.held[zone]++
-		found = found && (heirs[i] != NoOwner || least == none)
 	}
 	for _, owner := range owners {
-		c.held[zoneOf[owner]], c.owns[owner] = 0, false
+		zoneOf[owner] = c.plan.ZoneOf[owner]
+		zones[zoneOf[owner]].held = 0
 	}
 	return found
 }
-
-func (c *heirChooser) spares(zone int32) bool { return int(c.held[zone]) < len(c.plan.Zones[zone]) }

@@ -17,13 +17,16 @@ type ledger struct {
 	// By loss:
 	moved, orphaned []float64
 	gains           []gains
+	// common, unless 0, is a further place in those three, with what a loss shares with others.
+	common []int
 
 	lossOf []int     // by number; -1 for a node that is not live
 	sums   []float64 // by number; all 0 between uses
+	listed []bool    // likewise
 }
 
-// gains holds what a loss adds to each node, or takes from it: as a list while
-// that is short, and then by number.
+// gains holds what a loss adds to each node, or takes from it: in a list, which is
+// added up by number whenever it gets long. Adding each at once would miss the cache.
 type gains struct {
 	list  []gain
 	dense []float64
@@ -35,24 +38,31 @@ type gain struct {
 }
 
 func (g *gains) add(number int32, amount float64, nodes int) {
-	if g.dense != nil {
-		g.dense[number] += amount
+	if len(g.list) == cap(g.list) {
+		g.makeRoom(nodes)
+	}
+	g.list = append(g.list, gain{number, amount})
+}
+
+func (g *gains) makeRoom(nodes int) {
+	if n := len(g.list); n <= nodes/4 {
+		g.list = append(make([]gain, 0, min(8*n+4, nodes/4+1)), g.list...)
 		return
 	}
-	if g.list = append(g.list, gain{number, amount}); len(g.list) > nodes/16 {
+	if g.dense == nil {
 		g.dense = make([]float64, nodes)
-		for _, gain := range g.list {
-			g.dense[gain.number] += gain.amount
-		}
-		g.list = nil
 	}
+	for _, gain := range g.list {
+		g.dense[gain.number] += gain.amount
+	}
+	g.list = g.list[:0]
 }
 
 func newLedger(t *trial) ledger {
 	nodes, losses := len(t.names)+1, len(t.losses)
 	l := ledger{
-		trial: t, held: make([]float64, nodes), sums: make([]float64, nodes), lossOf: slices.Repeat([]int{-1}, nodes),
-		moved: make([]float64, losses), orphaned: make([]float64, losses), gains: make([]gains, losses),
+		trial: t, held: make([]float64, nodes), sums: make([]float64, nodes), listed: make([]bool, nodes), lossOf: slices.Repeat([]int{-1}, nodes),
+		moved: make([]float64, losses), orphaned: make([]float64, losses), gains: make([]gains, losses), common: make([]int, losses),
 	}
 	for at, loss := range t.losses {
 		for _, number := range loss.numbers {
@@ -114,68 +124,74 @@ func (l *ledger) compare(at int, from, to []int32, keys, amount float64) {
 	}
 }
 
-// merge appends one gain for each node that a loss leaves and changes.
-func (l *ledger) merge(merged []gain, at int) []gain {
-	keep := func(number int32, amount float64) {
-		if amount != 0 && number != l.nobody() && l.lossOf[number] != at {
-			merged = append(merged, gain{number, amount})
+// spread adds to sums what a loss changes, and returns the numbers of those nodes.
+// It may return others too, but none twice.
+func (l *ledger) spread(changed []int, at int) []int {
+	parts, dense := []gains{l.gains[at], {}}, false
+	if l.common[at] > 0 {
+		parts[1] = l.gains[l.common[at]]
+	}
+	for _, part := range parts {
+		sums := l.sums[:len(part.dense)]
+		for number, amount := range part.dense {
+			sums[number] += amount
 		}
+		for _, g := range part.list {
+			if l.sums[g.number] += g.amount; !l.listed[g.number] {
+				l.listed[g.number], changed = true, append(changed, int(g.number))
+			}
+		}
+		dense = dense || part.dense != nil
 	}
-	for number, amount := range l.gains[at].dense {
-		keep(int32(number), amount)
+	for _, number := range changed {
+		l.listed[number] = false
 	}
-	for _, g := range l.gains[at].list {
-		l.sums[g.number] += g.amount
+	if l.sums[l.nobody()] = 0; dense {
+		return append(changed[:0], l.alive...)
 	}
-	for _, g := range l.gains[at].list {
-		keep(g.number, l.sums[g.number])
-		l.sums[g.number] = 0
-	}
-	return merged
+	return slices.DeleteFunc(changed, func(number int) bool { return number == int(l.nobody()) })
 }
 
 func (l *ledger) outages(method Method) OutageReport {
 	all, weights := sum(l.held[:l.nobody()]), l.after.weights
 	byDensity := slices.Clone(l.alive)
 	slices.SortStableFunc(byDensity, func(a, b int) int { return cmp.Compare(l.held[b]/weights[b], l.held[a]/weights[a]) })
-	var gains []gain
+	var changed []int
 	outages, _ := l.each(func(loss loss) (Outage, error) {
 		at, remaining := l.lossOf[loss.numbers[0]], all
+		changed = l.spread(changed[:0], at)
 		for _, number := range loss.numbers {
-			remaining -= l.held[number]
-		}
-		total := remaining
-		gains = l.merge(gains[:0], at)
-		for _, g := range gains {
-			total += g.amount
-			l.sums[g.number] = g.amount
-		}
-		after := func(number int) float64 { return l.held[number] + l.sums[number] }
-		if method == Sampled {
-			// Unless the sample shows otherwise, all grow alike.
-			total = min(all, l.keys*float64(len(l.alive)-1))
-			after = func(number int) float64 {
-				alike, seen := l.held[number]*total/remaining, l.held[number]+l.sums[number]
-				if math.Abs(seen-alike) > 5*math.Sqrt(max(seen, alike)-l.held[number])+5 {
-					return seen
-				}
-				return alike
-			}
+			remaining, l.sums[number] = remaining-l.held[number], 0
 		}
 		// The fullest is one that the loss changes, or the fullest of the others.
 		fullest := byDensity[max(0, slices.IndexFunc(byDensity, func(number int) bool { return l.lossOf[number] != at && l.sums[number] >= 0 }))]
-		for _, g := range gains {
-			if number := int(g.number); after(number)/weights[number] > after(fullest)/weights[fullest] {
-				fullest = number
+		grown := 0.0 // in a sample, the factor by which all grow alike
+		if method == Sampled {
+			grown = min(all, l.keys*float64(len(l.alive)-1)) / remaining
+		}
+		most := -1.0
+		if l.lossOf[fullest] != at {
+			most = holding(l.held[fullest], l.sums[fullest], grown)
+		}
+		held, sums, lossOf, gained := l.held, l.sums, l.lossOf, 0.0
+		for _, number := range changed {
+			if after := holding(held[number], sums[number], grown); after*weights[fullest] > most*weights[number] && lossOf[number] != at {
+				fullest, most = number, after
 			}
+			gained, sums[number] = gained+sums[number], 0
 		}
-		o := l.outage(at, fullest, after(fullest), total, all)
-		for _, g := range gains {
-			l.sums[g.number] = 0
-		}
-		return o, nil
+		return l.outage(at, fullest, most, cmp.Or(remaining*grown, remaining+gained), all), nil
 	})
 	return l.report(method, outages)
+}
+
+// holding returns what a node holds after a gain. With a factor, it grows by
+// that instead, unless the gain is too far from it for a sample's chance.
+func holding(held, gain, factor float64) float64 {
+	if off := held*factor - held - gain; factor > 0 && math.Abs(off) <= 5*math.Sqrt(gain+max(off, 0))+5 {
+		return held * factor
+	}
+	return held + gain
 }
 
 // outage describes a loss after which one node is fullest, with so much of the total.
@@ -186,8 +202,12 @@ func (l *ledger) outage(at, fullest int, held, total, before float64) Outage {
 		held = total * due
 	}
 	o := Outage{Fullest: &Fullest{Name: l.names[fullest]}}
+	moved, orphaned := l.moved[at], l.orphaned[at]
+	if common := l.common[at]; common > 0 {
+		moved, orphaned = moved+l.moved[common], orphaned+l.orphaned[common]
+	}
 	if l.keys > 0 {
-		o.Moved, o.NoOwnerKept = tidy(l.moved[at]/l.keys), tidy(l.orphaned[at]/l.keys)
+		o.Moved, o.NoOwnerKept = tidy(moved/l.keys), tidy(orphaned/l.keys)
 	}
 	if total > 0 {
 		o.Fullest.Load, o.Growth = roundTo(held/total/due, 9), held/before/l.after.due(fullest)

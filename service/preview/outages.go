@@ -95,7 +95,7 @@ func (t *trial) without(ctx context.Context, l loss) (*placement.Lookup, error) 
 }
 
 // TryOutages tries each outage on all possible keys. Under Berth's own
-// algorithms, one pass covers the loss of every node.
+// algorithms and on rings, one pass covers the loss of every node.
 func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageReport, error) {
 	t, err := newTrial(lookup, by)
 	if err != nil {
@@ -113,6 +113,8 @@ func TryOutages(ctx context.Context, lookup *placement.Lookup, by Unit) (OutageR
 	switch {
 	case by == ByNode && heirs != nil && shape.Arcs != nil:
 		return t.sweep(ctx, heirs)
+	case t.succeeds() && !t.rehashes:
+		return t.sweepSuccessions(ctx)
 	case by == ByNode && heirs != nil, t.rehashes:
 		return t.sample(ctx)
 	}
@@ -149,7 +151,7 @@ func (t *trial) compareEach(ctx context.Context) (OutageReport, error) {
 // against returns the pair from the lookup to a view of it, which lists the same nodes.
 func (t *trial) against(view *placement.Lookup) *pair {
 	p := *t.pair
-	p.after = p.newSide(view)
+	p.after, p.flowless = p.newSide(view), true
 	return &p
 }
 

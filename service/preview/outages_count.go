@@ -101,13 +101,23 @@ const bufferBytes = 16 << 20
 
 func (b *keyBuffer) full() bool { return len(b.text)+32*len(b.ends)+12*len(b.owners) > bufferBytes }
 
-// flush locates the waiting keys under each loss in turn.
+// flush has the waiting keys meet each loss.
 func (c *OutageCounter) flush(ctx context.Context) error {
-	b, width := &c.waiting, c.width()
+	b := &c.waiting
+	defer func() { *b = keyBuffer{b.text[:0], b.ends[:0], b.owners[:0], b.amounts[:0]} }()
 	keys, text, start := make([]string, len(b.ends)), string(b.text), 0
 	for i, end := range b.ends {
 		keys[i], start = text[start:end], end
 	}
+	if c.succeeds() && len(keys) > 0 {
+		return c.flushSuccessions(ctx, keys)
+	}
+	return c.flushEach(ctx, keys)
+}
+
+// flushEach compiles each loss in turn.
+func (c *OutageCounter) flushEach(ctx context.Context, keys []string) error {
+	b, width := &c.waiting, c.width()
 	for at, places := range c.touched() {
 		if len(places) == 0 || len(c.losses[at].numbers) == len(c.alive) {
 			continue
@@ -131,7 +141,6 @@ func (c *OutageCounter) flush(ctx context.Context) error {
 			}
 		}
 	}
-	*b = keyBuffer{b.text[:0], b.ends[:0], b.owners[:0], b.amounts[:0]}
 	return nil
 }
 
@@ -252,8 +261,11 @@ func OutagesFootprint(lookup *placement.Lookup, keys int) int64 {
 		keys = maxSample / 8 // They may wait in a buffer.
 	}
 	size := Footprint(lookup, lookup) + placement.Footprint(lookup.Topology())
-	if placement.NewHeirs(lookup) == nil {
+	if lookup.HasSuccessions() { // Each has two rings.
+		size += 2 * placement.Footprint(lookup.Topology())
+	}
+	if placement.NewHeirs(lookup) == nil && !lookup.Shape().Sticky {
 		cells *= nodes // Any key may move in every loss.
 	}
-	return size + min(128*cells*int64(lookup.Width()), 10*nodes*nodes) + min(3*bufferBytes, 200*int64(keys))
+	return size + min(160*cells*int64(lookup.Width()), 14*nodes*nodes) + min(3*bufferBytes, 200*int64(keys))
 }

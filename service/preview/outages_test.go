@@ -157,7 +157,9 @@ func TestStickyKeysKeepTheirOwners(t *testing.T) {
 		for seed := range uint64(6) {
 			top := randomTopology(rand.New(rand.NewPCG(seed, 12)), algorithm.Name)
 			before, err := placement.Compile(top)
-			if err != nil { // It takes no weights, or no down node.
+			if placement.NeedsPlan(top) {
+				break // Its outages go by its table.
+			} else if err != nil { // It takes no weights, or no down node.
 				before = compile(t, topology.Topology{Algorithm: algorithm.Name, Nodes: numbered(5)})
 			}
 			if !before.Shape().Sticky {

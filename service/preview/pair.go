@@ -24,6 +24,7 @@ type pair struct {
 	only      Range
 	positions *placement.Shift
 	marking   bool // for Steps
+	flowless  bool // for outages, which list no flows
 	sizes     Sizes
 }
 

@@ -127,7 +127,7 @@ func (c *crossing) gather(portions []portion, s *side, owners []int32, stride in
 // addFlows records a flow from each source to each taker, as far as the table follows them.
 func (t *tally) addFlows(sources, takers []portion, amount float64) {
 	for _, source := range sources {
-		if !t.table.afford(len(takers)) {
+		if t.flowless || !t.table.afford(len(takers)) {
 			return
 		}
 		for _, taker := range takers {

@@ -142,7 +142,7 @@ func (t *tally) transfer(firstOwner int32, amount float64, size int64) {
 }
 
 func (t *tally) addFlow(from, to int32, amount float64) {
-	if from != t.nobody() && to != t.nobody() {
+	if !t.flowless && from != t.nobody() && to != t.nobody() {
 		t.table.add(from, to, amount)
 	}
 }

@@ -27,6 +27,13 @@ func NewPoints(ctx context.Context, n int) *Points {
 	return &Points{make([]uint64, 0, n+window), make([]uint16, 0, n+window), ctx}
 }
 
+// Clone returns a copy.
+func (p *Points) Clone() *Points {
+	c := NewPoints(p.ctx, len(p.Values))
+	c.Values, c.Nodes = append(c.Values, p.Values...), append(c.Nodes, p.Nodes...)
+	return c
+}
+
 // Add appends a point.
 func (p *Points) Add(value uint64, node int) {
 	p.Values = append(p.Values, value)

@@ -17,15 +17,18 @@ func Yield(ctx context.Context) {
 	}
 }
 
+// Recover, when deferred, turns an abandoned build into an error.
+func Recover(err *error) {
+	cause := recover()
+	if stop, ok := cause.(stopped); ok {
+		*err = stop.err
+	} else if cause != nil {
+		panic(cause)
+	}
+}
+
 // New builds an engine. It fails only when ctx ends.
 func (a *Algorithm) New(ctx context.Context, t topology.Topology) (_ Engine, err error) {
-	defer func() {
-		cause := recover()
-		if stop, ok := cause.(stopped); ok {
-			err = stop.err
-		} else if cause != nil {
-			panic(cause)
-		}
-	}()
+	defer Recover(&err)
 	return a.Build(ctx, t), nil
 }

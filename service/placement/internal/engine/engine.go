@@ -4,6 +4,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -41,6 +42,19 @@ type Excluder interface {
 	Without(nodes []int32) Engine
 }
 
+// A Walker is a Viewer whose ranking is the order of a ring's points.
+type Walker interface {
+	// Ahead returns an engine that gives each key the nodes of so many points, from its own
+	// on. They may repeat, and may be down.
+	Ahead(depth int) Engine
+}
+
+// A Succession is explained by placement.Succession. Owners is nil if it is as built.
+type Succession struct {
+	Lost          []int32
+	Owners, Heirs Engine
+}
+
 // Arcs is an Engine that is a ring. placement.Arcs explains its methods.
 type Arcs interface {
 	Space() string
@@ -74,6 +88,8 @@ type Algorithm struct {
 	// Build makes the engine for a topology that passed Check. If that is slow,
 	// it calls [Yield] along the way.
 	Build func(context.Context, topology.Topology) Engine
+	// Successions, which may be nil, covers the loss of each live node in a few builds.
+	Successions func(context.Context, topology.Topology) iter.Seq[Succession]
 	// Footprint returns the most bytes that Build holds at once. It may be nil
 	// when those are a few words for each node.
 	Footprint func(topology.Topology) int64

@@ -24,7 +24,7 @@ const (
 	dalliMaxKey = 250 // characters
 )
 
-var dalli = ketamaProfile(engine.Algorithm{
+var dalli = ketamaProfile(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "dalli",
 		Description: "Ruby's Dalli, behind Rails' mem_cache_store. A name is the server's host:port, unresolved.",
@@ -35,7 +35,6 @@ var dalli = ketamaProfile(engine.Algorithm{
 		Limits: limits(1, math.MaxInt32),
 	},
 	Check:  checkTotalWeight,
-	Build:  buildDalli,
 	Sticky: true,
 	Deciding: func(t topology.Topology, _ engine.Engine) (nodes []topology.Node) {
 		for _, i := range engine.ByName(t, listed(t)) {
@@ -43,25 +42,30 @@ var dalli = ketamaProfile(engine.Algorithm{
 		}
 		return nodes
 	},
-})
+}, buildDalli))
 
 // buildDalli complements points and hashes alike, as a key belongs to the point
 // at or below its hash, and not above.
-func buildDalli(ctx context.Context, t topology.Topology) engine.Engine {
+func buildDalli(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	namespace, points := t.Options.Text("namespace"), dalliPoints(ctx, t)
-	failsOver := t.Options.Bool("failover") && slices.Contains(points.Nodes, arcs.Nobody)
+	failsOver := t.Options.Bool("failover") && (heirs || slices.Contains(points.Nodes, arcs.Nobody))
+	if heirs && !failsOver {
+		points.Values, points.Nodes = points.Values[:1], append(points.Nodes[:0], arcs.Nobody)
+	}
 	ring := arcs.New(keyHash{name: "dalli " + namespace, sum: func(key string) uint32 { return ^crc(key) }}.forRing(), points)
 	steps := derive.Steps{dalliKey(namespace)}
 	if !failsOver {
 		return steps.Before(ring)
 	}
-	return steps.Before(retrying{ring, func(key string) int32 {
+	return steps.Before(retrying{ring, func(key string, lost int32) int32 {
 		owner := int32(engine.NoOwner)
 		for try := 0; try < dalliTries-1 && owner == engine.NoOwner; try++ {
-			owner = ring.At(wide(^retryCRC(try, key)))
+			if owner = ring.At(wide(^retryCRC(try, key))); owner == lost {
+				owner = engine.NoOwner
+			}
 		}
 		return owner
-	}})
+	}, heirs})
 }
 
 func dalliPoints(ctx context.Context, t topology.Topology) *arcs.Points {

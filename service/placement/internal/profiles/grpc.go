@@ -18,7 +18,7 @@ const (
 	grpcCap           = 4096 // to which grpc-go lowers both sizes
 )
 
-var grpc = ringProfile(engine.Algorithm{
+var grpc = ringProfile(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "grpc-ringhash",
 		Description: "grpc-go's ring_hash_experimental. A name is the endpoint's first address.",
@@ -28,9 +28,9 @@ var grpc = ringProfile(engine.Algorithm{
 		},
 		Limits: limits(1, math.MaxUint32),
 	},
-	Check: checkGRPC,
-	Build: buildGRPC,
-}, func(topology.Topology) float64 { return grpcCap + 1 }, "lower max_ring_size")
+	Check:  checkGRPC,
+	Sticky: true,
+}, buildGRPC), func(topology.Topology) float64 { return grpcCap + 1 }, "lower max_ring_size")
 
 func checkGRPC(t topology.Topology) error {
 	if least, most := t.Options.Number("min_ring_size"), t.Options.Number("max_ring_size"); least > most {
@@ -39,7 +39,7 @@ func checkGRPC(t topology.Topology) error {
 	return checkTotalWeight(t)
 }
 
-func buildGRPC(ctx context.Context, t topology.Topology) engine.Engine {
+func buildGRPC(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	total, smallest := totalWeight(t), 1.0
 	all := make([]int32, len(t.Nodes))
 	for i, node := range t.Nodes {
@@ -57,6 +57,6 @@ func buildGRPC(ctx context.Context, t topology.Topology) engine.Engine {
 		}
 	}
 	points.Sort()
-	skipDown(t, points, everyPoint)
+	skipDown(t, points, everyPoint, heirs)
 	return arcs.New(keyhash.XXH64, points)
 }

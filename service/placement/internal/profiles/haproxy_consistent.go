@@ -17,7 +17,7 @@ import (
 
 const haproxyPoints = 16 // for each unit of weight
 
-var haproxyConsistent = deriving(ringProfile(engine.Algorithm{
+var haproxyConsistent = deriving(ringProfile(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "haproxy-consistent",
 		Description: `HAProxy's "hash-type consistent". Ids decide, and a node without one is numbered by its place in the list.`,
@@ -39,13 +39,13 @@ var haproxyConsistent = deriving(ringProfile(engine.Algorithm{
 		_, err := haproxyBases(t)
 		return err
 	}),
-	Build:     buildHAProxyRing,
 	ByAddress: true,
+	Sticky:    true,
 	Bunches: func(t topology.Topology) bool {
 		stirs := t.Options.Text("balance") != "source" && slices.Contains([]string{"crc32", "wt6"}, t.Options.Text("hash"))
 		return !stirs && !t.Options.Bool("avalanche")
 	},
-}, haproxySize, "each unit of weight takes 16, so lower the weights, here and in HAProxy (that moves keys)"), haproxyStep)
+}, buildHAProxyRing), haproxySize, "each unit of weight takes 16, so lower the weights, here and in HAProxy (that moves keys)"), haproxyStep)
 
 func haproxySize(t topology.Topology) float64 { return haproxyPoints * totalWeight(t) }
 
@@ -113,7 +113,7 @@ func addressBase(text string, withPort bool) (base uint32, numeric bool) {
 	return xxh32.Checksum32S(address.AsSlice(), seed), err == nil
 }
 
-func buildHAProxyRing(ctx context.Context, t topology.Topology) engine.Engine {
+func buildHAProxyRing(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	points := arcs.NewPoints(ctx, int(haproxySize(t)))
 	bases, _ := haproxyBases(t) // Check has seen the addresses.
 	for _, i := range engine.Live(t) {
@@ -122,7 +122,12 @@ func buildHAProxyRing(ctx context.Context, t topology.Topology) engine.Engine {
 		}
 	}
 	points.Sort()
-	toMidpoints(points)
+	if heirs {
+		points = splitAmongNeighbours(ctx, points)
+	} else {
+		toMidpoints(points)
+	}
+	startAtLowest(points)
 	return haproxyEmptyKey(t.Options, arcs.New(haproxyHash(t.Options).forRing(), points))
 }
 
@@ -130,18 +135,51 @@ func buildHAProxyRing(ctx context.Context, t topology.Topology) engine.Engine {
 // "the next point", by moving each one half of the way to its successor. Of
 // equal points, the first keeps the keys up to the value and the last gets those above.
 func toMidpoints(points *arcs.Points) {
-	values, nodes := points.Values, points.Nodes
-	lowest := values[0]
-	for first, last := range equalRuns(values) {
-		successor := lowest
-		if last+1 < len(values) {
-			successor = values[last+1]
+	values := points.Values
+	lowest, last := values[0], len(values)-1
+	for i := range last {
+		values[i] = midpoint(values[i], values[i+1])
+	}
+	values[last] = midpoint(values[last], lowest)
+}
+
+func midpoint(from, to uint64) uint64 { return from + wide(uint32((to-from)>>33)) }
+
+// splitAmongNeighbours is toMidpoints for heirs. The points on either side of a run of
+// one node's points share its keys.
+func splitAmongNeighbours(ctx context.Context, points *arcs.Points) *arcs.Points {
+	values, nodes, n := points.Values, points.Nodes, len(points.Values)
+	heirs, before := arcs.NewPoints(ctx, 2*n), n-1
+	for nodes[before] == nodes[0] {
+		before--
+	}
+	for last := range n {
+		after := last + 1
+		if after == n {
+			after = 0
 		}
-		gap := uint32((successor - values[first]) >> 32)
-		values[last] += wide(gap / 2)
+		if nodes[after] != nodes[last] {
+			heirs.Add(midpoint(values[before], values[after]), int(nodes[before]))
+			heirs.Add(midpoint(values[last], values[after]), int(nodes[after]))
+			before = last
+		}
 	}
-	if last := len(values) - 1; values[last] < values[last-1] { // it went round past zero
-		points.Values = slices.Insert(values[:last], 0, values[last])
-		points.Nodes = slices.Insert(nodes[:last], 0, nodes[last])
+	return heirs
+}
+
+// startAtLowest turns a circle of points, some of which may have gone round past zero.
+func startAtLowest(points *arcs.Points) {
+	for i := len(points.Values) - 1; i > 0; i-- {
+		if points.Values[i] < points.Values[i-1] {
+			rotate(points.Values, i)
+			rotate(points.Nodes, i)
+			return
+		}
 	}
+}
+
+func rotate[T any](s []T, first int) {
+	slices.Reverse(s[:first])
+	slices.Reverse(s[first:])
+	slices.Reverse(s)
 }

@@ -1,9 +1,13 @@
 package profiles
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"encoding/binary"
+	"iter"
+	"slices"
+	"sort"
 	"strconv"
 
 	"example.com/berth/registry/topology"
@@ -40,20 +44,68 @@ func ketamaServers(t topology.Topology, label func(name string) string) []ketama
 	return servers
 }
 
-// ketamaRing lists the points that twemproxy and libmemcached share. Of equal
-// points, that of the earlier server wins.
-func ketamaRing(ctx context.Context, servers []ketamaServer) *arcs.Points {
+// A ketamaRule is how twemproxy and libmemcached differ.
+type ketamaRule struct {
+	servers func(topology.Topology) []ketamaServer
+	ring    func(topology.Topology, *arcs.Points) engine.Engine
+}
+
+func (k ketamaRule) profile(a engine.Algorithm) *engine.Algorithm {
+	a.Build, a.Successions = k.build, k.successions
+	return ketamaProfile(a)
+}
+
+func (k ketamaRule) build(ctx context.Context, t topology.Topology) engine.Engine {
+	servers := k.servers(t)
+	return k.ring(t, listKetamaPoints(ctx, servers, ketamaDigests(servers, 0)))
+}
+
+// successions builds a ring for each way in which a loss recounts the others' points.
+// The lost server stays on it, so that losses with the same counts can share it.
+func (k ketamaRule) successions(ctx context.Context, t topology.Topology) iter.Seq[engine.Succession] {
+	return func(yield func(engine.Succession) bool) {
+		servers := k.servers(t)
+		rest := slices.SortedFunc(slices.Values(servers), func(a, b ketamaServer) int { return cmp.Compare(a.weight, b.weight) })
+		for len(rest) > 0 {
+			digests, s := ketamaDigests(servers, rest[0].weight), engine.Succession{}
+			n := sort.Search(len(rest), func(i int) bool { return !slices.Equal(ketamaDigests(servers, rest[i].weight), digests) })
+			for _, server := range rest[:n] {
+				s.Lost = append(s.Lost, int32(server.node))
+			}
+			points := listKetamaPoints(ctx, servers, digests)
+			if !slices.Equal(digests, ketamaDigests(servers, 0)) {
+				s.Owners = k.ring(t, points.Clone())
+			}
+			skipDown(t, points, everyPoint, true)
+			if s.Heirs, rest = k.ring(t, points), rest[n:]; !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// ketamaDigests counts each server's digests, once one of the given weight is lost, unless that is 0.
+// No count falls as that weight rises.
+func ketamaDigests(servers []ketamaServer, lost uint64) []int {
 	var total uint64
 	for _, server := range servers {
 		total += server.weight
 	}
-	points := arcs.NewPoints(ctx, (ketamaPoints+1)*len(servers))
-	for _, server := range servers {
+	digests, left := make([]int, len(servers)), len(servers)-int(min(lost, 1))
+	for i, server := range servers {
 		// The programs round each step to float32, which can cost a server a digest.
-		share := float32(server.weight) / float32(total)
-		digests := float32(float32(float32(share*ketamaPoints)/digestPoints) * float32(len(servers)))
+		share := min(1, float32(server.weight)/float32(total-lost))
+		digests[i] = int(float32(float32(float32(share*ketamaPoints)/digestPoints) * float32(left)))
+	}
+	return digests
+}
+
+// listKetamaPoints sorts them so that, of equal points, that of the earlier server wins.
+func listKetamaPoints(ctx context.Context, servers []ketamaServer, digests []int) *arcs.Points {
+	points := arcs.NewPoints(ctx, (ketamaPoints+1)*len(servers))
+	for i, server := range servers {
 		label := []byte(server.label + "-")
-		for j := range int64(digests) {
+		for j := range int64(digests[i]) {
 			label = strconv.AppendInt(label[:len(server.label)+1], j, 10)
 			digest := md5.Sum(label)
 			for k := range digestPoints {

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"context"
+	"iter"
 	"strings"
 
 	"example.com/berth/registry/topology"
@@ -24,7 +25,7 @@ func deriving(a *engine.Algorithm, last func(topology.Options) string) *engine.A
 		}
 		return strings.Join(strings.Fields(steps), " ")
 	}
-	build := a.Build
+	build, successions := a.Build, a.Successions
 	a.Options = append(a.Options, deriveOption)
 	a.Check = both(func(t topology.Topology) error {
 		if _, err := derive.Parse(text(t.Options)); err != nil {
@@ -35,6 +36,16 @@ func deriving(a *engine.Algorithm, last func(topology.Options) string) *engine.A
 	a.Build = func(ctx context.Context, t topology.Topology) engine.Engine {
 		steps, _ := derive.Parse(text(t.Options)) // Check has parsed them.
 		return steps.Before(build(ctx, t))
+	}
+	if successions != nil {
+		a.Successions = func(ctx context.Context, t topology.Topology) iter.Seq[engine.Succession] {
+			return func(yield func(engine.Succession) bool) {
+				steps, _ := derive.Parse(text(t.Options))
+				successions(ctx, t)(func(s engine.Succession) bool { // No proxy has other Owners.
+					return yield(engine.Succession{Lost: s.Lost, Heirs: steps.Before(s.Heirs)})
+				})
+			}
+		}
 	}
 	a.KeyPart = func(options topology.Options) string { return keyPart(text(options)) }
 	return a
@@ -80,21 +91,26 @@ func (e emptyKey) Unwrap() engine.Engine { return e.Engine }
 // [engine.Wrapper], as the first try's slots or arcs do not tell the whole story.
 type retrying struct {
 	engine.Engine
-	retry func(key string) int32
+	// retry returns the first owner that the later tries find, other than lost.
+	retry func(key string, lost int32) int32
+	heirs bool
 }
 
 func (r retrying) Locate(owners []int32, keys []string) {
 	r.Engine.Locate(owners, keys)
 	for i, key := range keys {
-		if owners[i] == engine.NoOwner {
-			owners[i] = r.retry(key)
-		}
+		owners[i] = r.settle(key, owners[i])
 	}
 }
 
-func (r retrying) Owner(key string) int32 {
-	if owner := r.Engine.Owner(key); owner != engine.NoOwner {
-		return owner
+func (r retrying) Owner(key string) int32 { return r.settle(key, r.Engine.Owner(key)) }
+
+func (r retrying) settle(key string, owner int32) int32 {
+	if owner == engine.NoOwner {
+		owner = r.retry(key, owner)
 	}
-	return r.retry(key)
+	if r.heirs {
+		return r.retry(key, owner)
+	}
+	return owner
 }

@@ -1,7 +1,6 @@
 package profiles
 
 import (
-	"context"
 	"math"
 	"strconv"
 	"strings"
@@ -11,14 +10,16 @@ import (
 	"example.com/berth/service/placement/internal/engine"
 )
 
-var libmemcached = ketamaProfile(engine.Algorithm{
+var libmemcached = ketamaRule{
+	servers: func(t topology.Topology) []ketamaServer { return ketamaServers(t, libmemcachedLabel) },
+	ring: func(_ topology.Topology, points *arcs.Points) engine.Engine {
+		return arcs.New(md5Hash.forRing(), points)
+	},
+}.profile(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "libmemcached-ketama",
 		Description: "libmemcached's weighted ketama, as in PHP's Memcached and pylibmc. A name is host:port or a socket's path, and weight 0 counts as 1.",
 		Limits:      limits(0, math.MaxUint32),
-	},
-	Build: func(ctx context.Context, t topology.Topology) engine.Engine {
-		return arcs.New(md5Hash.forRing(), ketamaRing(ctx, ketamaServers(t, libmemcachedLabel)))
 	},
 	Weight: atLeastOne,
 })

@@ -16,19 +16,18 @@ const (
 	nginxTries  = 21  // after which nginx falls back to round robin
 )
 
-var nginxConsistent = deriving(ringProfile(engine.Algorithm{
+var nginxConsistent = deriving(ringProfile(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "nginx-consistent",
 		Description: `nginx's "hash KEY consistent". A name is the server's address, spelled as in the configuration.`,
 		Limits:      limits(1, topology.MaxWeight),
 	},
-	Build:  buildNginxConsistent,
 	Sticky: true,
-}, nginxSize, "each unit of weight takes 160, so lower the weights, here and in nginx (that moves keys)"), nil)
+}, buildNginxConsistent), nginxSize, "each unit of weight takes 160, so lower the weights, here and in nginx (that moves keys)"), nil)
 
 func nginxSize(t topology.Topology) float64 { return nginxPoints * totalWeight(t) }
 
-func buildNginxConsistent(ctx context.Context, t topology.Topology) engine.Engine {
+func buildNginxConsistent(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	points := arcs.NewPoints(ctx, int(nginxSize(t)))
 	previous := make([]byte, 4)
 	for i, node := range t.Nodes {
@@ -48,7 +47,7 @@ func buildNginxConsistent(ctx context.Context, t topology.Topology) engine.Engin
 		n++
 	}
 	points.Values, points.Nodes = points.Values[:n], points.Nodes[:n]
-	skipDown(t, points, nginxTries)
+	skipDown(t, points, nginxTries, heirs)
 	return emptyKey{arcs.New(crcHash.forRing(), points), engine.NoOwner}
 }
 

@@ -9,13 +9,12 @@ import (
 	"example.com/berth/service/placement/internal/slots"
 )
 
-var nginxHash = deriving(&engine.Algorithm{
+var nginxHash = deriving(new(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "nginx-hash",
 		Description: `nginx's "hash KEY" without "consistent". Order and weights decide, and almost any change moves most keys.`,
 		Limits:      limits(1, topology.MaxWeight),
 	},
-	Build:     buildNginxHash,
 	Sticky:    true,
 	Footprint: func(t topology.Topology) int64 { return 4 * int64(min(totalWeight(t), nginxSlots)) },
 	Deciding: func(t topology.Topology, _ engine.Engine) []topology.Node {
@@ -28,23 +27,25 @@ var nginxHash = deriving(&engine.Algorithm{
 		}
 		return nodes
 	},
-}, nil)
+}, buildNginxHash)), nil)
 
 // nginxSlots is as many slots as all tries together can reach.
 const nginxSlots = nginxTries*(1<<crc15Bits-1) + 1
 
-func buildNginxHash(_ context.Context, t topology.Topology) engine.Engine {
+func buildNginxHash(_ context.Context, t topology.Topology, heirs bool) engine.Engine {
 	owners := byWeight(t, listed(t), nginxSlots)
 	table := slots.New(crc15Hash.forTable(), crc15Hash.count, owners)
-	if !slices.Contains(owners, engine.NoOwner) {
+	if !heirs && !slices.Contains(owners, engine.NoOwner) {
 		return emptyKey{table, engine.NoOwner}
 	}
-	return emptyKey{retrying{table, func(key string) int32 {
+	return emptyKey{retrying{table, func(key string, lost int32) int32 {
 		sum, owner := crc15(crc(key)), int32(engine.NoOwner)
 		for try := 1; try < nginxTries && owner == engine.NoOwner; try++ {
 			sum += crc15(retryCRC(try, key))
-			owner = table.At(uint64(sum))
+			if owner = table.At(uint64(sum)); owner == lost {
+				owner = engine.NoOwner
+			}
 		}
 		return owner
-	}}, engine.NoOwner}
+	}, heirs}, engine.NoOwner}
 }

@@ -5,8 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"iter"
-	"math"
-	"slices"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement/internal/arcs"
@@ -89,29 +87,6 @@ func equalRuns(values []uint64) iter.Seq2[int, int] {
 			if !yield(first, last) {
 				return
 			}
-		}
-	}
-}
-
-// everyPoint lets skipDown go all the way round.
-const everyPoint = math.MaxInt
-
-// skipDown gives each sorted point of a down node to the first node that is up,
-// among the given number of points from there on, or else to nobody.
-func skipDown(t topology.Topology, points *arcs.Points, tries int) {
-	isUp := func(node uint16) bool { return !t.Nodes[node].Down }
-	next, heir := 0, uint16(arcs.Nobody) // the nearest point ahead that is up, and its node
-	if first := slices.IndexFunc(points.Nodes, isUp); first >= 0 {
-		next, heir = first+len(points.Nodes), points.Nodes[first]
-	}
-	for i, node := range slices.Backward(points.Nodes) {
-		switch {
-		case isUp(node):
-			next, heir = i, node
-		case next-i < tries:
-			points.Nodes[i] = heir
-		default:
-			points.Nodes[i] = arcs.Nobody
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"example.com/berth/service/placement/internal/slots"
 )
 
-var twemproxyKetama = ketamaProfile(engine.Algorithm{
+var twemproxyKetama = ketamaRule{twemproxyServers, twemproxyRing}.profile(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "twemproxy-ketama",
 		Description: `twemproxy's "distribution: ketama". A down node is one that auto_eject_hosts has ejected.`,
@@ -24,7 +24,6 @@ var twemproxyKetama = ketamaProfile(engine.Algorithm{
 		Limits:      limits(1, math.MaxInt32),
 	},
 	Check: checkTwemproxy,
-	Build: buildTwemproxyKetama,
 	Bunches: func(t topology.Topology) bool {
 		return slices.Contains([]string{"fnv1a_64", "fnv1_64", "fnv1_32", "crc16", "crc32"}, t.Options.Text("hash"))
 	},
@@ -118,12 +117,12 @@ func buildTwemproxyModula(_ context.Context, t topology.Topology) engine.Engine 
 	return emptyKey{slots.New(hasher, hash.count, byWeight(t, nodes, maxSlots)), nodes[0]}
 }
 
-func buildTwemproxyKetama(ctx context.Context, t topology.Topology) engine.Engine {
-	points, hash := ketamaRing(ctx, twemproxyServers(t)), twemproxyHashes[t.Options.Text("hash")]
+func twemproxyRing(t topology.Topology, points *arcs.Points) engine.Engine {
+	hash := twemproxyHashes[t.Options.Text("hash")]
 	if hash.name == crc15Hash.name {
 		hash = stretchCRC15(points)
 	}
-	first := int32(points.Nodes[0])
+	first := int32(points.Nodes[0]+1) - 1 // arcs.Nobody becomes engine.NoOwner
 	return emptyKey{arcs.New(hash.forRing().WithTag(t.Options.Text(engine.HashTag.Name)), points), first}
 }
 

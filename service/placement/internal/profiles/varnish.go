@@ -13,7 +13,7 @@ import (
 	"example.com/berth/service/placement/internal/keyhash"
 )
 
-var varnish = ringProfile(engine.Algorithm{
+var varnish = ringProfile(withHeirs(engine.Algorithm{
 	Info: engine.Info{
 		Name:        "varnish-shard",
 		Description: "Varnish's shard director. A name is the backend's name in VCL, and a weight below 1 counts as 1.",
@@ -28,9 +28,9 @@ var varnish = ringProfile(engine.Algorithm{
 		Limits: engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: 1, MaxWeight: topology.MaxWeight, Down: true},
 	},
 	Check:  checkVarnish,
-	Build:  buildVarnish,
 	Weight: atLeastOne,
-}, varnishSize, lowerPoints)
+	Sticky: true,
+}, buildVarnish), varnishSize, lowerPoints)
 
 func varnishBy(given topology.Options) any {
 	if given["host"] != nil {
@@ -60,7 +60,7 @@ func varnishSize(t topology.Topology) (size float64) {
 	return size
 }
 
-func buildVarnish(ctx context.Context, t topology.Topology) engine.Engine {
+func buildVarnish(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	points := arcs.NewPoints(ctx, int(varnishSize(t))+1)
 	for i, node := range t.Nodes {
 		label := []byte(node.Name)
@@ -70,7 +70,7 @@ func buildVarnish(ctx context.Context, t topology.Topology) engine.Engine {
 		}
 	}
 	points.Sort()
-	skipDown(t, points, everyPoint)
+	skipDown(t, points, everyPoint, heirs)
 	beyond := points.Nodes[len(points.Nodes)-1]
 	if len(points.Nodes) == 2 {
 		points.Nodes[0] = beyond // the search starts at the last point, and so ends there
