@@ -55,7 +55,6 @@ func (h *handlers) PatchNodes(r *transport.Request, name string, body api.NodesR
 		}
 		named[node.Name] = true
 	}
-	patches := convert(body.Nodes, func(node api.NodePatch) catalog.NodePatch { return catalog.NodePatch(node) })
-	set, err := h.catalog.Patch(r.Lease, name, patches, catalog.WriteOptions{Comment: body.Comment, Expect: body.Expect, MaxMoved: body.MaxMoved, AtOnce: body.AtOnce})
+	set, err := h.catalog.Patch(r.Lease, name, body.Nodes, catalog.WriteOptions{Comment: body.Comment, Expect: body.Expect, MaxMoved: body.MaxMoved, AtOnce: body.AtOnce})
 	return h.replyChanged(r, "changed nodes", set, err)
 }

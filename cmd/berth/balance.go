@@ -54,8 +54,8 @@ func outagesCommand() *cobra.Command {
 	})
 }
 
-func (c command) loadFlags() *inspect.LoadOptions {
-	var o inspect.LoadOptions
+func (c command) loadFlags() *inspect.Options {
+	var o inspect.Options
 	c.sizedKeyFlags(&o.Keys)
 	c.capacityFlag(&o.Capacity)
 	c.reportFlags()

@@ -8,7 +8,8 @@ import (
 	"example.com/berth/service/preview"
 )
 
-// A Capacity is the bytes that a node can hold for each unit of its weight.
+// A Capacity is the bytes that a node can hold for each unit of its weight. With
+// a Capacity of 0, nodes are held to none, and every Fit is nil.
 type Capacity int64
 
 // A Fit says how full nodes get.
@@ -37,7 +38,7 @@ func (c Capacity) OfBalance(s Side, b Balance) *Fit {
 	for _, node := range b.Nodes {
 		fills = append(fills, Fill{Name: node.Name, Bytes: node.Bytes})
 	}
-	return c.fit(fills, s)
+	return c.fit(fills, false, s)
 }
 
 // OfOutages says how full the fullest node gets in each outage.
@@ -48,7 +49,7 @@ func (c Capacity) OfOutages(s Side, r OutageReport) *Fit {
 			fills = append(fills, Fill{Name: o.Fullest.Name, Bytes: o.Fullest.Bytes, Lost: o.Lost})
 		}
 	}
-	return c.fit(fills, s)
+	return c.fit(fills, false, s)
 }
 
 // OfChange says how full the nodes are after a change or, with peak, just before
@@ -63,16 +64,17 @@ func (c Capacity) OfChange(change Change, d Diff, peak bool) *Fit {
 		fills = append(fills, fill)
 	}
 	if !peak {
-		return c.fit(fills, change.After)
+		return c.fit(fills, false, change.After)
 	}
 	// A node that is being drained still has its old room.
-	fit := c.fit(fills, change.Before, change.After)
-	fit.Peak = true
-	return fit
+	return c.fit(fills, true, change.Before, change.After)
 }
 
 // fit gives each node the largest of its live weights, and leaves out those that have none.
-func (c Capacity) fit(fills []Fill, sides ...Side) *Fit {
+func (c Capacity) fit(fills []Fill, peak bool, sides ...Side) *Fit {
+	if c == 0 {
+		return nil
+	}
 	weights := map[string]float64{}
 	for _, s := range sides {
 		for i, weight := range s.Shape().Weights {
@@ -80,7 +82,7 @@ func (c Capacity) fit(fills []Fill, sides ...Side) *Fit {
 			weights[name] = max(weights[name], weight)
 		}
 	}
-	fit := &Fit{PerWeight: c, Fits: true, Nodes: []Fill{}}
+	fit := &Fit{PerWeight: c, Fits: true, Peak: peak, Nodes: []Fill{}}
 	for _, fill := range fills {
 		if weight := weights[fill.Name]; weight > 0 {
 			fill.Full = float64(fill.Bytes) / (weight * float64(c))

@@ -31,6 +31,14 @@ const (
 // Shifting reports whether there is a rollout, and keys are written to both of its sides.
 func (r *Rollout) Shifting() bool { return r != nil && r.Phase == Shifting }
 
+// Other returns the one of the rollout's two versions that is not the given one.
+func (r *Rollout) Other(version int64) int64 {
+	if version == r.From {
+		return r.To
+	}
+	return r.From
+}
+
 // FollowRollout makes a question of the active version follow the set's rollout,
 // which may be nil. It calls get for the version To if it needs that, and applies
 // the variant's replicas and exclusions to both sides.

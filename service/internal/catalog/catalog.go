@@ -173,8 +173,8 @@ func (c *Catalog) Publish(ctx context.Context, set registry.Set) error {
 		if next.Version, err = c.stored(&lease, set.Name, set.Active); err != nil {
 			return err
 		}
-		if r := set.Rollout; r.Open() {
-			if next.other, err = c.stored(&lease, set.Name, r.From+r.To-set.Active); err != nil {
+		if next.rollout != nil {
+			if next.other, err = c.stored(&lease, set.Name, next.rollout.Other(set.Active)); err != nil {
 				return err
 			}
 		}

@@ -4,23 +4,17 @@ import (
 	"cmp"
 	"fmt"
 
+	"example.com/berth/api"
 	"example.com/berth/registry"
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/placement"
 )
 
-// A NodePatch changes a node. A nil field stays as it is.
-type NodePatch struct {
-	Address *string
-	Down    *bool
-	Name    string
-}
-
-// patchNodes returns each side's topology with the patches applied. At least one
-// side must have each node.
-func patchNodes(sides []*Version, patches []NodePatch) ([]topology.Topology, error) {
-	byName, found := map[string]NodePatch{}, map[string]bool{}
+// patchNodes returns each side's topology with the patches applied, whose nil fields
+// change nothing. At least one side must have each node.
+func patchNodes(sides []*Version, patches []api.NodePatch) ([]topology.Topology, error) {
+	byName, found := map[string]api.NodePatch{}, map[string]bool{}
 	for _, patch := range patches {
 		byName[patch.Name] = patch
 	}
@@ -44,7 +38,7 @@ func patchNodes(sides []*Version, patches []NodePatch) ([]topology.Topology, err
 }
 
 // passesAddress reports whether a patch gives a node an address that another has, on any side.
-func passesAddress(sides []*Version, patches []NodePatch) bool {
+func passesAddress(sides []*Version, patches []api.NodePatch) bool {
 	taken, held := map[string]bool{}, map[[2]string]bool{}
 	for _, side := range sides {
 		for _, node := range side.Lookup.Topology().Nodes {

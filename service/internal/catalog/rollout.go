@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"example.com/berth/api"
 	"example.com/berth/registry"
 	"example.com/berth/service/internal/admission"
 	"example.com/berth/service/placement"
@@ -49,7 +50,7 @@ func checkSides(from, to *placement.Lookup) error {
 }
 
 // Patch changes nodes of the active version, or of both sides of a rollout.
-func (c *Catalog) Patch(lease *admission.Lease, name string, patches []NodePatch, options WriteOptions) (registry.Set, error) {
+func (c *Catalog) Patch(lease *admission.Lease, name string, patches []api.NodePatch, options WriteOptions) (registry.Set, error) {
 	drafts := c.newDrafts(lease)
 	defer drafts.release()
 	edit := func(_ context.Context, set registry.Set) (map[int64]registry.Draft, error) {
@@ -63,7 +64,7 @@ func (c *Catalog) Patch(lease *admission.Lease, name string, patches []NodePatch
 }
 
 // patchSides adds the drafts for the active version or, in a rollout, for both sides.
-func (c *Catalog) patchSides(drafts *draftSet, set registry.Set, patches []NodePatch, options WriteOptions) error {
+func (c *Catalog) patchSides(drafts *draftSet, set registry.Set, patches []api.NodePatch, options WriteOptions) error {
 	var patched []*placement.Lookup
 	numbers, inRollout := []int64{set.Active}, set.Rollout.Open()
 	if inRollout {

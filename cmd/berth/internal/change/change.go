@@ -56,6 +56,12 @@ func (o Options) editsSomething() bool {
 	return !o.Edits.IsZero() || !o.Refs.Settings.IsZero() || o.Rebalance
 }
 
+// editsBeyondUp reports whether the options do more than mark nodes up.
+func (o Options) editsBeyondUp() bool {
+	o.Edits.Up = nil
+	return o.editsSomething()
+}
+
 // A change takes a set from its active version to another topology. Between two
 // REFs, it has no client and no set.
 type change struct {
@@ -146,4 +152,11 @@ func (c *change) revived() (names []string) {
 		}
 	}
 	return names
+}
+
+func (c *change) sides() scenario.Change {
+	if c.before == nil {
+		return scenario.Change{Before: scenario.Side{Set: c.set, Label: c.set}, After: c.after.Side}
+	}
+	return scenario.Change{Before: c.before.Side, After: c.after.Side, Range: c.Range}
 }

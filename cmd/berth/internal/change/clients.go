@@ -3,7 +3,6 @@ package change
 import (
 	"context"
 
-	"example.com/berth/api"
 	"example.com/berth/cmd/berth/internal/console"
 	"example.com/berth/cmd/berth/internal/remote"
 	"example.com/berth/cmd/berth/internal/render"
@@ -26,23 +25,4 @@ func Clients(ctx context.Context, con *console.Console, server remote.Server, se
 		return err
 	}
 	return con.Print(clients, render.Clients(set, clients))
-}
-
-// Protect turns a set's protection on or off.
-func Protect(ctx context.Context, con *console.Console, o Options, set string, on bool) error {
-	c, err := begin(ctx, con, o, set)
-	if err != nil {
-		return err
-	}
-	if err := c.checkExpect(); err != nil && c.record.Protected != on {
-		return err
-	}
-	reply, err := c.client.API.ProtectWithResponse(ctx, set, api.ProtectionRequest{Protected: on, Expect: &c.record.Revision, Comment: o.Comment})
-	switch {
-	case err != nil:
-		return c.failed(err)
-	case on:
-		return con.Done(reply.JSON200, "%s is protected, at revision %d. Moving its keys takes a rollout, or --at-once.", set, reply.JSON200.Revision)
-	}
-	return con.Done(reply.JSON200, "%s is not protected, at revision %d.", set, reply.JSON200.Revision)
 }

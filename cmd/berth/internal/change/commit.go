@@ -140,3 +140,22 @@ func Delete(ctx context.Context, con *console.Console, o Options, set string) er
 	}
 	return con.Done(nil, "%s is deleted.", set)
 }
+
+// Protect turns a set's protection on or off.
+func Protect(ctx context.Context, con *console.Console, o Options, set string, on bool) error {
+	c, err := begin(ctx, con, o, set)
+	if err != nil {
+		return err
+	}
+	if err := c.checkExpect(); err != nil && c.record.Protected != on {
+		return err
+	}
+	reply, err := c.client.API.ProtectWithResponse(ctx, set, api.ProtectionRequest{Protected: on, Expect: &c.record.Revision, Comment: o.Comment})
+	switch {
+	case err != nil:
+		return c.failed(err)
+	case on:
+		return con.Done(reply.JSON200, "%s is protected, at revision %d. Moving its keys takes a rollout, or --at-once.", set, reply.JSON200.Revision)
+	}
+	return con.Done(reply.JSON200, "%s is not protected, at revision %d.", set, reply.JSON200.Revision)
+}

@@ -64,7 +64,7 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string, node
 func (c *change) proposeMarks(ctx context.Context, nodes []string, down bool) error {
 	sides := []*ref.Ref{c.before}
 	if r := c.record.Rollout; r != nil {
-		other, err := c.stored(ctx, r.From+r.To-c.record.Active)
+		other, err := c.stored(ctx, r.Other(c.record.Active))
 		if err != nil {
 			return err
 		}

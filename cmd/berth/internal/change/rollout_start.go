@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"example.com/berth/api"
-	"example.com/berth/cmd/berth/internal/edit"
 	"example.com/berth/cmd/berth/internal/exit"
 	"example.com/berth/cmd/berth/internal/ref"
 	"example.com/berth/cmd/berth/internal/render"
@@ -24,7 +23,7 @@ func (r rollout) open(ctx context.Context, file string) error {
 	}
 	proposes := file != "" || r.To != 0 || r.editsSomething()
 	switch current := r.record.Rollout; {
-	case r.To != 0 && (file != "" || r.Rebalance || !r.Refs.Settings.IsZero() || !edit.List{Add: r.Edits.Add, Remove: r.Edits.Remove, Weight: r.Edits.Weight, Down: r.Edits.Down}.IsZero()):
+	case r.To != 0 && (file != "" || r.editsBeyondUp()):
 		return exit.Usagef("--to names a stored version, so only --up can change it")
 	case current == nil && !proposes:
 		return exit.Usagef("set %q has no rollout to resume; give a FILE, --to N, or a flag such as --add", r.set)
@@ -79,9 +78,7 @@ func (r rollout) start(ctx context.Context, file string) error {
 		}
 		request.To = &stored.Version
 	}
-	if up := append(r.revived(), r.Edits.Up...); len(up) > 0 {
-		request.Up = up
-	}
+	request.Up = append(r.revived(), r.Edits.Up...)
 	return r.wrote(r.client.SetRollout(ctx, r.set, request))
 }
 

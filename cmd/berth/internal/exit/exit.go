@@ -10,6 +10,7 @@ import (
 	"example.com/berth/api"
 	"example.com/berth/service/keyio"
 	"example.com/berth/service/preview"
+	"example.com/berth/service/scenario"
 )
 
 // Exit statuses. Pipelines rely on these numbers.
@@ -80,4 +81,12 @@ func Hint(err error, command string) string {
 		return "write the keys in base64, and add --base64"
 	}
 	return ""
+}
+
+// UnlessFits refuses a result in which a node overflows.
+func UnlessFits(fit *scenario.Fit) error {
+	if err := fit.Err(); err != nil {
+		return Errorf(Refused, "%w", err)
+	}
+	return nil
 }

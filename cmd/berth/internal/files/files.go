@@ -58,17 +58,6 @@ func (i interruptible) Read(b []byte) (int, error) {
 	}
 }
 
-// Same reports whether two paths lead to one regular file. The second may be
-// "-", for standard input.
-func Same(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	if b == "-" {
-		second, errSecond = os.Stdin.Stat()
-	}
-	return errFirst == nil && errSecond == nil && first.Mode().IsRegular() && os.SameFile(first, second)
-}
-
 // Write has fill write the file at path, which appears or is replaced only if
 // fill succeeds. A new one gets mode, less the umask. A pipe or a device cannot
 // be replaced, and is written in place.

@@ -29,10 +29,21 @@ func CheckOutput(flag, path string, others []string) error {
 	switch {
 	case path == "-":
 		return exit.Usagef("%s needs a file, not standard output", flag)
-	case path != "" && slices.ContainsFunc(others, func(other string) bool { return filepath.Clean(path) == filepath.Clean(other) || Same(path, other) }):
+	case path != "" && slices.ContainsFunc(others, func(other string) bool { return filepath.Clean(path) == filepath.Clean(other) || sameFile(path, other) }):
 		return exit.Usagef("%s would overwrite %s, which the command also uses", flag, path)
-	case Same(path, os.Stdout.Name()), Same(path, os.Stderr.Name()):
+	case sameFile(path, os.Stdout.Name()), sameFile(path, os.Stderr.Name()):
 		return exit.Usagef("%s would replace the file that the output goes to; give it one of its own", flag)
 	}
 	return nil
+}
+
+// sameFile reports whether two paths lead to one regular file. The second may be
+// "-", for standard input.
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	if b == "-" {
+		second, errSecond = os.Stdin.Stat()
+	}
+	return errFirst == nil && errSecond == nil && first.Mode().IsRegular() && os.SameFile(first, second)
 }

@@ -15,18 +15,9 @@ import (
 	"example.com/berth/service/scenario"
 )
 
-// LoadOptions say whose load to measure, and on which keys.
-type LoadOptions struct {
-	Options
-	// Keys are counted in place of calculating shares.
-	Keys console.KeyFile
-	// Capacity is 0 unless nodes are held to one.
-	Capacity scenario.Capacity
-}
-
 // Balance prints how evenly a REF spreads keys.
-func Balance(ctx context.Context, con *console.Console, o LoadOptions, name string) error {
-	r, err := o.resolve(ctx, con, name)
+func Balance(ctx context.Context, con *console.Console, o Options, name string) error {
+	r, err := resolveSized(ctx, con, o, name)
 	if err != nil {
 		return err
 	}
@@ -45,9 +36,7 @@ func Balance(ctx context.Context, con *console.Console, o LoadOptions, name stri
 	if err != nil {
 		return err
 	}
-	if o.Capacity > 0 {
-		result.Fit = o.Capacity.OfBalance(r.Side, result.Balance)
-	}
+	result.Fit = o.Capacity.OfBalance(r.Side, result.Balance)
 	if err := con.Print(result, render.Balance(r.Label, r.Topology(), result.Balance.Balance, result.Fit, con.All)); err != nil {
 		return err
 	}
@@ -55,8 +44,8 @@ func Balance(ctx context.Context, con *console.Console, o LoadOptions, name stri
 }
 
 // Outages prints what the loss of each node or zone of a REF would do.
-func Outages(ctx context.Context, con *console.Console, o LoadOptions, name string, by preview.Unit) error {
-	r, err := o.resolve(ctx, con, name)
+func Outages(ctx context.Context, con *console.Console, o Options, name string, by preview.Unit) error {
+	r, err := resolveSized(ctx, con, o, name)
 	if err != nil {
 		return err
 	}
@@ -75,23 +64,22 @@ func Outages(ctx context.Context, con *console.Console, o LoadOptions, name stri
 	if err != nil {
 		return err
 	}
-	if o.Capacity > 0 {
-		result.Fit = o.Capacity.OfOutages(r.Side, result.OutageReport)
-	}
+	result.Fit = o.Capacity.OfOutages(r.Side, result.OutageReport)
 	if err := con.Print(result, render.Outages(r.Label, r.Topology(), result.OutageReport.OutageReport, result.Fit, con.All)); err != nil {
 		return err
 	}
 	return exit.UnlessFits(result.Fit)
 }
 
-func (o LoadOptions) resolve(ctx context.Context, con *console.Console, name string) (*ref.Ref, error) {
+// resolveSized is resolve for a question of load, whose side may have the sizes of its partitions.
+func resolveSized(ctx context.Context, con *console.Console, o Options, name string) (*ref.Ref, error) {
 	if err := o.Keys.Check(o.Capacity > 0); err != nil {
 		return nil, err
 	}
 	if err := files.OneStdin(name, o.Keys.Path, o.Keys.PartitionSizes); err != nil {
 		return nil, err
 	}
-	r, err := resolve(ctx, con, o.Options, name)
+	r, err := resolve(ctx, con, o, name)
 	if err == nil {
 		r.Sizes, err = con.ReadSizes(ctx, o.Keys, r.Side)
 	}
@@ -99,7 +87,7 @@ func (o LoadOptions) resolve(ctx context.Context, con *console.Console, name str
 }
 
 // count refuses a file without keys, which would fit anywhere.
-func (o LoadOptions) count(ctx context.Context, con *console.Console, use func(keyio.Source) (*preview.KeyCount, error)) error {
+func (o Options) count(ctx context.Context, con *console.Console, use func(keyio.Source) (*preview.KeyCount, error)) error {
 	return con.ReadKeys(ctx, o.Keys, true, func(keys keyio.Source) error {
 		counted, err := use(keys)
 		if err == nil && counted.Total == 0 {

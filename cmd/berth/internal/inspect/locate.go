@@ -26,7 +26,10 @@ type Options struct {
 	Exclude ref.Exclusions
 	// Compare is a second REF to locate keys in.
 	Compare string
-	Keys    console.KeyFile
+	// Keys are located or, in a question of load, counted in place of calculating shares.
+	Keys console.KeyFile
+	// Capacity is 0 unless nodes are held to one.
+	Capacity scenario.Capacity
 }
 
 // Locate prints the owners of the given keys, or else of those in the key file or on standard input.

@@ -31,7 +31,7 @@ func (s Server) Connect() (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := api.Connect(s.URL, secret, api.WithHTTPClient(&http.Client{Transport: impatient{http.DefaultTransport}}))
+	client, err := api.Connect(s.URL, secret, api.WithHTTPClient(&http.Client{Transport: timeoutTransport{http.DefaultTransport}}))
 	if err != nil {
 		return nil, exit.Usagef("%w", err)
 	}

@@ -34,7 +34,7 @@ func TestASilentServerIsGivenUpOn(t *testing.T) {
 				}
 			}()
 			dial := func(context.Context, string, string) (net.Conn, error) { return near, nil }
-			client, start := http.Client{Transport: impatient{&http.Transport{DialContext: dial}}}, time.Now()
+			client, start := http.Client{Transport: timeoutTransport{&http.Transport{DialContext: dial}}}, time.Now()
 			response, err := client.Get("http://berth.test/sets")
 			if err == nil {
 				defer response.Body.Close()
