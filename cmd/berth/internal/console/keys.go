@@ -56,6 +56,9 @@ func (c *Console) ReadSizes(ctx context.Context, file KeyFile, side scenario.Sid
 		}
 		return nil
 	})
+	if err != nil && side.Table() == nil {
+		err = exit.WithHint(err, "for a file of keys and their sizes, write --keys FILE --sizes")
+	}
 	return sizes, err
 }
 

@@ -79,6 +79,9 @@ func (l layout) cells(text string) []string {
 	row := csv.NewReader(strings.NewReader(strings.TrimSpace(text)))
 	row.Comma, row.LazyQuotes, row.TrimLeadingSpace = rune(l.separator[0]), true, true
 	cells, _ := row.Read() // It takes any line but an empty one.
+	for i, cell := range cells {
+		cells[i] = strings.TrimRight(cell, " ")
+	}
 	return cells
 }
 

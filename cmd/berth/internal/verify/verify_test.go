@@ -30,8 +30,8 @@ var layouts = []string{
 	"a, k1\na ,k2\nb, x, \"y\"\n",
 	"k1      a\n k2      a \nx, \"y\"  b\n",
 	"time\tkey\tnode\tstatus\n1\tk1\ta\t200\n2\tk2\ta\n3\tx, \"y\"\tb\t200\n",
-	"Seen in May,,,\nHost,Request URI,Status,upstream_addr\nshop.test,k1,200,a\n,,,\nshop.test, k2, 200, a\nshop.test,\"x, \"\"y\"\"\",200,b\n",
-	"node;url;key\na;/1;k1\na;/2;k2\nb;/3;x, \"y\"\n",
+	"Seen in May,,,\nHost,Request URI,Status,upstream_addr\nshop.test,k1,200,a\n,,,\nshop.test, k2 , 200, a\nshop.test,\"x, \"\"y\"\"\",200,b\n",
+	"node;url;key;n\na;/1;k1\na;/2;k2\nb;/3; x, \"y\" ;1\n",
 	"status  key  node\n200  k1  a\n200  k2  a\n200  \"x, \"\"y\"\"\"  b\n",
 }
 
