@@ -39,7 +39,11 @@ func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
 		{nginxWith("$arg_id", "", "«|set $args id=1;»"), true},
 		{nginxWith("$binary_remote_addr", "«|real_ip_header X-Forwarded-For;»", ""), true},
 		{nginxWith("$remote_addr", "", "listen [::]:80 «|ipv6only=off»;"), true},
+		{nginxWith("$1", "", "location ~ ^/«u|v»/(.+) { }"), true},
+		{nginxWith("$server_name$request_uri", "", "server_name «a|b».test;"), true},
+		{nginxWith("$uri$slice_range", "", "slice «1m|2m»;"), true},
 
+		{nginxWith("$k", "", "server_name «a|b».test; location ~ ^/«u|v»/(.+) { } location ~ ^/(.+) { set $k $1; }"), false},
 		{nginxWith("$request_uri", "", "«|rewrite ^/old/(.*) /$1 last;»"), false},
 		{nginxWith("$uri", "", "«|rewrite ^/old /new permanent; set $other 1; gzip on;»"), false},
 		{nginxWith("$uri", "server { «|rewrite ^ /a; location / { proxy_pass http://u2; }» }", ""), false},
@@ -58,8 +62,15 @@ func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
 		{haproxyWith("hash req.cook(id)", "«|http-request lua.login»", ""), true},
 		{haproxyWith("source", "«|tcp-request content set-src req.hdr_ip(x)»", ""), true},
 		{haproxyWith("source", "bind :::81 «|v4v6»", ""), true},
+		{haproxyWith("uri", "bind :443 ssl crt a.pem alpn «|h2,»http/1.1", ""), true},
+		{haproxyWith("hash url,lower", "bind :81 «|proto h2»", ""), true},
+		{haproxyWith("hash path,concat(,txn.page)", "http-request set-var(txn.page) urlp(«p|q»)", ""), true},
+		{"global\nset-var proc.salt str(«a|b»)\n" + haproxyWith("hash path,concat(,proc.salt)", "", ""), true},
+		{haproxyWith("hdr(Forwarded)", "", "option forwarded «for|by»"), true},
 
 		{haproxyWith("source", "bind «:81|:82» accept-proxy", ""), false},
+		{haproxyWith("uri path-only", "bind :443 ssl crt a.pem alpn «|h2,»http/1.1", ""), false},
+		{haproxyWith("uri", "bind :443 ssl crt «a|h2».pem alpn h2 «|accept-proxy»", ""), false},
 		{haproxyWith("uri", "«|http-request set-header X-Path %[path]»\nacl a path «/a|/b»", ""), false},
 		{haproxyWith("uri", "frontend g\ndefault_backend other\n«|http-request set-path /a»", ""), false},
 	} {

@@ -12,7 +12,7 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 	sends, seen := map[*section]bool{}, map[*section]bool{}
 	var route []*section
 	for _, s := range c.sections {
-		sends[s] = sends[s.defaults] || slices.ContainsFunc(s.lines, func(l line) bool {
+		sends[s] = s.keyword == "global" || sends[s.defaults] || slices.ContainsFunc(s.lines, func(l line) bool {
 			return (l.keyword == "default_backend" || l.keyword == "use_backend") && (l.arg(0) == backend.arg(0) || strings.ContainsAny(l.arg(0), "%$"))
 		})
 		if sends[s] && s != backend && s.keyword != "defaults" {
@@ -27,11 +27,11 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 				header = statement{keyword: s.keyword, args: s.args[:min(1, len(s.args))]}
 			}
 			for _, l := range s.lines {
-				if label, sets := haproxySets(l.statement); len(sets) > 0 {
-					if l.keyword == "bind" {
-						l.args = []string{label} // Its address and certificates edit nothing.
-					}
-					edits = append(edits, edit{label, l.conditions.with(header).with(l.statement), sets, haproxyReads(l.args)})
+				around := l.conditions.with(header)
+				if l.keyword == "bind" {
+					edits = append(edits, bindEdits(around, l.args)...)
+				} else if label, sets := haproxySets(l.statement); len(sets) > 0 {
+					edits = append(edits, edit{label, around.with(l.statement), sets, haproxyReads(l.args)})
 				}
 			}
 		}
@@ -40,12 +40,29 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 }
 
 var (
-	haproxyRewrites = setOf(`normalize-uri replace-path replace-pathq set-path set-pathq set-query`)
-	haproxyHeaders  = setOf(`add-header set-header del-header replace-header replace-value`)
+	haproxyRewrites      = setOf(`normalize-uri replace-path replace-pathq set-path set-pathq set-query`)
+	haproxyHeaders       = setOf(`add-header set-header del-header replace-header replace-value`)
+	haproxyOptionHeaders = map[string]string{"forwardfor": "x-forwarded-for", "forwarded": "forwarded", "originalto": "x-original-to"}
 	// haproxyFetch matches a word that may be a fetch or an ACL, with its first argument.
 	haproxyFetch   = regexp.MustCompile(`([\w.:-]+(?:\([^,)]*)?|%ci\b|%H[UPQ]|%r\b)`)
 	haproxyURIPart = regexp.MustCompile(`^(path|url|uri$|base|query|capture\.req\.uri|%h|%r)`)
 )
+
+// bindEdits returns what a listener's options do to a request. Its address and certificates edit nothing.
+func bindEdits(around digest, words []string) (edits []edit) {
+	add := func(option, part string) {
+		edits = append(edits, edit{"bind " + option, around.with(statement{keyword: option}), []string{part}, nil})
+	}
+	for i, word := range words {
+		switch {
+		case word == "accept-proxy", word == "v4v6":
+			add(word, "src")
+		case i > 0 && slices.Contains([]string{"alpn", "npn", "proto"}, words[i-1]) && (strings.Contains(word, "h2") || strings.Contains(word, "h3")):
+			add("with HTTP/2 or 3", "target") // Those send a whole URL.
+		}
+	}
+	return edits
+}
 
 // haproxySets returns what a line sets, and a label for it.
 func haproxySets(s statement) (label string, parts []string) {
@@ -55,14 +72,11 @@ func haproxySets(s statement) (label string, parts []string) {
 		return "acl " + s.arg(0), []string{"acl " + strings.ToLower(s.arg(0))}
 	case "reqadd", "reqrep", "reqirep", "reqdel", "reqidel": // They edit lines of text, of which the first holds the URI.
 		return s.keyword, []string{"headers", "uri"}
-	case "bind":
-		words = slices.DeleteFunc(slices.Clone(words), func(word string) bool { return word != "accept-proxy" && word != "v4v6" })
-		if len(words) > 0 {
-			return "bind " + strings.Join(words, " "), []string{"src"}
-		}
+	case "set-var", "set-var-fmt": // in the global section
+		return s.keyword + " " + s.arg(0), []string{"var " + strings.ToLower(s.arg(0))}
 	case "option":
-		if s.arg(0) == "forwardfor" {
-			return "option forwardfor", []string{"hdr x-forwarded-for", "hdr " + strings.ToLower(s.arg(slices.Index(words, "header")+1))}
+		if header := haproxyOptionHeaders[s.arg(0)]; header != "" {
+			return "option " + s.arg(0), []string{"hdr " + header, "hdr " + strings.ToLower(s.arg(slices.Index(words, "header")+1))}
 		}
 	case "tcp-request":
 		return actionSets(statement{args: words[min(1, len(words)):]})
@@ -96,21 +110,22 @@ func actionSets(s statement) (label string, parts []string) {
 // haproxyReads returns the parts of a request, variables and ACLs that words may read.
 func haproxyReads(words []string) (parts []string) {
 	for _, call := range submatches(haproxyFetch, words) {
-		switch name, argument, _ := strings.Cut(call, "("); {
+		name, argument, _ := strings.Cut(call, "(")
+		switch {
 		case strings.Contains(name, "hdr"):
 			parts = append(parts, "headers", "hdr "+argument)
 		case strings.Contains(name, "cook"):
 			parts = append(parts, "headers", "hdr cookie")
-		case name == "var":
-			parts = append(parts, "var "+argument)
 		case name == "src", name == "source", name == "%ci":
 			parts = append(parts, "src")
 		case strings.HasPrefix(name, "base"):
 			parts = append(parts, "uri", "hdr host")
+		case name == "url", name == "uri" && !slices.Contains(words, "path-only"):
+			parts = append(parts, "uri", "target")
 		case haproxyURIPart.MatchString(name):
 			parts = append(parts, "uri")
 		}
-		parts = append(parts, "acl "+call)
+		parts = append(parts, "acl "+call, "var "+name, "var "+argument) // Converters such as concat take variables too.
 	}
 	return parts
 }

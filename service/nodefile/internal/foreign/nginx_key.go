@@ -47,7 +47,11 @@ func (c *nginxConfig) noteKey(d *draft, upstream string) {
 		passed := e.passes(c.top)
 		e.collect(c.top, digest{}, nil, !passed)
 		slices.SortFunc(e.tables, func(a, b edit) int { return bytes.Compare(a.sum[:], b.sum[:]) })
-		d.noteEdits(append(e.tables, e.rules...), partsRead(d.key))
+		reads := partsRead(d.key)
+		if numberedUse.MatchString(d.key) {
+			reads = append(reads, anyCapture)
+		}
+		d.noteEdits(append(e.tables, e.rules...), reads)
 		if !passed || e.incomplete {
 			d.assume(placement.NoOtherEdits)
 		}
@@ -148,10 +152,14 @@ var nginxParts = map[string]string{
 
 var (
 	variableUse  = regexp.MustCompile(`(?:\$\{?|ngx\.var\.)(\w+)`)
+	numberedUse  = regexp.MustCompile(`\$\d`)
 	namedCapture = regexp.MustCompile(`\(\?P?[<'](\w+)[>']`)
 	luaSets      = regexp.MustCompile(`ngx\.var\.(\w+)\s*=[^=]`)
 	redirects    = regexp.MustCompile(`^(redirect|permanent)$|^(https?://|\$scheme)`)
 )
+
+// anyCapture is what a key such as $1 reads, which any location's pattern may have set.
+const anyCapture = "(capture)"
 
 // partsRead returns the variables in words, and those that they are views of.
 func partsRead(words ...string) (parts []string) {
@@ -178,6 +186,12 @@ func partsSet(s statement) (label string, parts []string) {
 		return "", nil // The request goes no further.
 	case s.keyword == "rewrite", s.keyword == "try_files":
 		parts = append(parts, "uri", "args")
+	case s.keyword == "location" && strings.Contains(s.text(), "("):
+		parts = append(parts, anyCapture)
+	case s.keyword == "server_name":
+		parts = append(parts, "server_name")
+	case s.keyword == "slice":
+		parts = append(parts, "slice_range")
 	case s.keyword == "merge_slashes":
 		parts = append(parts, "uri")
 	case strings.Contains(s.keyword, "real_ip"), s.keyword == "listen" && slices.Contains(s.args, "ipv6only=off"):
