@@ -38,13 +38,11 @@ func readJSON(text string) (*draft, error) {
 	return d, r.explain(err)
 }
 
-// readStored reads the topology of a stored version, in which a node that is not down is up.
+// readStored reads the topology of a stored version.
 func readStored(version value) (d *draft, err error) {
 	err = version.each(func(name string, v value) (err error) {
 		if name == "topology" {
-			if d, err = newDraft(v); err == nil {
-				d.saysDown = slices.Repeat([]bool{true}, len(d.saysDown))
-			}
+			d, err = newDraft(v)
 		}
 		return err
 	})

@@ -249,7 +249,7 @@ func TestANodeStaysDownUntilAFileSaysOtherwise(t *testing.T) {
 		{"n.json", `["a", {"name": "b", "down": null}]`}:                   true,
 		{"n.json", `["a", {"name": "b", "down": false}]`}:                  false,
 		{"n.conf", "upstream u { hash $uri; server a; server b; }"}:        false,
-		{"n.json", `{"checksum": "c", "topology": {"nodes": ["a", "b"]}}`}: false,
+		{"n.json", `{"checksum": "c", "topology": {"nodes": ["a", "b"]}}`}: true,
 	} {
 		got, err := read(file.path, file.text, placement.Settings{}, base)
 		if err != nil || got.Nodes[0].Down || got.Nodes[1].Down != down {
