@@ -16,7 +16,7 @@ func TestTheCommandsMoveOddKeysAndLargeValues(t *testing.T) {
 	testkit.Program(t, "redis-cli")
 	old, fresh := newNode(t, "old"), newNode(t, "fresh")
 	w := &world{t: t, servers: []*berthtest.Server{berthtest.Start(t)}, copy: filepath.Join(examples, "copy.sh"), drop: filepath.Join(examples, "drop.sh")}
-	values := map[string]string{"large": "1:" + strings.Repeat("x", 300_000), ` "a\b", é `: "1:\x00\n\xff (nil)"}
+	values := map[string]string{"large": "1:" + strings.Repeat("x", 300_000), `"a\b", é`: "1:\x00\n\xff (nil)"}
 	for key, value := range values {
 		_, err := old.do(0, "SET", key, value)
 		must(t, err)
