@@ -2,6 +2,7 @@ package preview
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
@@ -87,12 +88,16 @@ func (p *pair) matchAddresses() {
 	for _, s := range []*side{&p.before, &p.after} {
 		for owner, node := range s.Topology().Nodes {
 			m := &s.members[owner+1]
-			if known, ok := machines[node.Address]; ok {
+			address := node.Address
+			if strings.HasPrefix(s.Topology().Algorithm, "nginx-") {
+				address = strings.TrimSuffix(address, ":80") // which nginx adds to one without a port
+			}
+			if known, ok := machines[address]; ok {
 				m.machine = known
 			} else if s == &p.after {
 				p.renew(m)
 			}
-			machines[node.Address] = m.machine
+			machines[address] = m.machine
 		}
 	}
 }

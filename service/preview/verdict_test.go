@@ -86,6 +86,20 @@ func TestAKeyMovesWhenItsMachineDoes(t *testing.T) {
 	}
 }
 
+func TestNginxsDefaultPortIsTheSameMachine(t *testing.T) {
+	upstream := func(server string) *placement.Lookup {
+		labels := map[string]string{topology.HashKeyLabel: "$uri"}
+		return compile(t, topology.Topology{Algorithm: "nginx-hash", Nodes: []topology.Node{{Name: server, Address: server, Labels: labels}}})
+	}
+	for server, want := range map[string]float64{"a.test:80": 0, "a.test:8080": 1} {
+		for _, d := range eachMethod(t, upstream("a.test"), upstream(server)) {
+			if d.Moved != want {
+				t.Errorf("%s: %+v", server, d)
+			}
+		}
+	}
+}
+
 func TestASampleDoesNotRefuseWithinItsMargin(t *testing.T) {
 	// One node replaces another, which takes half of the keys' copies and a quarter of all.
 	d := compare(t, lookup(t, "hrw", 2, "a b c d"), lookup(t, "hrw", 2, "a b c e"), 0)
