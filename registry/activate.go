@@ -86,7 +86,8 @@ func (r *Registry) Protect(ctx context.Context, name string, protected bool, opt
 			return w.unchanged(ctx, v)
 		}
 		kind := Unprotected
-		if v.Head.Protected = protected; protected {
+		v.Head.Protected = protected
+		if protected {
 			kind = Protected
 		}
 		return w.advance(ctx, v, kind, v.Head.Active)

@@ -58,7 +58,8 @@ func (n *namedNodes) write(w io.Writer) error {
 			if !n.named[side][i].Load() {
 				continue
 			}
-			if records = append(records, record{Node: &nodes[i]}); int(i) < len(ready) {
+			records = append(records, record{Node: &nodes[i]})
+			if int(i) < len(ready) {
 				records[len(records)-1].text = ready[i]
 			}
 		}

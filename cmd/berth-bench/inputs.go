@@ -117,7 +117,8 @@ func compile(t topology.Topology) *placement.Lookup { return must(placement.Comp
 func windows[K any](keys []K, size int) func() []K {
 	at := 0
 	return func() []K {
-		if at += size; at+size > len(keys) {
+		at += size
+		if at+size > len(keys) {
 			at = 0
 		}
 		return keys[at : at+size]

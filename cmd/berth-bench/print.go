@@ -41,7 +41,8 @@ func (b *bench) printFigure(r row, value float64) {
 }
 
 func (b *bench) print(l line) {
-	if b.printed++; b.printed == 1 {
+	b.printed++
+	if b.printed == 1 {
 		fmt.Fprintf(b.out, "%s, %d cores, %s, %s/%s, %s kernels.\n\n", strings.TrimSpace(cpuid.CPU.BrandName),
 			runtime.NumCPU(), runtime.Version(), runtime.GOOS, runtime.GOARCH, placement.Kernels())
 		b.printLine(line{"Row", "Case", "Berth", "Against", "Its time", "Ratio", "Target"})

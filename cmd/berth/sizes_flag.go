@@ -25,7 +25,8 @@ func (f *sizesFlag) IsBoolFlag() bool { return true }
 
 func (f *sizesFlag) Set(text string) error {
 	on, err := strconv.ParseBool(text)
-	if f.keys.Sizes, f.at = on, f.cmd.Flags().NArg(); err != nil {
+	f.keys.Sizes, f.at = on, f.cmd.Flags().NArg()
+	if err != nil {
 		f.keys.PartitionSizes = text // It was --sizes=FILE.
 	}
 	return nil

@@ -73,7 +73,8 @@ func (a *archiveReader) readLine() {
 	for a.line, a.err = a.line[:0], bufio.ErrBufferFull; errors.Is(a.err, bufio.ErrBufferFull); {
 		var piece []byte
 		piece, a.err = a.in.ReadSlice('\n')
-		if a.line = append(a.line, piece...); len(a.line) > kv.MaxValue+1024 {
+		a.line = append(a.line, piece...)
+		if len(a.line) > kv.MaxValue+1024 {
 			a.line, a.err = nil, fmt.Errorf("%w: line %d is longer than any record", ErrInvalid, a.number)
 		}
 	}

@@ -176,7 +176,8 @@ func (r *restorer) add(ctx context.Context, e kv.Entry) error {
 // send starts to commit the batch. It waits for a large one, so that memory holds few of those.
 func (r *restorer) send(ctx context.Context) error {
 	txn, large := kv.Txn{Put: r.batch}, r.bytes > kv.BatchBytes
-	if r.batch, r.bytes = nil, 0; len(txn.Put) > 0 {
+	r.batch, r.bytes = nil, 0
+	if len(txn.Put) > 0 {
 		r.sending.Go(func() error {
 			err := r.commit(ctx, txn)
 			r.failed.CompareAndSwap(false, err != nil)

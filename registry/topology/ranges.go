@@ -57,7 +57,8 @@ func (r Ranges) String() string {
 		if i > 0 {
 			text = append(text, ' ')
 		}
-		if text = strconv.AppendInt(text, int64(each.First), 10); each.Last > each.First {
+		text = strconv.AppendInt(text, int64(each.First), 10)
+		if each.Last > each.First {
 			text = strconv.AppendInt(append(text, '-'), int64(each.Last), 10)
 		}
 	}

@@ -66,7 +66,8 @@ func (f *Follower) acknowledge(ctx context.Context) error {
 	if problem == nil || problem.Type != api.Evicted {
 		return err
 	}
-	if err = ErrEvicted; problem.Field == "ticket" {
+	err = ErrEvicted
+	if problem.Field == "ticket" {
 		err = ErrNameTaken
 	}
 	f.ticket = ""

@@ -44,13 +44,15 @@ type jsonParser struct {
 }
 
 func (p *jsonParser) body() *Error {
-	if p.skipSpace(); !strings.HasPrefix(p.text[p.at:], "{") {
+	p.skipSpace()
+	if !strings.HasPrefix(p.text[p.at:], "{") {
 		return fault(ErrNotObject, `the body must be a JSON object such as {"keys": ["user:42"]}, not %s`, excerpt(p.text[p.at:]))
 	}
 	if err := p.sequence('{', '}', "an object", p.field); err != nil {
 		return err
 	}
-	if p.skipSpace(); p.at < len(p.text) {
+	p.skipSpace()
+	if p.at < len(p.text) {
 		return p.expected("the end of the body")
 	}
 	if _, err := p.list.decodeBase64(); err != nil {
@@ -158,7 +160,8 @@ func (p *jsonParser) proposal() *Error {
 
 // eat moves past white space, and past c if that comes next.
 func (p *jsonParser) eat(c byte) bool {
-	if p.skipSpace(); p.at == len(p.text) || p.text[p.at] != c {
+	p.skipSpace()
+	if p.at == len(p.text) || p.text[p.at] != c {
 		return false
 	}
 	p.at++

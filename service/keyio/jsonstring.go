@@ -130,12 +130,14 @@ func (p *jsonParser) str(out []byte, what string) ([]byte, *Error) {
 		if len(out)-start+mark-p.at > maxBase64Bytes {
 			return nil, tooLong()
 		}
-		if out, p.at = append(out, l.data[p.at:mark]...), mark; mark == len(l.data) || l.data[mark] < ' ' {
+		out, p.at = append(out, l.data[p.at:mark]...), mark
+		if mark == len(l.data) || l.data[mark] < ' ' {
 			return nil, p.expected("a closing quote (control characters must be escaped)")
 		}
 		switch c := l.data[mark]; c {
 		case '"':
-			if p.at++; !l.valid && !utf8.Valid(out[start:]) {
+			p.at++
+			if !l.valid && !utf8.Valid(out[start:]) {
 				return nil, notUTF8()
 			}
 			return out, nil

@@ -115,7 +115,8 @@ func (l *List) SpelledBytes(batches int) int {
 
 // Next implements [Source].
 func (l *List) Next(b *Batch, limit int) error {
-	if l.take(b, limit, false); l.next == len(l.spans) {
+	l.take(b, limit, false)
+	if l.next == len(l.spans) {
 		return io.EOF
 	}
 	return nil
@@ -137,7 +138,8 @@ func (l *List) take(b *Batch, limit int, copies bool) {
 	}
 	text, keys := b.Text, b.Spans
 	if l.format.Base64 {
-		if text, keys = l.decoded, l.keys[l.next:][:len(spans)]; copies {
+		text, keys = l.decoded, l.keys[l.next:][:len(spans)]
+		if copies {
 			text = cutOut(&b.copies[1], text, keys)
 		}
 	}

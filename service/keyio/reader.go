@@ -36,7 +36,8 @@ func (r *Reader) Next(b *Batch, limit int) error {
 		r.err = r.readBlock()
 	}
 	// Other goroutines work on the batch while the buffer is refilled.
-	if r.block.take(b, limit, true); len(b.Keys) == 0 {
+	r.block.take(b, limit, true)
+	if len(b.Keys) == 0 {
 		return r.err
 	}
 	if r.block.next == r.block.Len() && errors.Is(r.err, io.EOF) {

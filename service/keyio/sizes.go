@@ -50,7 +50,8 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 			return key, "", false, err
 		}
 	}
-	switch t.split(text, t.separator); {
+	t.split(text, t.separator)
+	switch {
 	case text == t.header || strings.Trim(text, separators+" ") == "":
 		return key, "", false, nil
 	case t.ifMore != nil:
@@ -68,7 +69,8 @@ func (t *sizeTable) row(line []byte, number int, sum int64) (key cell, size stri
 		return key, "", false, fault(nil, "%s has no key", excerpt(text))
 	}
 	name := text[key.start:key.end]
-	if t.ifLast = nil; sum > 0 && isTotal(name) && t.addsUp(name, size, number, sum) {
+	t.ifLast = nil
+	if sum > 0 && isTotal(name) && t.addsUp(name, size, number, sum) {
 		return key, "", false, nil
 	}
 	switch {
@@ -131,7 +133,8 @@ func (t *sizeTable) readHeader(text string) bool {
 // readFirstRow takes the key from the first column and the size from the second, or the other way round as du has them.
 func (t *sizeTable) readFirstRow(text string) *Error {
 	for _, separator := range []byte(separators) {
-		if t.split(text, separator); len(t.cells) < 2 {
+		t.split(text, separator)
+		if len(t.cells) < 2 {
 			continue
 		}
 		switch numbers := t.columns(text, isDigits); {

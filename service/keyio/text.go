@@ -103,7 +103,8 @@ func (l *List) splitLines(state *textState) error {
 		if err := l.addLine(start, plainEnd, end, state); err != nil {
 			return err.onLine(cmp.Or(err.Line, state.line))
 		}
-		if start = end + 1; strings.HasPrefix(text[end:], "\r\n") {
+		start = end + 1
+		if strings.HasPrefix(text[end:], "\r\n") {
 			start++
 		}
 	}

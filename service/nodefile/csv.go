@@ -59,13 +59,16 @@ func split(line string, separator rune) []string {
 func tooWide(text string, separator rune) int {
 	number, cells, quotes := 0, 0, 0
 	for line := range strings.Lines(text) {
-		if number++; quotes%2 == 0 {
-			if cells = 1; line[0] == '#' {
+		number++
+		if quotes%2 == 0 {
+			cells = 1
+			if line[0] == '#' {
 				continue
 			}
 		}
 		quotes += strings.Count(line, `"`)
-		if cells += strings.Count(line, string(separator)); cells > maxCells {
+		cells += strings.Count(line, string(separator))
+		if cells > maxCells {
 			return number
 		}
 	}

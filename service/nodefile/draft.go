@@ -32,7 +32,8 @@ func fieldsOf(object reflect.Type) map[string]reflect.Type {
 	fields := map[string]reflect.Type{}
 	for field := range object.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if fields[name] = field.Type; field.Type.Kind() == reflect.Pointer {
+		fields[name] = field.Type
+		if field.Type.Kind() == reflect.Pointer {
 			fields[name] = field.Type.Elem()
 		}
 	}

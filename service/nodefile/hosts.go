@@ -24,7 +24,8 @@ func ReadHosts(r io.Reader, name string) (Hosts, error) {
 		line, _, _ = strings.Cut(line, "#")
 		var address netip.Addr
 		for word := range strings.FieldsSeq(strings.ToLower(line)) {
-			if entries++; entries > maxEntries {
+			entries++
+			if entries > maxEntries {
 				return nil, &Error{name, number, fmt.Errorf("the file passes the limit of %d words here", maxEntries)}
 			}
 			if address.IsValid() {

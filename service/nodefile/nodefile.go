@@ -126,7 +126,8 @@ func decode(r io.Reader) (string, error) {
 func (f *File) parse(text string) error {
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+		number++
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			return errorf(number, "this is not UTF-8 text; save the file as UTF-8 (from a spreadsheet, as CSV UTF-8)")
 		}
 	}

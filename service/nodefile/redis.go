@@ -26,7 +26,8 @@ type clusterNode struct {
 func readCluster(text string) (topology.Topology, error) {
 	masters, replicas, number := map[string]clusterNode{}, map[string][]string{}, 0
 	for line := range strings.Lines(text) {
-		if number++; clusterAside.MatchString(line) {
+		number++
+		if clusterAside.MatchString(line) {
 			continue
 		}
 		node, err := parseClusterLine(number, line)
@@ -63,7 +64,8 @@ func parseClusterLine(number int, line string) (clusterNode, error) {
 		return clusterNode{}, errorf(number, "%.80q is not a whole line of CLUSTER NODES", strings.TrimSpace(line))
 	}
 	node, parts := clusterNode{id: words[0], flags: strings.Split(words[2], ","), master: words[3]}, strings.Split(words[1], ",")
-	if node.address, _, _ = strings.Cut(parts[0], "@"); slices.Contains(node.flags, "noaddr") {
+	node.address, _, _ = strings.Cut(parts[0], "@")
+	if slices.Contains(node.flags, "noaddr") {
 		node.address = node.id
 	}
 	if len(parts) > 1 {

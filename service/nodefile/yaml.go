@@ -107,7 +107,8 @@ func (r *yamlReader) fields(mapping *yaml.Node, seen map[string]int, depth int, 
 }
 
 func (r *yamlReader) spend(n *yaml.Node) error {
-	if r.visited += 1 + len(n.Content)/2; r.visited > 2*yamlfile.MaxEntries {
+	r.visited += 1 + len(n.Content)/2
+	if r.visited > 2*yamlfile.MaxEntries {
 		return errorf(n.Line, "aliases make the file grow past %d entries here", 2*yamlfile.MaxEntries)
 	}
 	return nil

@@ -77,7 +77,8 @@ func planRows(ctx context.Context, previous, next topology.Topology, rebalance b
 	if problem.Previous, err = carryOver(previous, next, numbers); err != nil {
 		return rows, err
 	}
-	if rows = problem.Previous; !keep {
+	rows = problem.Previous
+	if !keep {
 		if rows, err = planner.Plan(ctx, problem); err != nil {
 			return rows, err
 		}

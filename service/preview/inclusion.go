@@ -162,7 +162,8 @@ func (g *groups) combine(from, to int) []float64 {
 }
 
 func setNone(chances []float64) {
-	if clear(chances); len(chances) > 0 {
+	clear(chances)
+	if len(chances) > 0 {
 		chances[0] = 1
 	}
 }
@@ -180,7 +181,8 @@ func convolve(out, a, b []float64) {
 
 func addRunner(chances []float64, running float64) {
 	for k := len(chances) - 1; k >= 0; k-- {
-		if chances[k] *= running; k > 0 {
+		chances[k] *= running
+		if k > 0 {
 			chances[k] += chances[k-1] * (1 - running)
 		}
 	}

@@ -128,9 +128,10 @@ func (s Side) excluded(other Side, v Variant) ([]string, error) {
 	}
 	lost := map[string]bool{}
 	for _, zone := range v.ExcludeZones {
-		if lost[zone] = true; !known[zone] {
+		if !known[zone] {
 			return nil, topology.Errorf("exclude_zone", "cannot exclude %.80q: no node is in a zone of that name", zone)
 		}
+		lost[zone] = true
 	}
 	for _, node := range s.Topology().Nodes {
 		if lost[node.Zone] {

@@ -27,7 +27,8 @@ func Cork(ctx context.Context, write func() error) error {
 	defer corks.Put(held)
 	*held, c.corked = (*held)[:0], held
 	err := write()
-	if c.corked = nil; err == nil {
+	c.corked = nil
+	if err == nil {
 		_, err = c.Conn.Write(*held)
 	}
 	return err

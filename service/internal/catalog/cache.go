@@ -135,7 +135,8 @@ func (c *cache) hold(v *Version) {
 }
 
 func (c *cache) release(v *Version) {
-	if v.pins--; v.pins == 0 {
+	v.pins--
+	if v.pins == 0 {
 		v.idle = c.idle.PushBack(v)
 	}
 }

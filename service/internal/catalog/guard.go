@@ -34,7 +34,8 @@ func (c *Catalog) guarded(lease *admission.Lease, options WriteOptions, draft *p
 func (c *Catalog) checked(lease *admission.Lease, options WriteOptions, draft func() *placement.Lookup, check func(registry.Set, *placement.Lookup) error) registry.WriteOptions {
 	previews := 0
 	guard := func(_ context.Context, set registry.Set, to registry.Summary) error {
-		if previews++; options.MaxMoved != nil && previews > maxPreviews {
+		previews++
+		if options.MaxMoved != nil && previews > maxPreviews {
 			return fmt.Errorf("%w: set %q changed %d times while the move budget was being checked; try again once it has settled", registry.ErrStale, set.Name, maxPreviews)
 		}
 		next := draft()

@@ -49,7 +49,8 @@ func (c *Catalog) planAndPut(lease *admission.Lease, name string, t topology.Top
 	if t, err = Plan(lease, previous, t, options.Rebalance); err != nil {
 		return registry.Stored{}, err
 	}
-	if options.Rebalance = false; options.Expect == nil {
+	options.Rebalance = false
+	if options.Expect == nil {
 		options.Expect = &set.Revision
 	}
 	return c.Put(lease, name, t, activate, options)

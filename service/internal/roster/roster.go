@@ -85,7 +85,8 @@ func records(nodes []topology.Node) (records [][]byte) {
 			break
 		}
 		record, err := json.Marshal(&nodes[i], json.Deterministic(true))
-		if room -= cap(record) + 24; err != nil || room < 0 {
+		room -= cap(record) + 24
+		if err != nil || room < 0 {
 			break
 		}
 		records = append(records, record)

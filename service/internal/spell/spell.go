@@ -15,7 +15,8 @@ const hexDigits = "0123456789abcdef"
 func AppendEscaped(out, s []byte) []byte {
 	for {
 		i := SkipPlain(s, 0)
-		if out = AppendShort(out, s[:i]); i == len(s) {
+		out = AppendShort(out, s[:i])
+		if i == len(s) {
 			return out
 		}
 		switch {

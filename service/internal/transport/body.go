@@ -74,7 +74,8 @@ func (r *Request) ReadBody(buffer []byte) ([]byte, error) {
 		if err := r.Lease.TakePart(int64(room-taken), int64(later)); err != nil {
 			return nil, err
 		}
-		if taken = room; cap(body) < room {
+		taken = room
+		if cap(body) < room {
 			body = append(make([]byte, 0, room), body...)
 		}
 		for len(body) < room {

@@ -50,7 +50,8 @@ func Mark(ctx context.Context, con *console.Console, o Options, set string, node
 	if err != nil {
 		return c.failed(err)
 	}
-	if c.record = reply.JSON200; c.record.Rollout != nil {
+	c.record = reply.JSON200
+	if c.record.Rollout != nil {
 		con.Note("%s", render.State(c.record))
 	}
 	if active, err = c.client.Version(ctx, set, c.record.Active); err != nil {
@@ -86,7 +87,8 @@ func (c *change) proposeMarks(ctx context.Context, nodes []string, down bool) er
 			break
 		}
 		after, err := ref.Compile("proposal", t)
-		if c.before, c.after = side, after; err != nil || !c.changesNothing() {
+		c.before, c.after = side, after
+		if err != nil || !c.changesNothing() {
 			return err
 		}
 	}

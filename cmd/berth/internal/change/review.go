@@ -37,7 +37,8 @@ func Plan(ctx context.Context, con *console.Console, o Options, set, file string
 	if err != nil {
 		return err
 	}
-	if c.Peak = c.Step > 0 || c.record.Protected && !c.AtOnce; c.record.Rollout != nil {
+	c.Peak = c.Step > 0 || c.record.Protected && !c.AtOnce
+	if c.record.Rollout != nil {
 		con.Note("%s", render.State(c.record))
 	}
 	if err := c.planSteps(ctx); err != nil {

@@ -180,8 +180,9 @@ func (r rollout) cleanUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	sides.Range = preview.Everything
 	// The command always drops what its FROM has and its TO lacks, so one serves for both.
-	if sides.Range = preview.Everything; r.record.Rollout.Phase == scenario.Aborted {
+	if r.record.Rollout.Phase == scenario.Aborted {
 		sides.Before, sides.After = sides.After, sides.Before
 	}
 	if err := r.settle(ctx); err != nil {

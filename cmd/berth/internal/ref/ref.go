@@ -207,7 +207,8 @@ func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...st
 			return nil, err
 		}
 		if err := file.Contradicts(r.Settings); err != nil {
-			if overruled = append(overruled, err); len(overruled) == len(paths) {
+			overruled = append(overruled, err)
+			if len(overruled) == len(paths) {
 				return nil, err
 			}
 		}
@@ -215,7 +216,8 @@ func (r Resolver) Files(ctx context.Context, base topology.Topology, paths ...st
 		if err != nil {
 			return nil, err
 		}
-		if refs = append(refs, compiled); compiled.Table() != nil {
+		refs = append(refs, compiled)
+		if compiled.Table() != nil {
 			base = compiled.Topology()
 		}
 	}

@@ -41,9 +41,10 @@ func (c Config) service(stderr io.Writer) (config service.Config, err error) {
 	if config.Memory, err = memorySize(c.Memory, memlimit.FromCgroup); err != nil {
 		return config, err
 	}
-	if config.KeepVersions = c.KeepVersions; c.KeepVersions < 0 {
+	if c.KeepVersions < 0 {
 		return config, exit.Usagef("--keep-versions is %d; give at least 1, or 0 to keep all", c.KeepVersions)
 	}
+	config.KeepVersions = c.KeepVersions
 	if config.Log, err = c.logger(stderr); err != nil {
 		return config, err
 	}

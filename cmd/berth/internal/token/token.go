@@ -28,7 +28,8 @@ func (s Source) Read() (string, error) {
 		if err != nil {
 			return "", fmt.Errorf("reading --%s-file: %w", s.Flag, err)
 		}
-		if token, source = strings.TrimSpace(string(bom.Decode(text))), s.File; token == "" {
+		token, source = strings.TrimSpace(string(bom.Decode(text))), s.File
+		if token == "" {
 			return "", fmt.Errorf("%s is empty; it should hold the token", s.File)
 		}
 	}

@@ -43,7 +43,8 @@ func findFits(ctx context.Context, t topology.Topology, sample []pair) (fits []F
 	const maxFits, maxCompiledBytes = 3, 512 << 20
 	var compiled int64
 	for a := range alternatives(t, sample) {
-		if compiled += placement.Footprint(t); compiled > maxCompiledBytes || len(fits) == maxFits || ctx.Err() != nil {
+		compiled += placement.Footprint(t)
+		if compiled > maxCompiledBytes || len(fits) == maxFits || ctx.Err() != nil {
 			break
 		}
 		if a.fits(sample) {
@@ -85,7 +86,8 @@ func withOption(t topology.Topology, name string, value any) topology.Topology {
 	options := topology.Options{}
 	maps.Copy(options, t.Options)
 	t.Options = options
-	if t.Options[name] = value; value == nil {
+	t.Options[name] = value
+	if value == nil {
 		delete(t.Options, name)
 	}
 	return t
@@ -145,7 +147,8 @@ func otherStates(t topology.Topology, sample []pair) []alternative {
 	t = t.Clone()
 	var changes []string
 	for i, node := range t.Nodes {
-		if t.Nodes[i].Down = !seen[int32(i)]; node.Down && seen[int32(i)] {
+		t.Nodes[i].Down = !seen[int32(i)]
+		if node.Down && seen[int32(i)] {
 			changes = append(changes, node.Name+" was up")
 		} else if node.Live() && !seen[int32(i)] {
 			changes = append(changes, node.Name+" was down (--exclude)")

@@ -67,7 +67,8 @@ func Check(ctx context.Context, lookup *placement.Lookup, r io.Reader) (Report, 
 			break
 		}
 	}
-	if c.report.Hashing = placement.HashingOf(lookup.Topology()); len(c.wrong) > 0 {
+	c.report.Hashing = placement.HashingOf(lookup.Topology())
+	if len(c.wrong) > 0 {
 		c.report.Fits = findFits(ctx, lookup.Topology(), slices.Concat(c.right, c.wrong))
 	}
 	return c.report, ctx.Err()
@@ -146,11 +147,13 @@ func (c *checker) count(p pair, owners []int32) {
 	case observed == nil && (p.node == "" || p.node == "-"):
 		c.report.NotObserved++
 	case slices.ContainsFunc(owners, func(owner int32) bool { return slices.Contains(observed, owner) }):
-		if c.report.Right++; len(c.right) < samplePairs {
+		c.report.Right++
+		if len(c.right) < samplePairs {
 			c.right = append(c.right, p)
 		}
 	default:
-		if c.report.Wrong++; observed == nil {
+		c.report.Wrong++
+		if observed == nil {
 			c.report.UnknownNode++
 		} else if len(c.wrong) < samplePairs {
 			c.wrong = append(c.wrong, p)

@@ -32,7 +32,8 @@ func (d *draft) add(at position, node topology.Node) {
 func (d *draft) numberRepeats() {
 	uses := map[string]int{}
 	for i, node := range d.Nodes {
-		if uses[node.Name]++; uses[node.Name] > 1 {
+		uses[node.Name]++
+		if uses[node.Name] > 1 {
 			d.Nodes[i].Name = fmt.Sprintf("%s#%d", node.Name, uses[node.Name])
 		}
 	}
@@ -61,7 +62,8 @@ func (d *draft) finish(at position) (topology.Topology, error) {
 	if len(d.key) > maxKeyBytes {
 		return topology.Topology{}, at.errorf("the expression that is hashed is over the limit of %d bytes", maxKeyBytes)
 	}
-	if d.Replicas = 1; d.Options == nil {
+	d.Replicas = 1
+	if d.Options == nil {
 		d.Options = topology.Options{} // It inherits none.
 	}
 	for i, node := range d.Nodes {

@@ -56,7 +56,8 @@ func (d *draft) noteEdits(edits []edit, reads []string) {
 			}
 		}
 	}
-	if d.edits = topology.NoEdits; labels != nil {
+	d.edits = topology.NoEdits
+	if labels != nil {
 		d.edits = fmt.Sprintf("%s (%.6x)", strings.Join(labels, ", "), sum.Sum(nil))
 		d.assume(placement.ExactKeys)
 	}

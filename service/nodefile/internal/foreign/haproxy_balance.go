@@ -53,7 +53,8 @@ func (b *backend) readHashType() error {
 	if function == "" { // Then only map-based goes without avalanche. A lone "avalanche" is from 1.4.
 		function, avalanche = "sdbm", kind != "map-based"
 	}
-	if b.Algorithm = "haproxy-map"; kind == "consistent" {
+	b.Algorithm = "haproxy-map"
+	if kind == "consistent" {
 		b.Algorithm = "haproxy-consistent"
 	}
 	b.setOption("hash", function)

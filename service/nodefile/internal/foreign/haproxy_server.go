@@ -86,7 +86,8 @@ func (c *haproxyConfig) serversOf(s *section) (*serverList, error) {
 func (s *haproxyServer) set(at position, args []string) error {
 	for len(args) > 0 {
 		name, _, _ := strings.Cut(args[0], "(")
-		if args = args[1:]; s.setFlag(name) {
+		args = args[1:]
+		if s.setFlag(name) {
 			continue
 		}
 		if len(args) == 0 {

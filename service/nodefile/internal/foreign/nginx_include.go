@@ -86,7 +86,8 @@ func (in *includer) load(d *directive) error {
 }
 
 func (in *includer) charge(d *directive, words, bytes int) error {
-	if in.bytes += bytes; in.bytes > MaxBytes {
+	in.bytes += bytes
+	if in.bytes > MaxBytes {
 		return d.errorf("with its includes, the configuration is over the limit of %d MiB", MaxBytes>>20)
 	}
 	return in.spend(d.position, words)

@@ -126,7 +126,8 @@ func (l *nginxLexer) word() (string, error) {
 	if l.rest == "" {
 		return "", at.errorf("the quote %s is never closed", quote)
 	}
-	if l.take(1); l.rest != "" && !strings.ContainsAny(l.rest[:1], nginxSpace+";{)") {
+	l.take(1)
+	if l.rest != "" && !strings.ContainsAny(l.rest[:1], nginxSpace+";{)") {
 		return "", at.errorf("%.1q cannot follow the closing quote on line %d; is a quote or a space missing?", l.rest, l.line)
 	}
 	return nginxEscapes.Replace(word), nil
@@ -142,7 +143,8 @@ func wordEnd(text, ends string) int {
 		case strings.IndexByte(ends, c) >= 0:
 			return i
 		}
-		if variable = text[i] == '$'; text[i] == '\\' {
+		variable = text[i] == '$'
+		if text[i] == '\\' {
 			i++
 		}
 	}
@@ -173,7 +175,8 @@ func (l *nginxLexer) lua(d *directive) error {
 		case text[token[0]] == '{':
 			depth++
 		case text[token[0]] == '}':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				d.args = append(d.args, l.take(at)[:at-1])
 				return nil
 			}

@@ -174,7 +174,8 @@ func (u *upstream) resolve(hosts Hosts) error {
 		for _, address := range hosts[strings.ToLower(host)] {
 			addresses = append(addresses, net.JoinHostPort(address.String(), cmp.Or(port, "80")))
 		}
-		if count += max(1, len(addresses)); count > topology.MaxNodes {
+		count += max(1, len(addresses))
+		if count > topology.MaxNodes {
 			return positions[i].errorf("the upstream passes the limit of %d servers here", topology.MaxNodes)
 		}
 		if len(addresses) > 1 && u.Algorithm != "nginx-consistent" {

@@ -66,7 +66,8 @@ const maxWords = 1_000_000
 type budget struct{ words int }
 
 func (b *budget) spend(at position, words int) error {
-	if b.words += words; b.words > maxWords {
+	b.words += words
+	if b.words > maxWords {
 		return at.errorf("the configuration passes the limit of %d words here", maxWords)
 	}
 	return nil

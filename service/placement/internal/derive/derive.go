@@ -71,7 +71,8 @@ func Parse(text string) (steps Steps, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if steps = append(steps, step); len(steps) > maxSteps {
+		steps = append(steps, step)
+		if len(steps) > maxSteps {
 			return nil, fmt.Errorf("there are more than %d steps", maxSteps)
 		}
 	}

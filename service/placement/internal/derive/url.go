@@ -33,7 +33,8 @@ func noQuery(key string) string {
 func depth(key string, n int) string {
 	for i := range len(key) {
 		if key[i] == '/' {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return key[:i]
 			}
 		}

@@ -47,7 +47,8 @@ func (info Info) Fill(given topology.Options) (topology.Options, error) {
 		names = append(names, option.Name)
 		value, isGiven := given[option.Name]
 		if !isGiven {
-			if value = option.Default; option.DefaultFor != nil {
+			value = option.Default
+			if option.DefaultFor != nil {
 				value = option.DefaultFor(given)
 			}
 			if value == nil {

@@ -155,7 +155,8 @@ func (s *standIns) name(node int32) {
 func (s *standIns) rank(partition int, lost int32) []int32 {
 	if s.ranked != partition {
 		s.ranked, s.key = partition, strconv.Itoa(partition)
-		if s.ranker.Locate(s.ranking, []string{s.key}); len(s.ranking) >= len(s.zones.Zones) {
+		s.ranker.Locate(s.ranking, []string{s.key})
+		if len(s.ranking) >= len(s.zones.Zones) {
 			s.sort(s.ranking) // With several from one zone, they come by round.
 		}
 	}

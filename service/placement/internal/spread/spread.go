@@ -136,7 +136,8 @@ func (p *Picker) Offer(node int32) (done bool) {
 	p.next[round]++
 	p.round[zone]++
 	p.taken[node] = true
-	if p.ranked = append(p.ranked, node); len(p.ranked) < len(p.owners) {
+	p.ranked = append(p.ranked, node)
+	if len(p.ranked) < len(p.owners) {
 		return false
 	}
 	for _, owner := range p.owners {
