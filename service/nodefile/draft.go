@@ -141,8 +141,8 @@ func (d *draft) unknown(name string, v value) error {
 
 // telltales holds fields by which other tools' output is known.
 var telltales = map[string][]string{
-	"Kubernetes": {"apiVersion", "metadata"},
-	"Consul":     {"Datacenter", "ServiceID", "TaggedAddresses", "CreateIndex"},
+	"Kubernetes": {"apiVersion", "metadata", "items"},
+	"Consul":     {"Datacenter", "ServiceID", "TaggedAddresses", "CreateIndex", "Checks"},
 	"Terraform":  {"terraform_version", "format_version", "sensitive"},
 }
 

@@ -119,6 +119,8 @@ func readNames(text string, visit visitor) error {
 		case prose(name) || strings.ContainsAny(name, ",;|=\t\""):
 			return errorf(number, `%.80q is not one plain name, and the file has no header with a "name" column; `+
 				`add one, such as "name,weight", or put # before a remark`, name)
+		case first && name == "null":
+			return errorf(number, `null is what jq prints for a field that is missing; if it is a node, make the first line "name"`)
 		case first && heading.MatchString(name):
 			return errorf(number, `%q may be a heading or a node; make the first line "name"`, name)
 		}
