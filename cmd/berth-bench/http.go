@@ -115,21 +115,23 @@ func onOneCore() []string {
 	return []string{"env", "GOMAXPROCS=1"}
 }
 
+// store stores a set's next version.
+func (s *server) store(set string, t topology.Topology) {
+	s.send(1, request(http.MethodPost, "/sets/"+set+"/versions", string(must(json.Marshal(t)))))
+}
+
 // storeVersions makes the set cache: 100 nodes, and 101 in version 2.
 func storeVersions(s *server) {
 	for _, n := range []int{100, 101} {
-		s.send(1, request(http.MethodPost, "/sets/cache/versions", string(must(json.Marshal(cluster("hrw", n))))))
+		s.store("cache", cluster("hrw", n))
 	}
 }
 
 // storeOtherSets makes the set table, and the set moving, which is halfway from 100 nodes to 120.
 func storeOtherSets(s *server) {
-	store := func(set string, t topology.Topology) {
-		s.send(1, request(http.MethodPost, "/sets/"+set+"/versions", string(must(json.Marshal(t)))))
-	}
-	store("table", cluster("partitioned", 100))
-	store("moving", cluster("hrw", 100))
-	store("moving", cluster("hrw", 120))
+	s.store("table", cluster("partitioned", 100))
+	s.store("moving", cluster("hrw", 100))
+	s.store("moving", cluster("hrw", 120))
 	for _, step := range []string{`{"to": 2}`, `{"progress": 0.5}`} {
 		s.send(1, request(http.MethodPut, "/sets/moving/rollout", step))
 	}

@@ -68,7 +68,7 @@ func outageRequestRows(b *bench, started func() *server) {
 			b.race(c.row(method+" /outages"), func() (_, _ contestant) {
 				s, set := started(), fmt.Sprint("outages-", i)
 				s.hangUp()
-				s.send(1, request(http.MethodPost, "/sets/"+set+"/versions", c.json()))
+				s.store(set, c.Topology)
 				asking := func(name, path string) contestant {
 					ask := request(method, path+set, "")
 					if method == http.MethodPost {

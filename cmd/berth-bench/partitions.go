@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -67,7 +65,7 @@ func partitionHTTPRows(b *bench, servers func() (berth, usual *server)) {
 		b.race(r, func() (_, _ contestant) {
 			berth, usual := servers()
 			set, t := fmt.Sprint("table-", n), cluster("partitioned", n, func(t *topology.Topology) { t.Options = topology.Options{"partitions": 65_536} })
-			berth.send(1, request(http.MethodPost, "/sets/"+set+"/versions", string(must(json.Marshal(t)))))
+			berth.store(set, t)
 			return loading("Berth", berth, 1000, posting("/locate?set="+set, nil)), loading("the usual service, 100 nodes", usual, 1000, posting(locatePath, nil))
 		})
 	}
