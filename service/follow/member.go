@@ -33,11 +33,12 @@ func (f *Follower) stay(ctx context.Context) {
 		}
 		f.report(&f.memberFailure, err)
 		pause := waitSeconds * time.Second
-		if errors.Is(err, ErrNameTaken) {
+		switch {
+		case errors.Is(err, ErrNameTaken):
 			return
-		} else if err != nil {
+		case err != nil:
 			pause = pauses.NextBackOff()
-		} else {
+		default:
 			pauses.Reset()
 		}
 		select {

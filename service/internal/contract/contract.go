@@ -6,7 +6,6 @@ package contract
 import (
 	"cmp"
 	"net/http"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -34,9 +33,8 @@ func Routes(h Handlers) (routes []Route) {
 	for name, call := range bind(h) {
 		op := operations()[name]
 		method, path, _ := strings.Cut(name, " ")
-		routes = append(routes, Route{op.ID, method, path, op.role(), func(r *transport.Request) error {
-			r.Query = url.Values{}
-			if err := op.parseQuery(r.URL.RawQuery, r.Query); err != nil {
+		routes = append(routes, Route{op.ID, method, path, op.role(), func(r *transport.Request) (err error) {
+			if r.Query, err = op.parseQuery(r.URL.RawQuery); err != nil {
 				return err
 			}
 			if method == http.MethodGet && r.ContentLength != 0 && operations()["POST "+path] != nil {

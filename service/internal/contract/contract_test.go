@@ -55,8 +55,8 @@ func FuzzQueryAgreesWithTheLibrary(f *testing.F) {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		query := url.Values{}
-		if operations()["GET /locate"].parseQuery(raw, query) != nil {
+		query, err := operations()["GET /locate"].parseQuery(raw)
+		if err != nil {
 			return
 		}
 		if want, err := url.ParseQuery(raw); err != nil || !maps.EqualFunc(query, want, slices.Equal) {

@@ -17,34 +17,35 @@ import (
 
 const maxParameters = 10_000
 
-// parseQuery fills in query. If it succeeds, each value is of a known parameter,
+// parseQuery returns a query in which each value is of a known parameter,
 // is of its type and within its range, and is repeated only if that is a list;
 // and no required one is missing.
-func (op *operation) parseQuery(raw string, query url.Values) error {
+func (op *operation) parseQuery(raw string) (url.Values, error) {
 	switch {
 	case strings.Count(raw, "&") >= maxParameters:
-		return problem.New(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
+		return nil, problem.New(api.TooLarge, "", "the query has more than the limit of %d parameters; send many keys in the body of a POST", maxParameters)
 	case strings.Contains(raw, ";"): // Some programs take it for &.
-		return problem.Invalid("", "the query has a semicolon; write it as %%3B")
+		return nil, problem.Invalid("", "the query has a semicolon; write it as %%3B")
 	}
+	query := url.Values{}
 	for pair := range strings.FieldsFuncSeq(raw, func(r rune) bool { return r == '&' }) {
 		name, value, _ := strings.Cut(pair, "=")
 		name, nameErr := url.QueryUnescape(name)
 		value, valueErr := url.QueryUnescape(value)
 		if err := cmp.Or(nameErr, valueErr); err != nil {
-			return problem.Invalid("", "the query has an %v; write %% as %%25", err)
+			return nil, problem.Invalid("", "the query has an %v; write %% as %%25", err)
 		}
 		query.Add(name, value)
 		if err := op.check(name, query[name]); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	for i := range op.Parameters {
 		if p := &op.Parameters[i]; p.Required && !query.Has(p.Name) {
-			return problem.Invalid(p.Name, "the parameter %s is missing; add it to the query", p.Name)
+			return nil, problem.Invalid(p.Name, "the parameter %s is missing; add it to the query", p.Name)
 		}
 	}
-	return nil
+	return query, nil
 }
 
 func (op *operation) check(name string, values []string) error {
