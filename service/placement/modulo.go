@@ -23,14 +23,9 @@ var modulo = &engine.Algorithm{
 		},
 		Limits: engine.Limits{MaxNodes: topology.MaxNodes, MaxReplicas: 1, MaxWeight: topology.MaxWeight, Down: true},
 	},
-	Check: checkModulo,
-	Build: buildModulo,
-	Deciding: func(t topology.Topology, _ engine.Engine) (nodes []topology.Node) {
-		for _, i := range engine.Live(t) {
-			nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name})
-		}
-		return nodes
-	},
+	Check:    checkModulo,
+	Build:    buildModulo,
+	Deciding: engine.LiveInOrder,
 }
 
 func checkModulo(t topology.Topology) error {

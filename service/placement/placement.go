@@ -5,6 +5,10 @@
 // gives the same owners in every release, on every CPU and by every code path;
 // a better rule gets a new name. docs/placement.md spells them out.
 //
+// An application needs just Compile and the Lookup's Owner, Nodes or Locate, with
+// [Plan] for a table of partitions and [Shift] for a rollout. [Shape], [Table] and
+// [Heirs] let package preview calculate, and [Cost] lets a server share its memory.
+//
 // Every error about a topology is a [*topology.Error].
 package placement
 

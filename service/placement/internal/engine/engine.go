@@ -163,3 +163,11 @@ func LiveByName(t topology.Topology, _ Engine) []topology.Node {
 	}
 	return nodes
 }
+
+// LiveInOrder returns just the name of each live node, in list order.
+func LiveInOrder(t topology.Topology, _ Engine) (nodes []topology.Node) {
+	for _, i := range Live(t) {
+		nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name})
+	}
+	return nodes
+}

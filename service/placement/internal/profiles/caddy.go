@@ -31,14 +31,11 @@ var caddy = deriving(&engine.Algorithm{
 func caddyUsesFNV(options topology.Options) bool { return options.Text("hash") == "fnv1a_32" }
 
 // caddyDeciding keeps the order for FNV, whose 32-bit scores can tie. The first listed then wins.
-func caddyDeciding(t topology.Topology, e engine.Engine) (nodes []topology.Node) {
-	if !caddyUsesFNV(t.Options) {
-		return engine.LiveByName(t, e)
+func caddyDeciding(t topology.Topology, e engine.Engine) []topology.Node {
+	if caddyUsesFNV(t.Options) {
+		return engine.LiveInOrder(t, e)
 	}
-	for _, i := range engine.Live(t) {
-		nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name})
-	}
-	return nodes
+	return engine.LiveByName(t, e)
 }
 
 // upstreams gives each key to the live node of the highest score.

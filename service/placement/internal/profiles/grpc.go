@@ -41,15 +41,14 @@ func checkGRPC(t topology.Topology) error {
 
 func buildGRPC(ctx context.Context, t topology.Topology, heirs bool) engine.Engine {
 	total, smallest := totalWeight(t), 1.0
-	all := make([]int32, len(t.Nodes))
-	for i, node := range t.Nodes {
-		all[i], smallest = int32(i), min(smallest, node.EffectiveWeight()/total)
+	for _, node := range t.Nodes {
+		smallest = min(smallest, node.EffectiveWeight()/total)
 	}
 	least := min(t.Options.Number("min_ring_size"), grpcCap)
 	scale := min(math.Ceil(smallest*least)/smallest, t.Options.Number("max_ring_size"), grpcCap)
 
 	points, target := arcs.NewPoints(ctx, int(scale)+1), 0.0
-	for _, i := range engine.ByName(t, all) {
+	for _, i := range engine.ByName(t, listed(t)) {
 		node := t.Nodes[i]
 		target += float64(scale * (node.EffectiveWeight() / total)) // not fused, as on amd64
 		for j := 0; float64(len(points.Values)) < target; j++ {

@@ -21,14 +21,8 @@ var guava = &engine.Algorithm{
 		}},
 		Limits: withoutDown,
 	},
-	Build: buildGuava,
-	Deciding: func(t topology.Topology, _ engine.Engine) []topology.Node {
-		nodes := make([]topology.Node, len(t.Nodes))
-		for i, node := range t.Nodes {
-			nodes[i].Name = node.Name
-		}
-		return nodes
-	},
+	Build:    buildGuava,
+	Deciding: engine.LiveInOrder,
 }
 
 func buildGuava(_ context.Context, t topology.Topology) engine.Engine {

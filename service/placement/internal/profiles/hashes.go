@@ -84,20 +84,10 @@ func signedFNV1(hash, prime uint32, key string) uint32 {
 // crc16 has XMODEM's CRC16 in its low half, and leftovers in its high half.
 func crc16(key string) (hash uint32) {
 	for i := range len(key) {
-		hash = hash<<8 ^ uint32(crc16Table[byte(hash>>8)^key[i]])
+		hash = hash<<8 ^ uint32(keyhash.CRC16Tables[0][byte(hash>>8)^key[i]])
 	}
 	return hash
 }
-
-var crc16Table = func() (table [256]uint16) {
-	for i := range table {
-		table[i] = uint16(i) << 8
-		for range 8 {
-			table[i] = table[i]<<1 ^ table[i]>>15*0x1021
-		}
-	}
-	return table
-}()
 
 func oneAtATime(key string) (hash uint32) {
 	for i := range len(key) {
