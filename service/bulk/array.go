@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/berth/service/keyio"
 )
@@ -21,7 +20,11 @@ func WriteObject(w io.Writer, list string, fill func(io.Writer) (rest any, err e
 	if err != nil {
 		return err
 	}
-	return json.MarshalEncode(jsontext.NewEncoder(&opener{w: w, first: ','}), rest)
+	if err := json.MarshalWrite(&opener{w: w, first: ','}, rest); err != nil { // It reuses its buffer.
+		return err
+	}
+	_, err = io.WriteString(w, "\n")
+	return err
 }
 
 // WriteArray writes what each gives it as a JSON array, without holding it all.

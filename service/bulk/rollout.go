@@ -37,23 +37,21 @@ func (r *routing) route(shift *placement.Shift, keys []string, from, to []int32)
 	clear(r.keys)
 
 	for j, i := range r.places {
-		reads, others, readSide := from[i*m:][:m], to[i*n:][:n], int32(0)
+		// No branch depends on the key, as the CPU could not guess it. NoOwner has every bit set.
+		lists, side := [2][]int32{from[i*m:][:m], to[i*n:][:n]}, int32(0)
 		if r.shifted[j] {
-			reads, others, readSide = others, reads, secondSide
+			side = 1
 		}
 		nodes, also := r.nodes[i*width:][:width], r.also[i*width:][:width]
 		for place := range nodes {
 			nodes[place] = placement.NoOwner
-			if place < len(reads) && reads[place] != placement.NoOwner {
-				nodes[place] = reads[place] + readSide
-			}
 		}
-		count := len(shift.Also(also[:0], reads, others, r.shifted[j]))
-		for place := range also {
-			also[place] += secondSide - readSide
-			if place >= count {
-				also[place] = placement.NoOwner
-			}
+		for place, owner := range lists[side] {
+			nodes[place] = owner + side*secondSide | owner>>31
+		}
+		last := int32(len(shift.Also(also[:0], lists[side], lists[1-side], r.shifted[j]))) - 1
+		for place, owner := range also {
+			also[place] = owner + (1-side)*secondSide | (last-int32(place))>>31
 		}
 	}
 }

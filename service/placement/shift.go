@@ -88,10 +88,8 @@ func (s *Shift) Differing(places []int, from, to []int32) []int {
 
 // Sides returns the side that a key is read from, and the other.
 func (s *Shift) Sides(shifted bool) (reads, other *Lookup) {
-	if shifted {
-		return s.To, s.From
-	}
-	return s.From, s.To
+	sides := [2]*Lookup{s.From, s.To}
+	return sides[count(shifted)], sides[count(!shifted)]
 }
 
 // Also appends to dst those of a key's owners on the other side that are not

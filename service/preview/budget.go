@@ -77,7 +77,16 @@ func percentTo(share float64, digits int) string {
 	return strconv.FormatFloat(roundTo(100*share, digits), 'f', -1, 64) + "%"
 }
 
+// roundTo rounds to some significant digits. Going through text takes ten times as long, and
+// is needed only where the power of ten is not exact.
 func roundTo(number float64, digits int) float64 {
+	magnitude := (int(math.Float64bits(number)>>52) - 1023) * 1233 >> 12 // 1233/4096 is log10(2), so it may be 1 short
+	if number >= math.Pow10(magnitude+1) {
+		magnitude++
+	}
+	if decimals := digits - 1 - magnitude; decimals >= 0 && decimals <= 22 {
+		return math.RoundToEven(number*math.Pow10(decimals)) / math.Pow10(decimals)
+	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', digits, 64), 64)
 	return rounded
 }

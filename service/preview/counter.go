@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"slices"
 	"sync"
 
 	"example.com/berth/service/placement"
@@ -11,7 +12,6 @@ import (
 // runs in parallel.
 type Counter struct {
 	*pair
-	scratch sync.Pool
 
 	mu     sync.Mutex
 	tally  *tally
@@ -24,12 +24,10 @@ func NewCounter(before, after *placement.Lookup) *Counter {
 }
 
 func newCounter(p *pair, method Method) *Counter {
-	c := &Counter{pair: p, tally: newTally(p, method)}
-	c.scratch.New = func() any {
-		return &located{from: make([]int32, p.batch()*p.before.Width()), to: make([]int32, p.batch()*p.after.Width())}
-	}
-	return c
+	return &Counter{pair: p, tally: newTally(p, method)}
 }
+
+var scratch = sync.Pool{New: func() any { return new(located) }}
 
 // located holds a batch's owners on both sides, and which of its keys differ.
 type located struct {
@@ -47,8 +45,8 @@ type located struct {
 // Unless nil, moved is called in order for each key whose owners differ, with
 // its place in keys and its owners in each lookup, which it must not keep.
 func (c *Counter) Add(keys []string, sizes []int64, moved func(i int, from, to []int32)) {
-	l := c.scratch.Get().(*located)
-	defer c.scratch.Put(l)
+	l := scratch.Get().(*located)
+	defer scratch.Put(l)
 	if c.only != Everything {
 		defer func() { clear(l.keys) }()
 		keys, sizes = c.filter(l, keys, sizes)
@@ -57,6 +55,7 @@ func (c *Counter) Add(keys []string, sizes []int64, moved func(i int, from, to [
 		}
 	}
 	m, n := c.before.Width(), c.after.Width()
+	l.from, l.to = slices.Grow(l.from[:0], c.batch()*m)[:c.batch()*m], slices.Grow(l.to[:0], c.batch()*n)[:c.batch()*n]
 	for start := 0; start < len(keys); start += c.batch() {
 		end := min(start+c.batch(), len(keys))
 		c.before.Locate(l.from, keys[start:end])

@@ -118,7 +118,8 @@ func (s *side) node(number int) *topology.Node {
 func (s *side) due(number int) float64 { return s.weights[number] / s.weight }
 
 // live returns the members that can own keys, by number.
-func (s *side) live() (members []member) {
+func (s *side) live() []member {
+	members := make([]member, 0, len(s.weights))
 	for number, weight := range s.weights {
 		if weight > 0 {
 			members = append(members, s.member(int32(s.owners[number])))

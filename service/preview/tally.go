@@ -166,8 +166,7 @@ func tidy(share float64) float64 {
 	if share <= 0 {
 		return 0
 	}
-	scale := math.Pow10(11 - int(math.Floor(math.Log10(share))))
-	return math.Round(share*scale) / scale
+	return roundTo(share, 12)
 }
 
 // diff reports the tally.
