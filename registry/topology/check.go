@@ -37,10 +37,9 @@ func (t Topology) Check() error {
 		if err := t.checkNode(i); err != nil {
 			return err
 		}
-		if names[node.Name] {
+		if names[node.Name] = true; len(names) == i {
 			return t.NodeErrorf(i, "name", "the name is listed twice; names must be unique")
 		}
-		names[node.Name] = true
 		if err := t.checkZoned(i); err != nil {
 			return err
 		}

@@ -91,11 +91,13 @@ func (t Topology) Equal(u Topology) bool {
 func (t Topology) Clone() Topology {
 	t.Options = maps.Clone(t.Options)
 	t.Nodes, t.Table = slices.Clone(t.Nodes), t.Table.Clone()
+	weights := make([]float64, len(t.Nodes))
 	for i := range t.Nodes {
 		node := &t.Nodes[i]
 		node.Labels = maps.Clone(node.Labels)
 		if node.Weight != nil {
-			node.Weight = new(*node.Weight)
+			weights[i] = *node.Weight
+			node.Weight = &weights[i]
 		}
 	}
 	return t

@@ -29,15 +29,21 @@ func (l *Lookup) sum() string {
 	if deciding == nil {
 		deciding = engine.LiveByName
 	}
-	var buffer []byte
+	buffer, last, bits := make([]byte, 0, 2048), 0.0, bitsOf(0)
 	for _, node := range deciding(t, l.engine) {
 		if l.algorithm.Limits.MaxReplicas == 1 {
 			node.Zone = ""
 		}
+		if w := weight(l.algorithm, node); w != last {
+			last, bits = w, bitsOf(w)
+		}
 		// Through writeFields, this would take longer than compiling does.
-		buffer = appendFields(buffer[:0], node.Name, bitsOf(weight(l.algorithm, node)), node.Zone, strconv.FormatBool(node.Down), strconv.Itoa(node.ID))
-		hash.Write(buffer)
+		if buffer = appendFields(buffer, node.Name, bits, node.Zone, strconv.FormatBool(node.Down), strconv.Itoa(node.ID)); len(buffer) > 1024 {
+			hash.Write(buffer)
+			buffer = buffer[:0]
+		}
 	}
+	hash.Write(buffer)
 	writeTable(hash, t.Table)
 	return hex.EncodeToString(hash.Sum(nil))
 }

@@ -29,8 +29,10 @@ func fillDefaults(t topology.Topology) (topology.Topology, *engine.Algorithm, er
 	t = t.Clone()
 	t.Algorithm = cmp.Or(t.Algorithm, DefaultAlgorithm)
 	t.Replicas = max(t.Replicas, 1)
+	weights := make([]float64, len(t.Nodes))
 	for i, node := range t.Nodes {
-		t.Nodes[i].Weight = new(math.Abs(node.EffectiveWeight())) // -0 is 0
+		weights[i] = math.Abs(node.EffectiveWeight()) // -0 is 0
+		t.Nodes[i].Weight = &weights[i]
 		if len(node.Labels) == 0 {
 			t.Nodes[i].Labels = nil
 		}

@@ -75,10 +75,16 @@ func (s *Shift) Differing(places []int, from, to []int32) []int {
 	width, was, is := s.From.width, s.From.roster.IDs(), s.To.roster.IDs()
 	keys, found := len(from)/width, 0
 	places = slices.Grow(places[:0], keys)[:keys]
-	for key := range keys {
-		differs := count(width != s.To.width)
-		for i := key * width; width == s.To.width && i < (key+1)*width; i++ {
-			differs |= count(was[from[i]+1] != is[to[i]+1])
+	if width != s.To.width {
+		for key := range places {
+			places[key] = key
+		}
+		return places
+	}
+	for key := range places {
+		differs, others := 0, to[key*width:][:width]
+		for i, owner := range from[key*width:][:width] {
+			differs |= count(was[owner+1] != is[others[i]+1])
 		}
 		places[found] = key
 		found += differs
