@@ -13,6 +13,8 @@ type bench struct {
 	only  *regexp.Regexp // nil means every row
 	docs  bool           // only the rows of docs/performance.md, as it has them
 	quick bool           // suites should then keep to small inputs
+	// against is another build of berth, or "".
+	against string
 
 	out     io.Writer
 	printed int

@@ -21,6 +21,7 @@ func programRows(b *bench) {
 	routeRows(b, p)
 	commandRows(b, p)
 	outageCommandRows(b, p)
+	againstRows(b, p)
 }
 
 // programs builds each binary when it is first needed, in a folder that also

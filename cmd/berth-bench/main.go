@@ -1,7 +1,7 @@
 // Berth-bench runs Berth and its peers on the same keys in one run, and prints the ratios beside
 // any targets. It is a module of its own, so that the peers stay out of Berth's go.mod:
 //
-//	go run -C cmd/berth-bench . [-rows REGEXP] [-docs] [-quick]
+//	go run -C cmd/berth-bench . [-rows REGEXP] [-docs] [-quick] [-against BINARY]
 //
 // To add rows, write a function that calls [bench.race] or [bench.figure], and list it in suites.
 package main
@@ -37,6 +37,7 @@ func main() {
 	})
 	flag.BoolVar(&b.docs, "docs", false, "print just the table of docs/performance.md")
 	flag.BoolVar(&b.quick, "quick", false, "run small rows once, to show that they work; the figures mean nothing")
+	flag.StringVar(&b.against, "against", "", "add rows that race another build of berth, given the full path of its `binary`")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		flag.Usage()
