@@ -2,8 +2,6 @@ package preview
 
 import (
 	"fmt"
-	"math"
-	"strconv"
 )
 
 // A BudgetError says that a change is larger than its move budget.
@@ -53,40 +51,4 @@ func (d Diff) Within(budget float64) error {
 		return nil
 	}
 	return worst
-}
-
-// Percent writes a share to three figures. Only none is "0%", and only all is "100%".
-func Percent(share float64) string {
-	percent := 100 * share
-	switch {
-	case share <= 0:
-		return "0%"
-	case math.Abs(share-1) < 1e-12:
-		return "100%"
-	case percent > 99.9 && percent < 100:
-		return ">99.9%"
-	case percent < 0.0001:
-		return "<0.0001%"
-	}
-	decimals := 2 - int(math.Floor(math.Log10(roundTo(percent, 3))))
-	return strconv.FormatFloat(percent, 'f', max(0, min(4, decimals)), 64) + "%"
-}
-
-// percentTo writes a share with some significant digits and no exponent.
-func percentTo(share float64, digits int) string {
-	return strconv.FormatFloat(roundTo(100*share, digits), 'f', -1, 64) + "%"
-}
-
-// roundTo rounds to some significant digits. Going through text takes ten times as long, and
-// is needed only where the power of ten is not exact.
-func roundTo(number float64, digits int) float64 {
-	magnitude := (int(math.Float64bits(number)>>52) - 1023) * 1233 >> 12 // 1233/4096 is log10(2), so it may be 1 short
-	if number >= math.Pow10(magnitude+1) {
-		magnitude++
-	}
-	if decimals := digits - 1 - magnitude; decimals >= 0 && decimals <= 22 {
-		return math.RoundToEven(number*math.Pow10(decimals)) / math.Pow10(decimals)
-	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'g', digits, 64), 64)
-	return rounded
 }

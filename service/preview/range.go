@@ -1,11 +1,8 @@
 package preview
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 
 	"example.com/berth/service/placement"
 )
@@ -31,21 +28,6 @@ func ParseRange(text string) (Range, error) {
 	}
 	return Range{}, fmt.Errorf("the range is %.40q; give two positions from 0 to 1, the lower first, as in 0.25-0.5", text)
 }
-
-// ParseShare reads a share from 0 to 1, written as "0.07" or "7%".
-func ParseShare(text string) (float64, error) {
-	// Shifting the point in the text makes 7% exactly the number that 0.07 is.
-	if percent, ok := strings.CutSuffix(text, "%"); ok {
-		text = percent + "e-2"
-	}
-	share, err := strconv.ParseFloat(text, 64)
-	if inRange := share >= 0 && share <= 1; err != nil || !inRange {
-		return 0, errShare
-	}
-	return share, nil
-}
-
-var errShare = errors.New("it must be from 0% to 100%, or from 0 to 1")
 
 // String writes the range as [ParseRange] reads it.
 func (r Range) String() string { return show(r.Low) + "-" + show(r.High) }

@@ -2,9 +2,7 @@ package preview
 
 import (
 	"context"
-	"math"
 
-	"example.com/berth/registry/topology"
 	"example.com/berth/service/internal/cpu"
 	"example.com/berth/service/placement"
 )
@@ -130,38 +128,4 @@ func (c Comparison) PartitionMoves(use func(PartitionMove) error) error {
 		}
 	}
 	return nil
-}
-
-// fineQuota is the number of copies from which one more or less is at most 5%.
-const fineQuota = 20
-
-func (t *tally) warnOfTable(w *warnings) {
-	table := t.after.table
-	if table == nil {
-		return
-	}
-	stranded, coarsest := 0.0, math.Inf(1)
-	for number, weight := range t.after.weights {
-		if quota := t.after.due(number) * float64(len(table.Live.Owners)); weight == 0 {
-			stranded += t.nodes[number].after
-		} else if math.Abs(quota-math.Round(quota)) > 1e-9*quota {
-			coarsest = min(coarsest, quota)
-		}
-	}
-	if stranded > 0 {
-		w.add(NoFixedOwner, "%s of the keys are on a master that is down, and have no owner until it returns or a replica takes over", Percent(t.keys(stranded)))
-	}
-	if table.Fixed || coarsest >= fineQuota {
-		return
-	}
-	count := table.Live.Len()
-	better := count
-	for coarsest*float64(better) < fineQuota*float64(count) && 2*better*table.Live.Width <= topology.MaxCopies {
-		better *= 2
-	}
-	advice := "no larger table fits"
-	if better > count {
-		advice = "set the option partitions to " + show(float64(better)) + ", which moves nothing by itself"
-	}
-	w.add(FewPartitions, "a node's share is only %.2g copies of the %d partitions, so one more or less makes load uneven; %s", coarsest, count, advice)
 }

@@ -3,6 +3,9 @@ package preview
 import (
 	"cmp"
 	"fmt"
+	"math"
+
+	"example.com/berth/registry/topology"
 )
 
 type warnings []Warning
@@ -118,4 +121,38 @@ func (p *pair) warnOfBunching(w *warnings, method Method) {
 	if p.after.shape.Bunches && method != Counted {
 		w.add(BunchedKeys, "this hash puts keys that differ only near their end on few nodes, so real keys may spread far less evenly; supply your own to count them")
 	}
+}
+
+// fineQuota is the number of copies from which one more or less is at most 5%.
+const fineQuota = 20
+
+func (t *tally) warnOfTable(w *warnings) {
+	table := t.after.table
+	if table == nil {
+		return
+	}
+	stranded, coarsest := 0.0, math.Inf(1)
+	for number, weight := range t.after.weights {
+		if quota := t.after.due(number) * float64(len(table.Live.Owners)); weight == 0 {
+			stranded += t.nodes[number].after
+		} else if math.Abs(quota-math.Round(quota)) > 1e-9*quota {
+			coarsest = min(coarsest, quota)
+		}
+	}
+	if stranded > 0 {
+		w.add(NoFixedOwner, "%s of the keys are on a master that is down, and have no owner until it returns or a replica takes over", Percent(t.keys(stranded)))
+	}
+	if table.Fixed || coarsest >= fineQuota {
+		return
+	}
+	count := table.Live.Len()
+	better := count
+	for coarsest*float64(better) < fineQuota*float64(count) && 2*better*table.Live.Width <= topology.MaxCopies {
+		better *= 2
+	}
+	advice := "no larger table fits"
+	if better > count {
+		advice = "set the option partitions to " + show(float64(better)) + ", which moves nothing by itself"
+	}
+	w.add(FewPartitions, "a node's share is only %.2g copies of the %d partitions, so one more or less makes load uneven; %s", coarsest, count, advice)
 }
