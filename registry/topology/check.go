@@ -37,7 +37,8 @@ func (t Topology) Check() error {
 		if err := t.checkNode(i); err != nil {
 			return err
 		}
-		if names[node.Name] = true; len(names) == i {
+		names[node.Name] = true
+		if len(names) == i {
 			return t.NodeErrorf(i, "name", "the name is listed twice; names must be unique")
 		}
 		if err := t.checkZoned(i); err != nil {

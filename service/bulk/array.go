@@ -39,7 +39,8 @@ func WriteArray[T any](w io.Writer, each func(use func(T) error) error) error {
 		}
 		return err
 	})
-	if out.WriteByte(']'); err == nil {
+	out.WriteByte(']')
+	if err == nil {
 		_, err = out.WriteTo(w)
 	}
 	return err

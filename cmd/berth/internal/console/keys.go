@@ -73,7 +73,8 @@ type unsized struct {
 func (u *unsized) Next(b *keyio.Batch, limit int) error {
 	err := u.Source.Next(b, limit)
 	if !u.checked && len(b.Keys) > 0 {
-		if u.checked = true; keyio.LooksSized(b.Keys[0]) {
+		u.checked = true
+		if keyio.LooksSized(b.Keys[0]) {
 			b.Keys = b.Keys[:0]
 			return errSized
 		}

@@ -164,7 +164,8 @@ const anyCapture = "(capture)"
 // partsRead returns the variables in words, and those that they are views of.
 func partsRead(words ...string) (parts []string) {
 	for _, name := range submatches(variableUse, words) {
-		switch parts = append(parts, name); {
+		parts = append(parts, name)
+		switch {
 		case strings.HasPrefix(name, "arg_"):
 			parts = append(parts, "args")
 		case nginxParts[name] != "":
@@ -201,7 +202,8 @@ func partsSet(s statement) (label string, parts []string) {
 	case strings.HasPrefix(s.arg(0), "$") && (strings.HasPrefix(s.keyword, "set") || strings.HasSuffix(s.keyword, "_set") || s.keyword == "js_var"):
 		label, parts = s.keyword+" "+s.arg(0), submatches(variableUse, s.args[:1])
 	case strings.Contains(s.keyword, "_by_lua"):
-		if parts = submatches(luaSets, s.args); strings.Contains(s.text(), "ngx.req.set_") {
+		parts = submatches(luaSets, s.args)
+		if strings.Contains(s.text(), "ngx.req.set_") {
 			parts = append(parts, anything)
 		}
 	}

@@ -44,7 +44,8 @@ func digestArcs(t topology.Topology, e engine.Engine) []topology.Node {
 		if owner != engine.NoOwner {
 			record = append(record, t.Nodes[owner].Name...)
 		}
-		if record = append(record, 0); len(record) >= 4096 {
+		record = append(record, 0)
+		if len(record) >= 4096 {
 			digest.Write(record)
 			record = record[:0]
 		}
