@@ -197,7 +197,11 @@ func (c *haproxyConfig) addServers(b *backend, own *section) error {
 // and then all of them, or one.
 func (b *backend) servingBackups(all []*haproxyServer) func(*haproxyServer) bool {
 	usable := slices.DeleteFunc(slices.Clone(all), func(s *haproxyServer) bool { return !s.usable() })
-	needed := !slices.ContainsFunc(usable, func(s *haproxyServer) bool { return !s.backup })
+	others := slices.DeleteFunc(slices.Clone(usable), func(s *haproxyServer) bool { return s.backup })
+	if len(others) <= 1 && len(usable) > len(others) { // One server's state decides.
+		b.assume(placement.SameBackups)
+	}
+	needed := len(others) == 0
 	if _, allBackups := b.on["option allbackups"]; allBackups || !needed || len(usable) == 0 {
 		return func(*haproxyServer) bool { return needed }
 	}
