@@ -34,8 +34,8 @@ type pair struct {
 type layout struct {
 	separator string
 	nodeFirst bool
-	// A table of more than two columns has its width, and the two that its header names.
-	width, key, node int
+	// A table of more than two columns has its header's line and width, and the two that it names.
+	header, width, key, node int
 }
 
 // split returns the pair on a line, if it has the right columns.
@@ -175,7 +175,7 @@ func (l layout) withKey(header []string, line int) (layout, error) {
 	if len(columns) != 1 {
 		return l, fmt.Errorf(`line %d does not say which column is hashed; name that one "key"`, line)
 	}
-	l.key = columns[0]
+	l.header, l.key = line, columns[0]
 	return l, nil
 }
 
@@ -205,6 +205,9 @@ func newPairReader(r io.Reader, known names) (*pairReader, error) {
 
 // preamble returns how many lines at the top are a title, remarks or a header.
 func (l layout) preamble(lines []string, known names) (count int) {
+	if l.header > 0 {
+		return l.header
+	}
 	for i, text := range lines {
 		switch key, node, ok := l.split(text); {
 		case known.find(node) != nil:

@@ -77,6 +77,7 @@ func TestFaults(t *testing.T) {
 		"":                                    "no line near the top",
 		"1\tk\ta\n":                           `a header that names them "key" and "node"`,
 		"uri,remote_addr,node\n/,::1,a\n":     "line 1 does not say which column is hashed",
+		"n,node,key\n1,a\n2,a,k\n":            "line 2 does not have the header's 3 columns",
 		"time,what,node\n1,k,a\n":             "line 1 does not say which column is hashed",
 		"node,key,n\na,k,1\na,k,2,1\n":        "line 3 does not have the header's 3 columns",
 		"k\tz\n":                              `the nodes are "a", "b"`,
