@@ -109,6 +109,7 @@ func actionSets(s statement) (label string, parts []string) {
 
 // haproxyReads returns the parts of a request, variables and ACLs that words may read.
 func haproxyReads(words []string) (parts []string) {
+	pathOnly := slices.Contains(words, "path-only")
 	for _, call := range submatches(haproxyFetch, words) {
 		name, argument, _ := strings.Cut(call, "(")
 		switch {
@@ -120,7 +121,7 @@ func haproxyReads(words []string) (parts []string) {
 			parts = append(parts, "src")
 		case strings.HasPrefix(name, "base"):
 			parts = append(parts, "uri", "hdr host")
-		case name == "url", name == "uri" && !slices.Contains(words, "path-only"):
+		case name == "url", name == "uri" && !pathOnly:
 			parts = append(parts, "uri", "target")
 		case haproxyURIPart.MatchString(name):
 			parts = append(parts, "uri")
