@@ -29,8 +29,12 @@ func (h *handlers) router() http.Handler {
 			return route.Handle(r)
 		})
 	}
+	locate := map[string]http.Handler{}
 	for _, route := range append(contract.Routes(h), pages()...) {
 		router.Method(route.Method, route.Path, guarded(route))
+		if route.Path == "/locate" {
+			locate[route.Method] = guarded(route)
+		}
 		if route.Method == http.MethodGet {
 			router.Head(route.Path, guarded(route))
 		}
@@ -45,7 +49,14 @@ func (h *handlers) router() http.Handler {
 	}})
 	router.NotFound(unrouted)
 	router.MethodNotAllowed(unrouted)
-	return router
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// chi copies the request, which adds about 4% to a single GET's processor time.
+		if handler := locate[r.Method]; handler != nil && r.URL.Path == "/locate" {
+			handler.ServeHTTP(w, r)
+			return
+		}
+		router.ServeHTTP(w, r)
+	})
 }
 
 // allowed lists the methods that a path takes.

@@ -6,6 +6,7 @@ package contract
 import (
 	"cmp"
 	"net/http"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -33,8 +34,11 @@ func Routes(h Handlers) (routes []Route) {
 	for name, call := range bind(h) {
 		op := operations()[name]
 		method, path, _ := strings.Cut(name, " ")
-		routes = append(routes, Route{op.ID, method, path, op.role(), func(r *transport.Request) (err error) {
-			if r.Query, err = op.parseQuery(r.URL.RawQuery); err != nil {
+		routes = append(routes, Route{op.ID, method, path, op.role(), func(r *transport.Request) error {
+			r.Query = queries.Get().(url.Values)
+			defer queries.Put(r.Query)
+			defer clear(r.Query)
+			if err := op.parseQuery(r.URL.RawQuery, r.Query); err != nil {
 				return err
 			}
 			if method == http.MethodGet && r.ContentLength != 0 && operations()["POST "+path] != nil {

@@ -55,8 +55,8 @@ func FuzzQueryAgreesWithTheLibrary(f *testing.F) {
 		f.Add(raw)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
-		query, err := operations()["GET /locate"].parseQuery(raw)
-		if err != nil {
+		query := url.Values{}
+		if operations()["GET /locate"].parseQuery(raw, query) != nil {
 			return
 		}
 		if want, err := url.ParseQuery(raw); err != nil || !maps.EqualFunc(query, want, slices.Equal) {
