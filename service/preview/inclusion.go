@@ -170,7 +170,7 @@ func setNone(chances []float64) {
 
 // convolve gives the chances of a sum of two counts. Out may be a.
 func convolve(out, a, b []float64) {
-	for k := len(out) - 1; k >= 0; k-- {
+	for k := range slices.Backward(out) {
 		chance := 0.0
 		for j, other := range b[:k+1] {
 			chance += a[k-j] * other
@@ -180,7 +180,7 @@ func convolve(out, a, b []float64) {
 }
 
 func addRunner(chances []float64, running float64) {
-	for k := len(chances) - 1; k >= 0; k-- {
+	for k := range slices.Backward(chances) {
 		chances[k] *= running
 		if k > 0 {
 			chances[k] += chances[k-1] * (1 - running)

@@ -17,7 +17,7 @@ func Yield(ctx context.Context) {
 	}
 }
 
-// Recover, when deferred, turns an abandoned build into an error.
+// Recover turns an abandoned build into an error. It must be deferred.
 func Recover(err *error) {
 	cause := recover()
 	if stop, ok := cause.(stopped); ok {

@@ -1,6 +1,6 @@
 package keyhash
 
-// CRC16Tables[n][b] is XMODEM's CRC16 of the byte b followed by n zero bytes.
+// CRC16Tables holds at [n][b] XMODEM's CRC16 of the byte b followed by n zero bytes.
 var CRC16Tables = func() (crcs [4][256]uint16) {
 	for b := range 256 {
 		crc := uint16(b) << 8
