@@ -40,13 +40,15 @@ var listening = regexp.MustCompile(`listening.*http://([0-9.:]+)`)
 func startServer(command []string) *server {
 	s := &server{cmd: exec.Command(command[0], command[1:]...)}
 	s.cmd.Env = []string{} // not the caller's, whose BERTH_* are for another server
-	log := bufio.NewScanner(must(s.cmd.StderrPipe()))
+	stderr := must(s.cmd.StderrPipe())
+	log := bufio.NewScanner(stderr)
 	check(s.cmd.Start())
 	var last string
 	for log.Scan() {
 		last = log.Text()
 		if match := listening.FindStringSubmatch(last); match != nil {
 			s.address = match[1]
+			go func() { _, _ = io.Copy(io.Discard, stderr) }() // A full pipe would stop the server.
 			return s
 		}
 	}
