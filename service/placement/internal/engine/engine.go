@@ -156,9 +156,15 @@ func ByName(t topology.Topology, indexes []int32) []int32 {
 }
 
 // LiveByName returns the name, weight and zone of each live node, by name.
-func LiveByName(t topology.Topology, _ Engine) []topology.Node {
-	nodes := make([]topology.Node, 0, len(t.Nodes))
-	for _, i := range ByName(t, Live(t)) {
+func LiveByName(t topology.Topology, e Engine) []topology.Node {
+	var live []int32
+	if sorted, ok := e.(interface{ LiveByName() []int32 }); ok {
+		live = sorted.LiveByName()
+	} else {
+		live = ByName(t, Live(t))
+	}
+	nodes := make([]topology.Node, 0, len(live))
+	for _, i := range live {
 		nodes = append(nodes, topology.Node{Name: t.Nodes[i].Name, Weight: t.Nodes[i].Weight, Zone: t.Nodes[i].Zone})
 	}
 	return nodes

@@ -103,6 +103,9 @@ func (e *table) Locate(owners []int32, keys []string) {
 // Owner returns one key's first owner.
 func (e *table) Owner(key string) int32 { return e.first.owner(uint32(e.hasher.Sum(key) >> 32)) }
 
+// LiveByName saves a checksum from sorting the nodes again.
+func (e *table) LiveByName() []int32 { return e.byName }
+
 // Size returns the bytes that the engine holds, at most.
 func (e *table) Size() int64 {
 	size := int64(12*len(e.names)) + e.first.size()
