@@ -18,7 +18,7 @@ func (l *List) decodeBase64() (Span, *Error) {
 		return Span{}, nil
 	}
 	l.decoded, l.keys = slices.Grow(l.decoded[:0], len(l.data)/4*3+2*spell.Stride), slices.Grow(l.keys[:0], len(l.spans))
-	for run := range slices.Chunk(l.spans, 128) {
+	for run := range slices.Chunk(l.spans, 32) {
 		if l.decodeRun(run) == nil {
 			continue
 		}
