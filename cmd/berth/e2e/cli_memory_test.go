@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestKeysStreamInBoundedMemory(t *testing.T) {
 				t.Fatal(err)
 			}
 			process := berthtest.Launch(t, cmd)
-			if err := sendSizedKeys(in, keys); err != nil {
+			if err := sendKeys(in, keys, slices.Contains(args, "--sizes")); err != nil {
 				t.Fatal(err)
 			}
 			_, peak := process.Resident()
@@ -52,11 +53,15 @@ func TestKeysStreamInBoundedMemory(t *testing.T) {
 	}
 }
 
-func sendSizedKeys(w io.Writer, count int) error {
+func sendKeys(w io.Writer, count int, sized bool) error {
+	end := ":name\n"
+	if sized {
+		end = "\t4096\n"
+	}
 	out := bufio.NewWriterSize(w, 1<<20)
 	for i := range count {
 		line := strconv.AppendInt(append(out.AvailableBuffer(), "session:profile:"...), int64(i), 10)
-		if _, err := out.Write(append(line, "\t4096\n"...)); err != nil {
+		if _, err := out.Write(append(line, end...)); err != nil {
 			return err
 		}
 	}

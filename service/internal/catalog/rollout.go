@@ -29,7 +29,7 @@ func (c *Catalog) StartRollout(lease *admission.Lease, name string, to int64, up
 		if err != nil {
 			return nil, err
 		}
-		if carried.Equal(active) {
+		if placement.Same(carried, active) {
 			return nil, fmt.Errorf("%w: version %d is the same as the active one, or differs only in nodes that are down; name those to bring back in up", registry.ErrNoChange, to)
 		}
 		drafts.guarded, err = drafts.add(sides[1], carried)
