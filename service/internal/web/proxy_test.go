@@ -69,8 +69,8 @@ func TestTheViewerWorksUnderAProxysPrefix(t *testing.T) {
 	proxy := behindNginx(t, "no such line")
 	for _, path := range []string{"/docs", "/docs/"} {
 		p := open(t, proxy.URL+path+"#/Operations/getHealth")
-		p.click("button|Try it out")
-		p.click("button|Execute")
+		// The viewer resets an operation while it loads the rest, so ask until it answers.
+		p.until(`find(".request-url") || (find("button|Execute") ?? find("button|Try it out"))?.click()`)
 		p.see(".request-url|"+proxy.URL+"/healthz", `.live-responses-table|"status": "ok"`)
 	}
 }

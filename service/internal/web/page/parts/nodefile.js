@@ -56,7 +56,8 @@ export class NodeFileDialog {
       this.#use(this.#topology);
     });
     dialog.onclose = () => this.#closed.abort();
-    this.#load(content instanceof File ? content : new File([content], ""));
+    if (content instanceof File) this.#load(content);
+    else this.#load(new File([content], ""), content);
   }
 
   /** @param {DragEvent} event */
@@ -69,15 +70,16 @@ export class NodeFileDialog {
    * A file is most often the whole list, and pasted text a part of it.
    *
    * @param {File | undefined} file
+   * @param {string} [text] Its text, if at hand. Read later, that would replace what has been typed since.
    */
-  async #load(file) {
+  async #load(file, text) {
     if (!file) return;
     this.#extend = file.name === "" && this.#nodes.length > 0;
     fill(this.#modes, this.#nodes.length > 0 && switcher([extending, replacing], this.#extend ? extending : replacing, (mode) => {
       this.#extend = mode === extending;
       this.#read();
     }));
-    this.#text.value = await file.text();
+    this.#text.value = text ?? await file.text();
     this.#read(file);
   }
 
