@@ -1,6 +1,10 @@
 package topology
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
 
 // These node labels record what another program's configuration says.
 const (
@@ -31,13 +35,29 @@ func (t Topology) Label(name string) string {
 // HashKey returns the expression that another program hashes, or "" if no node says.
 func (t Topology) HashKey() string { return t.Label(HashKeyLabel) }
 
+var (
+	// caseless matches an HAProxy header's name or an nginx variable.
+	caseless       = regexp.MustCompile(`hdr(_ip)?\([\w-]+|\$\{?\w+`)
+	needlessBraces = regexp.MustCompile(`\$\{(\w+)\}\B`)
+	synonym        = regexp.MustCompile(`\$(document_uri|query_string)\b|\b(req\.hdr|req\.cook|url_param)\(`)
+	synonyms       = map[string]string{"$document_uri": "$uri", "$query_string": "$args", "req.hdr(": "hdr(", "req.cook(": "cook(", "url_param(": "urlp("}
+)
+
+// RespellKey gives one form to the ways of writing an expression that nginx or HAProxy hashes.
+func RespellKey(key string) string {
+	key = needlessBraces.ReplaceAllString(caseless.ReplaceAllStringFunc(key, strings.ToLower), "$$$1")
+	return synonym.ReplaceAllStringFunc(key, func(word string) string { return synonyms[word] })
+}
+
 // KeyChange says how two topologies are known to hash different things, or returns "".
 func KeyChange(before, after Topology) string {
-	differ := func(was, is string) bool { return was != "" && is != "" && was != is }
-	if was, is := before.HashKey(), after.HashKey(); differ(was, is) {
+	differ := func(was, is string, respell func(string) string) bool {
+		return was != "" && is != "" && was != is && respell(was) != respell(is)
+	}
+	if was, is := before.HashKey(), after.HashKey(); differ(was, is, RespellKey) {
 		return fmt.Sprintf("what is hashed changes from %s to %s", was, is)
 	}
-	if was, is := before.Label(HashEditsLabel), after.Label(HashEditsLabel); differ(was, is) {
+	if was, is := before.Label(HashEditsLabel), after.Label(HashEditsLabel); differ(was, is, strings.ToLower) {
 		return fmt.Sprintf("the rules that feed %s change from %s to %s", after.HashKey(), was, is)
 	}
 	return ""

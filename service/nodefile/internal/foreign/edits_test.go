@@ -42,6 +42,18 @@ func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
 		{nginxWith("$1", "", "location ~ ^/«u|v»/(.+) { }"), true},
 		{nginxWith("$server_name$request_uri", "", "server_name «a|b».test;"), true},
 		{nginxWith("$uri$slice_range", "", "slice «1m|2m»;"), true},
+		{nginxWith("$uri", "", "error_page 404 /«a|b»;"), true},
+		{nginxWith("$arg_id", "", "«|error_page 404 = /a?id=1;»"), true},
+		{nginxWith("$uri", "index «a|b».html;", ""), true},
+		{nginxWith("$http_x_key", "«|underscores_in_headers on;»", ""), true},
+		{nginxWith("$proxy_protocol_addr", "", "listen 80 «|proxy_protocol»;"), true},
+		{nginxWith("$remote_addr", "real_ip_header proxy_protocol;", "listen 80 «|proxy_protocol»;"), true},
+		{"stream { upstream u { hash $remote_addr; server a:1; } server { listen 1 «|proxy_protocol»; set_real_ip_from ::1; proxy_pass u; } }", true},
+
+		{nginxWith("$uri", "", "«|error_page 404 @a; error_page 403 https://a.test/; underscores_in_headers on;»"), false},
+		{nginxWith("$args$http_key", "", "«|index a.html; underscores_in_headers on;»"), false},
+		{nginxWith("$remote_addr", "set_real_ip_from ::1;", "listen 80 «|proxy_protocol»; «|error_page 404 /a;»"), false},
+		{nginxWith("$proxy_protocol_addr", "", "listen «80|81» proxy_protocol;"), false},
 
 		{nginxWith("$k", "", "server_name «a|b».test; location ~ ^/«u|v»/(.+) { } location ~ ^/(.+) { set $k $1; }"), false},
 		{nginxWith("$request_uri", "", "«|rewrite ^/old/(.*) /$1 last;»"), false},
@@ -67,24 +79,55 @@ func TestAnEditThatFeedsTheKeyChangesIt(t *testing.T) {
 		{haproxyWith("hash path,concat(,txn.page)", "http-request set-var(txn.page) urlp(«p|q»)", ""), true},
 		{"global\nset-var proc.salt str(«a|b»)\n" + haproxyWith("hash path,concat(,proc.salt)", "", ""), true},
 		{haproxyWith("hdr(Forwarded)", "", "option forwarded «for|by»"), true},
+		{haproxyWith("hash capture.req.hdr(0),lower", "capture request header «A|B» len 9", ""), true},
+		{haproxyWith("hdr(X-Key)", "http-request capture «path|url» len 9", "http-request set-header X-Key %hr"), true},
+		{haproxyWith("hdr(X-Key)", "unique-id-format «%ci|%HP»\nunique-id-header X-Key", ""), true},
+		{haproxyWith("hdr(X-Key)", "unique-id-format «%ci|%HP»", "http-request set-header X-Key %ID"), true},
+		{"global\nsetenv SALT «a|b»\n" + haproxyWith("uri", "", `http-request set-path "/${SALT}%[path]"`), true},
+		{"global\npresetenv SALT «a|b»\n" + haproxyWith("uri", "", "http-request set-path /%[env(SALT)]"), true},
 
+		{"global\nsetenv OTHER «a|b»\n" + haproxyWith("uri", "", "http-request set-path /%[env(SALT)]"), false},
+		{haproxyWith("hdr(X-Key)", "«|capture request header X-Key len 9\nunique-id-format %ci\nunique-id-header X-Id»", ""), false},
 		{haproxyWith("source", "bind «:81|:82» accept-proxy", ""), false},
 		{haproxyWith("uri path-only", "bind :443 ssl crt a.pem alpn «|h2,»http/1.1", ""), false},
 		{haproxyWith("uri", "bind :443 ssl crt «a|h2».pem alpn h2 «|accept-proxy»", ""), false},
 		{haproxyWith("uri", "«|http-request set-header X-Path %[path]»\nacl a path «/a|/b»", ""), false},
 		{haproxyWith("uri", "frontend g\ndefault_backend other\n«|http-request set-path /a»", ""), false},
 	} {
-		var sides [2]topology.Topology
-		for side := range sides {
-			var err error
-			if sides[side], err = read(nodefile.Source{Name: "conf"}, choose(c.text, side)); err != nil {
-				t.Fatal(err)
-			}
-		}
+		sides := c.sides(t)
 		if change := topology.KeyChange(sides[0], sides[1]); (change != "") != c.changes || sides[0].Equal(sides[1]) == c.changes {
 			t.Errorf("%s\ngot %q, want a change: %t", c.text, change, c.changes)
 		}
 	}
+}
+
+func TestARespellingIsNoChangeOfKey(t *testing.T) {
+	for _, c := range []editCase{
+		{haproxyWith("hdr(«Host|host»)", "", ""), false},
+		{haproxyWith("hash «req.hdr(X-Key)|hdr(x-key)»", "", ""), false},
+		{haproxyWith("hdr(X-Key)", "", "http-request set-header «X-Key %[hdr(A)]|x-key %[hdr(a)]»"), false},
+		{nginxWith("«$host$uri|${Host}$document_uri»", "", ""), false},
+
+		{haproxyWith("hash req.cook(«Id|id»)", "", ""), true},
+		{haproxyWith("url_param «Id|id»", "", ""), true},
+		{haproxyWith("hdr(X-Key)", "", "http-request set-header X-Key «A|a»"), true},
+		{nginxWith("${host}«A|a»", "", ""), true},
+	} {
+		if sides := c.sides(t); (topology.KeyChange(sides[0], sides[1]) != "") != c.changes {
+			t.Errorf("%s\nwant a change: %t", c.text, c.changes)
+		}
+	}
+}
+
+func (c editCase) sides(t *testing.T) (sides [2]topology.Topology) {
+	t.Helper()
+	for side := range sides {
+		var err error
+		if sides[side], err = read(nodefile.Source{Name: "conf"}, choose(c.text, side)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return sides
 }
 
 func choose(text string, side int) string {

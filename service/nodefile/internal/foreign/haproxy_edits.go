@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/berth/registry/topology"
 )
 
 // edits returns the edits that a request may meet in the frontends that can
@@ -31,7 +33,7 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 				if l.keyword == "bind" {
 					edits = append(edits, bindEdits(around, l.args)...)
 				} else if label, sets := haproxySets(l.statement); len(sets) > 0 {
-					edits = append(edits, edit{label, around.with(l.statement), sets, haproxyReads(l.args)})
+					edits = append(edits, edit{label, around.with(respell(l.statement)), sets, l.reads()})
 				}
 			}
 		}
@@ -39,12 +41,36 @@ func (c *haproxyConfig) edits(backend *section) (edits []edit) {
 	return edits
 }
 
+// respell writes the names of headers in one way.
+func respell(s statement) statement {
+	s.args = slices.Clone(s.args)
+	for i, word := range s.args {
+		if s.args[i] = topology.RespellKey(word); i == 1 && haproxyHeaders[s.args[0]] {
+			s.args[i] = strings.ToLower(word)
+		}
+	}
+	return s
+}
+
+// reads returns what a line that sets something may read.
+func (l line) reads() []string {
+	parts := haproxyReads(l.args)
+	if l.keyword == "unique-id-header" {
+		parts = append(parts, "unique-id")
+	}
+	if l.conditional { // An .if may test any variable.
+		parts = append(parts, "environment")
+	}
+	return parts
+}
+
 var (
 	haproxyRewrites      = setOf(`normalize-uri replace-path replace-pathq set-path set-pathq set-query`)
 	haproxyHeaders       = setOf(`add-header set-header del-header replace-header replace-value`)
 	haproxyOptionHeaders = map[string]string{"forwardfor": "x-forwarded-for", "forwarded": "forwarded", "originalto": "x-original-to"}
 	// haproxyFetch matches a word that may be a fetch or an ACL, with its first argument.
-	haproxyFetch   = regexp.MustCompile(`([\w.:-]+(?:\([^,)]*)?|%ci\b|%H[UPQ]|%r\b)`)
+	haproxyFetch   = regexp.MustCompile(`([\w.:-]+(?:\([^,)]*)?|%ci\b|%H[UPQ]|%r\b|%ID\b|%hrl?\b|%CC\b)`)
+	haproxyEnvUse  = regexp.MustCompile(`(?:\$\{?|\benv\()(\w+)`)
 	haproxyURIPart = regexp.MustCompile(`^(path|url|uri$|base|query|capture\.req\.uri|%h|%r)`)
 )
 
@@ -74,6 +100,18 @@ func haproxySets(s statement) (label string, parts []string) {
 		return s.keyword, []string{"headers", "uri"}
 	case "set-var", "set-var-fmt": // in the global section
 		return s.keyword + " " + s.arg(0), []string{"var " + strings.ToLower(s.arg(0))}
+	case "setenv", "presetenv":
+		return s.keyword + " " + s.arg(0), []string{"environment", "env " + strings.ToLower(s.arg(0))}
+	case "capture", "declare":
+		if s.arg(0) == "cookie" {
+			return "capture cookie", []string{"captured cookie"}
+		} else if s.arg(0) == "request" || s.arg(1) == "request" {
+			return "capture", []string{"captures"}
+		}
+	case "unique-id-format":
+		return s.keyword, []string{"unique-id"}
+	case "unique-id-header":
+		return s.keyword, []string{"hdr " + strings.ToLower(s.arg(0))}
 	case "option":
 		if header := haproxyOptionHeaders[s.arg(0)]; header != "" {
 			return "option " + s.arg(0), []string{"hdr " + header, "hdr " + strings.ToLower(s.arg(slices.Index(words, "header")+1))}
@@ -96,6 +134,8 @@ func actionSets(s statement) (label string, parts []string) {
 		return action, []string{"headers"}
 	case haproxyHeaders[action]:
 		return action + " " + s.arg(1), []string{"hdr " + strings.ToLower(s.arg(1))}
+	case action == "capture":
+		return action, []string{"captures"}
 	case action == "set-src", action == "expect-proxy":
 		return action, []string{"src"}
 	case action == "set-var", action == "set-var-fmt", action == "unset-var", action == "do-resolve":
@@ -110,9 +150,18 @@ func actionSets(s statement) (label string, parts []string) {
 // haproxyReads returns the parts of a request, variables and ACLs that words may read.
 func haproxyReads(words []string) (parts []string) {
 	pathOnly := slices.Contains(words, "path-only")
+	for _, name := range submatches(haproxyEnvUse, words) {
+		parts = append(parts, "env "+name)
+	}
 	for _, call := range submatches(haproxyFetch, words) {
 		name, argument, _ := strings.Cut(call, "(")
 		switch {
+		case name == "capture.req.hdr", name == "%hr", name == "%hrl":
+			parts = append(parts, "captures")
+		case name == "%cc":
+			parts = append(parts, "captured cookie")
+		case name == "unique-id", name == "%id":
+			parts = append(parts, "unique-id")
 		case strings.Contains(name, "hdr"):
 			parts = append(parts, "headers", "hdr "+argument)
 		case strings.Contains(name, "cook"):

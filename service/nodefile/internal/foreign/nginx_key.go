@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/berth/registry/topology"
 	"example.com/berth/service/placement"
 )
 
@@ -31,8 +32,6 @@ var nginxDerivations = []struct {
 }
 
 var (
-	needlessBraces = regexp.MustCompile(`\$\{(\w+)\}\B`)
-	nginxSynonyms  = strings.NewReplacer("$document_uri", "$uri", "$query_string", "$args")
 	// asLogged matches a lone variable whose value, or source, is a column of any log.
 	asLogged = regexp.MustCompile(`^\$(((http_)?host\$)?request_uri|(binary_)?remote_addr|uri(\$is_args\$args)?|args|host(\$uri)?|(arg|cookie|http)_\w+|ssl_preread_server_name)$`)
 	// neverEdited matches an expression that no directive can change.
@@ -41,7 +40,7 @@ var (
 
 // noteKey records how the key comes from a request to the named upstream.
 func (c *nginxConfig) noteKey(d *draft, upstream string) {
-	expression := nginxSynonyms.Replace(needlessBraces.ReplaceAllString(strings.ToLower(d.key), "$$$1"))
+	expression := topology.RespellKey(strings.ToLower(d.key))
 	e := &nginxEdits{upstream: upstream}
 	if !neverEdited.MatchString(expression) {
 		passed := e.passes(c.top)
@@ -74,6 +73,7 @@ type nginxEdits struct {
 	rules        []edit
 	incomplete   bool // some file that may hold more was not read
 	keepsSlashes bool
+	inStream     bool
 }
 
 var passTarget = regexp.MustCompile(`^(?:\w+://)?([^/:$]*)`)
@@ -110,9 +110,21 @@ func (e *nginxEdits) collect(list []directive, around digest, tested []string, a
 			continue
 		}
 		if label, sets := partsSet(d.statement); len(sets) > 0 {
-			e.rules = append(e.rules, edit{label, around.with(d.statement), sets, append(partsRead(d.args...), tested...)})
+			reads := append(partsRead(d.args...), tested...)
+			if d.text() == "real_ip_header proxy_protocol" || d.keyword == "set_real_ip_from" && e.inStream {
+				reads = append(reads, proxyHeader)
+			}
+			e.rules = append(e.rules, edit{label, around.with(d.statement), sets, reads})
 		}
 		switch d.keyword {
+		case "listen":
+			if slices.Contains(d.args, "proxy_protocol") { // Its address edits nothing.
+				e.rules = append(e.rules, edit{"listen proxy_protocol", around.with(statement{keyword: proxyHeader}), []string{proxyHeader}, nil})
+			}
+		case "stream":
+			e.inStream = true
+			e.collect(d.block, around, tested, allServers)
+			e.inStream = false
 		case "if":
 			e.collect(d.block, around.with(d.statement), firstFew(partsRead(d.args...)), true)
 		case "location":
@@ -158,8 +170,12 @@ var (
 	redirects    = regexp.MustCompile(`^(redirect|permanent)$|^(https?://|\$scheme)`)
 )
 
-// anyCapture is what a key such as $1 reads, which any location's pattern may have set.
-const anyCapture = "(capture)"
+// These parts of a request are no variables.
+const (
+	anyCapture  = "(capture)"     // what a key such as $1 reads, which any location's pattern may have set
+	proxyHeader = "(PROXY)"       // the header of the PROXY protocol
+	underscored = "(underscored)" // headers such as X_Key, which $http_x_key reads as it does X-Key
+)
 
 // partsRead returns the variables in words, and those that they are views of.
 func partsRead(words ...string) (parts []string) {
@@ -168,6 +184,10 @@ func partsRead(words ...string) (parts []string) {
 		switch {
 		case strings.HasPrefix(name, "arg_"):
 			parts = append(parts, "args")
+		case strings.HasPrefix(name, "proxy_protocol_"):
+			parts = append(parts, proxyHeader)
+		case strings.HasPrefix(name, "http_") && strings.Count(name, "_") > 1:
+			parts = append(parts, underscored)
 		case nginxParts[name] != "":
 			parts = append(parts, nginxParts[name])
 		case name[0] >= '0' && name[0] <= '9':
@@ -187,13 +207,19 @@ func partsSet(s statement) (label string, parts []string) {
 		return "", nil // The request goes no further.
 	case s.keyword == "rewrite", s.keyword == "try_files":
 		parts = append(parts, "uri", "args")
+	case s.keyword == "error_page" && len(s.args) > 1:
+		if target := s.args[len(s.args)-1]; !strings.HasPrefix(target, "@") && !redirects.MatchString(target) {
+			parts = append(parts, "uri", "args", "request_method")
+		}
+	case s.keyword == "underscores_in_headers", s.keyword == "ignore_invalid_headers":
+		parts = append(parts, underscored)
 	case s.keyword == "location" && strings.Contains(s.text(), "("):
 		parts = append(parts, anyCapture)
 	case s.keyword == "server_name":
 		parts = append(parts, "server_name")
 	case s.keyword == "slice":
 		parts = append(parts, "slice_range")
-	case s.keyword == "merge_slashes":
+	case s.keyword == "merge_slashes", s.keyword == "index":
 		parts = append(parts, "uri")
 	case strings.Contains(s.keyword, "real_ip"), s.keyword == "listen" && slices.Contains(s.args, "ipv6only=off"):
 		parts = append(parts, "remote_addr")
