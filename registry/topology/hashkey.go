@@ -17,7 +17,12 @@ const (
 	HashAssumesLabel = "hash_assumes"
 	// ResolvedLabel holds the numeric addresses of a node that has a host name, between spaces.
 	ResolvedLabel = "resolved"
+	// BackupLabel holds the weight that is written for an HAProxy backup server, in use or not.
+	BackupLabel = "haproxy_backup"
 )
+
+// AllBackups ends the value of [BackupLabel] where the backups share the keys.
+const AllBackups = " allbackups"
 
 // NoEdits is the value of [HashEditsLabel] for a key that no rule edits.
 const NoEdits = "no rules"

@@ -47,7 +47,6 @@ const (
 	AsConfigured AssumptionCode = "as_configured"
 	NewClients   AssumptionCode = "new_clients"
 	TextValue    AssumptionCode = "text_value"
-	SameBackups  AssumptionCode = "same_backups"
 )
 
 var noted = []Assumption{
@@ -59,7 +58,6 @@ var noted = []Assumption{
 	{AsConfigured, "no agent, saved state or tracked server elsewhere has changed a weight or taken a server down"},
 	{NewClients, "no cookie or stick entry ties the client to a server"},
 	{TextValue, "the variable holds text, not a number or an address"},
-	{SameBackups, `no backup takes over or stands down; to see that, add or remove "disabled" in the file`},
 }
 
 // MixedIDs is the value of the option server_key for the ring that some releases of HAProxy 3 build.

@@ -53,7 +53,7 @@ func fillDefaults(t topology.Topology) (topology.Topology, *engine.Algorithm, er
 
 // check holds a topology that has its defaults against its algorithm.
 func check(algorithm *engine.Algorithm, t topology.Topology) error {
-	if err := algorithm.Limits.Check(t); err != nil {
+	if err := cmp.Or(algorithm.Limits.Check(t), CheckBackups(t)); err != nil {
 		return err
 	}
 	weighted, live := 0, 0

@@ -75,6 +75,11 @@ func newTrial(lookup *placement.Lookup, by Unit) (*trial, error) {
 	for _, name := range slices.Sorted(maps.Keys(lost)) {
 		t.losses = append(t.losses, loss{name, lost[name]})
 	}
+	if len(t.losses) == 1 { // Only a loss of every live node can bring in a backup.
+		if err := placement.CheckBackups(lookup.Topology().WithDown(func(n topology.Node) bool { return n.Down || n.Live() })); err != nil {
+			return nil, err
+		}
+	}
 	if len(t.losses) > 1 { // Some algorithms have no down state.
 		view, err := t.without(context.Background(), t.losses[0])
 		if err != nil {

@@ -3,7 +3,7 @@ package foreign
 import (
 	"net"
 	"net/netip"
-	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/berth/registry/topology"
@@ -175,11 +175,14 @@ func (c *haproxyConfig) addServers(b *backend, own *section) error {
 			return err
 		}
 	}
-	serves := b.servingBackups(list.all)
+	var sharing string
+	if _, all := b.on["option allbackups"]; all {
+		sharing = topology.AllBackups
+	}
 	for _, s := range list.all {
 		node := topology.Node{Name: s.args[0], Address: s.args[1], Weight: new(float64(s.weight)), Down: s.disabled}
-		if s.backup && !serves(s) {
-			node.Weight = new(0.0) // It takes an id, but no key.
+		if s.backup {
+			node.Labels = map[string]string{topology.BackupLabel: strconv.Itoa(s.weight) + sharing}
 		}
 		if b.Algorithm == "haproxy-consistent" {
 			if err := c.placeOnRing(b, &node, s, list.all[0].hashKey); err != nil {
@@ -189,33 +192,12 @@ func (c *haproxyConfig) addServers(b *backend, own *section) error {
 		b.noteAssumptions(s)
 		b.add(s.position, node)
 	}
+	for i, weight := range placement.BackupWeights(b.Topology) {
+		b.Nodes[i].Weight = &weight // One that waits takes an id, but no key.
+	}
 	b.numberRepeats()
 	return nil
 }
-
-// servingBackups says which backups take keys: none while another server is up,
-// and then all of them, or one.
-func (b *backend) servingBackups(all []*haproxyServer) func(*haproxyServer) bool {
-	usable := slices.DeleteFunc(slices.Clone(all), func(s *haproxyServer) bool { return !s.usable() })
-	others := slices.DeleteFunc(slices.Clone(usable), func(s *haproxyServer) bool { return s.backup })
-	if len(others) <= 1 && len(usable) > len(others) { // One server's state decides.
-		b.assume(placement.SameBackups)
-	}
-	needed := len(others) == 0
-	if _, allBackups := b.on["option allbackups"]; allBackups || !needed || len(usable) == 0 {
-		return func(*haproxyServer) bool { return needed }
-	}
-	// The manual promises the first. But a map has as many slots as that one's weight,
-	// reduced by the divisor that all share, and HAProxy fills them from every backup.
-	// It then uses the first slot, which goes to the weight that holds the first's most often.
-	one, unit := usable[0], usable[0].weight
-	if b.Algorithm == "haproxy-map" && slices.ContainsFunc(all, func(s *haproxyServer) bool { return s.weight%unit != 0 }) {
-		one = slices.MaxFunc(usable, func(x, y *haproxyServer) int { return x.weight/unit - y.weight/unit })
-	}
-	return func(s *haproxyServer) bool { return s == one }
-}
-
-func (s *haproxyServer) usable() bool { return !s.disabled && s.weight > 0 }
 
 func (b *backend) noteAssumptions(s *haproxyServer) {
 	if s.queued {

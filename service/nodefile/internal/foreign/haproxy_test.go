@@ -124,8 +124,8 @@ func TestHAProxyServers(t *testing.T) {
 	run(t, map[string]example{
 		"the first backup": {text: spares, want: byURI + "a! c*0! d e*0"},
 		"a heavier backup": {text: heavier + "server a a disabled", want: mapped + "d*0 e*5 f*0 a!"},
-		"all backups":      {text: spares + "option allbackups", want: byURI + "a! c! d e", assumes: "same_backups"},
-		"a waiting backup": {text: backend("server c c backup"), want: byURI + "a c*0", assumes: "same_backups"},
+		"all backups":      {text: spares + "option allbackups", want: byURI + "a! c! d e"},
+		"a waiting backup": {text: backend("server c c backup"), want: byURI + "a c*0"},
 		"one name twice":   {text: backend("server a c.test:80"), want: byURI + "a a#2"},
 		"tracking": {
 			text: backend("server c c track d\nserver d d track p/x\nserver e e track p/y\nbackend p\nserver y y check\ndefault-server disabled\nserver x x check"),
