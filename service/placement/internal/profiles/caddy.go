@@ -107,7 +107,7 @@ func (u *upstreams) byXXH64(s *caddyScratch, owners []int32, keys []string) {
 	var scores, best [caddyBatch]uint64
 	s.text = s.text[:0]
 	for i, key := range keys {
-		s.text = append(s.text, make([]byte, u.longest)...)
+		s.text = slices.Grow(s.text, u.longest)[:len(s.text)+u.longest]
 		starts[i], s.text = len(s.text), append(s.text, key...)
 		owners[i] = u.nodes[0]
 	}
