@@ -25,6 +25,7 @@ import (
 //	berth ARG...          runs berth, which must succeed
 //	exits N ARG...        runs berth, which must exit with status N
 //	api PATH [KEYFILE]    holds the last JSON printed against the server's reply
+//	needs PROGRAM         skips the script without a program, or fails it in CI
 //	unquoted FILE TEXT    writes a file whose text is given with Go's escapes
 //
 // $NOWHERE is a URL at which nothing listens.
@@ -35,16 +36,19 @@ func TestCommands(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			t := env.T().(testing.TB)
 			server := servicetest.Start(t)
-			env.Values["server"] = server.Caller
+			env.Values["server"], env.Values["test"] = server.Caller, t
 			env.Setenv("BERTH_SERVER", server.URL)
 			env.Setenv("NOWHERE", "http://"+testkit.FreeAddress(t))
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"berth":    func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, "0", args) },
-			"exits":    func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, args[0], args[1:]) },
-			"api":      scriptAPI,
+			"berth": func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, "0", args) },
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) { scriptExits(ts, args[0], args[1:]) },
+			"api":   scriptAPI,
+			"needs": func(ts *testscript.TestScript, _ bool, args []string) {
+				testkit.Program(ts.Value("test").(testing.TB), args[0])
+			},
 			"unquoted": scriptUnquoted,
 		},
 	})

@@ -12,9 +12,11 @@ import (
 	"testing"
 
 	"example.com/berth/cmd/berth/internal/shell"
+	"example.com/berth/registry/testkit"
 )
 
 func TestVariablesAndInputStayData(t *testing.T) {
+	testkit.Program(t, "cat")
 	var out strings.Builder
 	err := shell.Command{Line: `printf '%s|' "$NAME"; cat; exit 7`, Env: []string{"NAME=$(echo no); x"}, Input: strings.NewReader("in"), Output: &out}.Run(t.Context())
 	if out.String() != "$(echo no); x|in" || err == nil || err.Error() != "exit status 7" {
@@ -27,6 +29,7 @@ const stubborn = `(trap "" TERM; echo started; sleep 3600) & wait`
 
 // Each case passes when the pipe closes, which it does only once the grandchild has gone.
 func TestNothingOutlivesTheCaller(t *testing.T) {
+	testkit.Program(t, "sleep")
 	if os.Getenv("SHELL_TEST_CALLER") != "" {
 		t.Fatal(shell.Command{Line: stubborn, Output: os.Stdout}.Run(t.Context()))
 	}
